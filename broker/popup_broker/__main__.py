@@ -1,0 +1,3 @@
+from popup_broker.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,138 @@
+"""The `popup-mcp` command line. Each command's module is imported only when it runs."""
+
+import argparse
+import gc
+import io
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+from popup_broker.hosts.table import HOSTS
+
+# Longer than anybody waits, and short enough for every timer on the way.
+_MOST_SECONDS = 10 * 365 * 86400
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    options = _parser().parse_args(argv)
+    module, function = options.run.split(":")
+    # Imports make many objects and no garbage. Collecting during them costs about a sixth of start-up.
+    gc.disable()
+    run = getattr(import_module(f"popup_broker.commands.{module}"), function)
+    gc.freeze()
+    gc.enable()
+    try:
+        return int(run(options))
+    except KeyboardInterrupt:
+        return 130
+    except OSError as error:
+        print(f"popup-mcp: {error}", file=sys.stderr)
+        return 2
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="popup-mcp",
+        description="Lets agents ask you in one shared desktop window. With no command, serves MCP on stdio.",
+    )
+    parser.set_defaults(run="serve:serve")
+    parser.add_argument("--version", action=_PrintVersion, nargs=0, help="print the version and exit")
+    _add_window_flags(parser, default=None)
+    parser.add_argument(
+        "--max-wait-seconds",
+        type=_seconds,
+        metavar="N",
+        help="return `pending` after N seconds and keep the dialog; 0 never (default: by host)",
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+
+    def command(name: str, run: str, summary: str, asks: bool = False) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=summary, description=summary)
+        added.set_defaults(run=run)
+        if asks:
+            _add_window_flags(added, default=argparse.SUPPRESS)
+        return added
+
+    command("demo", "demo:demo", "ask a sample questionnaire and confirmation as an MCP client", asks=True)
+
+    ask = command("ask", "script:ask", "ask from a script; exit 0 answered, 1 cancelled, 2 failed", asks=True)
+    ask.add_argument("question", metavar="QUESTION")
+    ask.add_argument("options", metavar="OPTION", nargs="*", help="two or more; with none, the answer is free text")
+    ask.add_argument("--multi", action="store_true", help="allow several options")
+    confirm = command("confirm", "script:confirm", "confirm from a script; exit 0 yes, 1 no, 2 failed", asks=True)
+    confirm.add_argument("message", metavar="MESSAGE")
+    confirm.add_argument("--title", help="the heading above the message")
+    confirm.add_argument("--danger", action="store_true", help="show it in red, with the focus on cancel")
+    for script in (ask, confirm):
+        script.add_argument("--topic", help="the window's title (default: this folder's name)")
+        script.add_argument("--details", metavar="MARKDOWN", help="context to show, such as a diff")
+        script.add_argument("--json", action="store_true", help="print the tool's whole result")
+
+    for name, summary in (("install", "add popup-mcp to"), ("uninstall", "remove popup-mcp from")):
+        edit = command(name, f"install:{name}", f"{summary} the configuration of MCP hosts")
+        names = ", ".join(host.name for host in HOSTS)
+        edit.add_argument("hosts", metavar="HOST", nargs="*", help=f"{names} (default: all that are present)")
+        edit.add_argument("--dry-run", action="store_true", help="show the changes and make none")
+
+    command("doctor", "doctor:doctor", "check everything that a popup needs")
+
+    history = command("history", "history:history", "list past requests and answers, newest first")
+    history.add_argument("words", metavar="WORD", nargs="*", help="list only entries that hold all of these")
+    history.add_argument("--json", action="store_true", help="print one object a line")
+
+    pair = command("pair", "pairing:pair", "make a key with which another machine can ask in this window")
+    pair.add_argument("name", metavar="NAME")
+    pair.add_argument("--json", action="store_true", help="print the token and port as JSON")
+    command("unpair", "pairing:unpair", "revoke a machine's key").add_argument("name", metavar="NAME")
+    connect = command("connect", "pairing:connect", "on the other machine: read a token from stdin and keep it")
+    connect.add_argument("--port", type=int, help="the tunnel's port here, if it differs from the desktop's")
+    connect.add_argument("--forget", action="store_true", help="go back to this machine's own window")
+    return parser
+
+
+def _add_window_flags(parser: argparse.ArgumentParser, default: Any) -> None:
+    parser.add_argument(
+        "--ui-lang",
+        choices=("zh", "zh-CN", "en", "en-US"),
+        default=default,
+        help="the window's language (default: the system's)",
+    )
+    parser.add_argument(
+        "--ui-timeout-seconds",
+        type=_positive_seconds,
+        metavar="N",
+        default=default,
+        help="give up after N seconds, with a countdown (default: never)",
+    )
+    parser.add_argument(
+        "--header-text", metavar="TEXT", default=default, help="replaces the tool's name in the top bar"
+    )
+
+
+def _seconds(text: str) -> float:
+    try:
+        if 0 <= (seconds := float(text)) <= _MOST_SECONDS:
+            return seconds
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds from 0 to {_MOST_SECONDS}")
+
+
+def _positive_seconds(text: str) -> float:
+    if seconds := _seconds(text):
+        return seconds
+    raise argparse.ArgumentTypeError("must be more than 0; leave it out to wait for ever")
+
+
+class _PrintVersion(argparse.Action):
+    """Looks the version up only when asked, unlike argparse's own action."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from popup_protocol.version import release
+
+        print(f"popup-mcp {release()}")
+        parser.exit()

@@ -1,0 +1,1 @@
+"""The MCP hosts that popup-mcp knows, and their configuration files."""

@@ -1,0 +1,1 @@
+"""What the broker and the GUI share: messages, tool models and stored formats. No Qt, no mcp."""

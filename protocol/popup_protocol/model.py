@@ -1,0 +1,56 @@
+"""The base of every message and stored record."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic.alias_generators import to_camel
+
+from popup_protocol.text import encodable
+
+Language = Literal["en", "zh"]
+Text = Annotated[str, BeforeValidator(lambda value: encodable(value) if isinstance(value, str) else value)]
+
+
+class Model(BaseModel):
+    """Frozen, camelCase outside Python, and blind to unknown fields so that releases can differ."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        alias_generator=to_camel,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        allow_inf_nan=False,
+        # Errors reach logs, which must hold nothing that was asked or answered.
+        hide_input_in_errors=True,
+        # Most processes use few of the models, and start-up time is the product's first impression.
+        defer_build=True,
+    )
+
+    def plain(self) -> dict[str, Any]:
+        return self.model_dump(exclude_none=True)
+
+
+def language_of(locale: str) -> Language:
+    return "zh" if locale.lower().startswith("zh") else "en"
+
+
+def explain(error: ValidationError, most: int = 5) -> str:
+    """Each fault as `questions[1].options: what is wrong`."""
+    faults = []
+    for fault in error.errors(include_url=False)[:most]:
+        field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]).lstrip(".")
+        problem = _PLAINER.get(fault["type"]) or fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        faults.append(f"{field}: {problem}" if field else problem)
+    more = error.error_count() - len(faults)
+    return "; ".join(faults) + (f"; and {more} more" if more else "")
+
+
+_PLAINER = {
+    "missing": "is required, so add it",
+    "model_type": "should be an object",
+    "tuple_type": "should be an array",
+    "string_type": "should be a string",
+    "bool_parsing": "should be true or false",
+    "bool_type": "should be true or false",
+    "extra_forbidden": "is not a known name",
+}

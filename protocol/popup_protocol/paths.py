@@ -1,0 +1,57 @@
+"""Where everything is kept. POPUP_MCP_HOME moves all of it under one folder."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import platformdirs
+
+APP_NAME = "popup-mcp"
+HOME_VARIABLE = "POPUP_MCP_HOME"
+
+
+def moved_home() -> Path | None:
+    value = os.environ.get(HOME_VARIABLE)
+    return Path(value).expanduser().absolute() if value else None
+
+
+def _home() -> Path:
+    # Hosts strip XDG_* and TMPDIR. Only what hangs off the home folder is the same for all of them.
+    return moved_home() or Path.home() / ".popup-mcp"
+
+
+def _user_folder(name: str, usual: Callable[..., Path]) -> Path:
+    moved = moved_home()
+    return moved / name if moved else usual(APP_NAME, appauthor=False)
+
+
+def run_folder() -> Path:
+    return _home() / "run"
+
+
+def window_state_file() -> Path:
+    return _home() / "window-state.json"
+
+
+def settings_file() -> Path:
+    return _user_folder("config", platformdirs.user_config_path) / "settings.toml"
+
+
+def data_folder() -> Path:
+    return _user_folder("data", platformdirs.user_data_path)
+
+
+def history_file() -> Path:
+    return data_folder() / "history.jsonl"
+
+
+def drafts_file() -> Path:
+    return data_folder() / "drafts.jsonl"
+
+
+def cache_folder() -> Path:
+    return _user_folder("cache", platformdirs.user_cache_path)
+
+
+def log_folder() -> Path:
+    return _user_folder("logs", platformdirs.user_log_path)

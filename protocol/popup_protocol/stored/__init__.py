@@ -1,0 +1,1 @@
+"""The files that both programs read. Each format carries a version."""

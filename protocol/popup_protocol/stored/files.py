@@ -1,0 +1,73 @@
+"""Writing files that only their owner can read, and that a crash cannot leave half written."""
+
+import os
+import secrets
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+KEEP_ATTACHMENTS_DAYS = 7
+
+
+def private_folder(folder: Path) -> Path:
+    if not folder.parent.exists():
+        private_folder(folder.parent)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+def owner_only(path: str, flags: int) -> int:
+    """An opener for `open`."""
+    return os.open(path, flags, 0o600)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` once it is whole. A symbolic link at `path` stays a link."""
+    path = path.resolve()
+    descriptor, name = tempfile.mkstemp(dir=private_folder(path.parent), prefix=f".{path.name}.")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            yield file
+        Path(name).replace(path)
+    finally:
+        Path(name).unlink(missing_ok=True)
+
+
+def write_whole(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode())
+
+
+def append_line(path: Path, line: str) -> None:
+    private_folder(path.parent)
+    with open(path, "a+b", opener=owner_only) as file:
+        # A torn last line must not swallow this one too.
+        file.seek(max(0, file.tell() - 1))
+        start = b"" if file.read(1) in (b"", b"\n") else b"\n"
+        file.write(start + line.encode() + b"\n")
+
+
+def save_attachment(folder: Path, name: str, data: bytes) -> Path:
+    """Keep a file under its own name, less what some system forbids, in a new folder within `folder`."""
+    safe = "".join("_" if char in '<>:"/\\|?*' or char < " " else char for char in name)[-80:].rstrip(". ")
+    path = folder / secrets.token_hex(6) / (safe or "file")
+    private_folder(path.parent)
+    with open(path, "xb", opener=owner_only) as file:
+        file.write(data)
+    return path
+
+
+def clear_old_attachments(folder: Path) -> None:
+    cutoff = time.time() - KEEP_ATTACHMENTS_DAYS * 86400
+    for entry in folder.glob("*"):
+        try:
+            if entry.stat().st_mtime < cutoff:
+                shutil.rmtree(entry)
+        except OSError:
+            # Another process is clearing it or has it open. The next pass will see.
+            continue

@@ -1,0 +1,78 @@
+"""Keys for other machines: the desktop's list of them, and the token that the far side keeps."""
+
+import base64
+import os
+from typing import Literal
+
+from pydantic import Field
+
+from popup_protocol.model import Model
+from popup_protocol.stored import access
+from popup_protocol.stored.access import Address, Key, KeyPair
+from popup_protocol.stored.files import write_whole
+
+TOKEN_VARIABLE = "POPUP_MCP_CONNECT"
+_TOKEN_PREFIX = "popup1_"
+
+
+class BadToken(ValueError):
+    pass
+
+
+class Pairings(Model):
+    version: Literal[1] = 1
+    machines: dict[str, Key] = Field(default_factory=dict)
+
+
+def paired_machines() -> dict[str, str]:
+    """Name → public key."""
+    return (access.read(Pairings, "pairings.json") or Pairings()).machines
+
+
+def pair(name: str) -> Address:
+    """Make a key for a machine, in place of any it had. The secret half is not kept here."""
+    identity, keys = access.identity(), KeyPair.generate()
+    with access.lock("keys"):
+        access.write("pairings.json", Pairings(machines={**paired_machines(), name: keys.public}))
+    return Address(port=identity.port, server_key=identity.server.public, client=keys)
+
+
+def unpair(name: str) -> bool:
+    with access.lock("keys"):
+        machines = paired_machines()
+        if machines.pop(name, None) is None:
+            return False
+        access.write("pairings.json", Pairings(machines=machines))
+        return True
+
+
+def to_token(address: Address) -> str:
+    return _TOKEN_PREFIX + base64.urlsafe_b64encode(address.model_dump_json().encode()).decode().rstrip("=")
+
+
+def from_token(token: str, source: str) -> Address:
+    # Terminals wrap a long token, and copying it can bring the line breaks along.
+    body = "".join(token.split()).removeprefix(_TOKEN_PREFIX)
+    try:
+        return Address.model_validate_json(base64.urlsafe_b64decode(body + "=="))
+    except ValueError:
+        raise BadToken(
+            f"{source} holds no whole pairing token. Run `popup-mcp pair NAME` on the desktop, and give the token, "
+            f"which begins with {_TOKEN_PREFIX}, to `popup-mcp connect` here."
+        ) from None
+
+
+def remember_desktop(address: Address) -> None:
+    write_whole(access.run_file("desktop.token"), to_token(address))
+
+
+def forget_desktop() -> None:
+    access.run_file("desktop.token").unlink(missing_ok=True)
+
+
+def paired_desktop() -> Address | None:
+    """The other machine's window, if this machine is to ask there."""
+    if token := os.environ.get(TOKEN_VARIABLE):
+        return from_token(token, TOKEN_VARIABLE)
+    path = access.run_file("desktop.token")
+    return from_token(path.read_text("utf-8", "replace"), str(path)) if path.exists() else None

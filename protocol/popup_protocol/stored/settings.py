@@ -1,0 +1,88 @@
+"""The settings file, which people also edit by hand."""
+
+import tomllib
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from popup_protocol import paths
+from popup_protocol.model import explain
+from popup_protocol.stored.files import write_whole
+from popup_protocol.tools.arguments import AnyCase
+
+_WithoutRegion = BeforeValidator(
+    lambda value: value.replace("_", "-").partition("-")[0] if isinstance(value, str) else value
+)
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True, defer_build=True)
+
+    version: Literal[1] = 1
+    theme: Annotated[Literal["dark", "light", "system"], AnyCase] = "dark"
+    language: Annotated[Literal["system", "en", "zh"], AnyCase, _WithoutRegion] = "system"
+    text_size: int = Field(100, ge=80, le=200)
+    take_focus: bool = True
+    stay_on_top: bool = True
+    sound: bool = False
+    motion: bool = True
+    do_not_disturb: bool = False
+    remind_minutes: float = Field(5, ge=0, le=1440)
+    history: bool = True
+    history_days: int = Field(0, ge=0, le=36500)
+    quick_replies: tuple[str, ...] = ()
+
+
+class Loaded(NamedTuple):
+    settings: Settings
+    # What is wrong with the file. The settings then hold whatever in it could still be understood.
+    problem: str | None = None
+
+
+def load() -> Loaded:
+    path = paths.settings_file()
+    try:
+        values = tomllib.loads(path.read_text("utf-8-sig"))
+    except FileNotFoundError:
+        return Loaded(Settings())
+    except UnicodeDecodeError:
+        return Loaded(Settings(), f"{path}: it is not UTF-8, so save it as UTF-8")
+    except (OSError, tomllib.TOMLDecodeError) as error:
+        return Loaded(Settings(), f"{path}: {error}")
+    try:
+        return Loaded(Settings.model_validate(values))
+    except ValidationError as error:
+        bad = {fault["loc"][0] for fault in error.errors()}
+        good = {name: value for name, value in values.items() if name not in bad}
+        return Loaded(Settings.model_validate(good), f"{path}: {explain(error)}")
+
+
+def save(changes: dict[str, Any]) -> None:
+    """Change some values, keeping the file's comments, order, byte-order mark and line ends."""
+    import tomlkit  # Only saving needs it, and the window starts sooner without.
+
+    path = paths.settings_file()
+    text = path.read_bytes().decode() if path.exists() else _commented_defaults()
+    mark = "\ufeff" if text.startswith("\ufeff") else ""
+    document = tomlkit.parse(text.removeprefix(mark).replace("\r\n", "\n"))
+    document.update({"version": 1, **changes})
+    write_whole(path, mark + tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n"))
+
+
+def _commented_defaults() -> str:
+    import tomlkit
+
+    document = tomlkit.document()
+    document.update(Settings().model_dump(mode="json"))
+    for name, comment in _COMMENTS.items():
+        document.item(name).comment(comment)
+    return tomlkit.dumps(document)
+
+
+_COMMENTS = {
+    "theme": "dark, light or system",
+    "language": "system, en or zh",
+    "text_size": "percent, 80 to 200",
+    "remind_minutes": "0 never reminds",
+    "history_days": "0 keeps everything",
+}

@@ -1,0 +1,1 @@
+"""The request and the typed result of each tool."""

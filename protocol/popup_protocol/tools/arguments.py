@@ -1,0 +1,110 @@
+"""Arguments as models really send them: every unambiguous variant becomes the clean form."""
+
+from abc import abstractmethod
+from functools import cache
+from typing import Annotated, Any, ClassVar
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, model_validator
+from pydantic_core import from_json
+
+from popup_protocol.model import Model, Text
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("is blank, so give it some text")
+    return text
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return from_json(text)
+    except ValueError as error:
+        raise ValueError(f"is a string that is not valid JSON ({error}), so send a real array") from None
+
+
+def _as_list(value: Any) -> Any:
+    if isinstance(value, str):
+        value = _parsed(value)
+    return [value] if isinstance(value, dict) else value
+
+
+def as_object(value: Any) -> Any:
+    """An object that was sent as a JSON string, or else the value unchanged."""
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        try:
+            return from_json(value)
+        except ValueError:
+            return value
+    return value
+
+
+Words = Annotated[Text, AfterValidator(_not_blank)]
+LenientList = BeforeValidator(_as_list)
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+
+
+class Arguments(Model):
+    """Accepts names in any case style, synonyms, and null or blank for what is optional."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    # Field name → what other tools call it.
+    synonyms: ClassVar[dict[str, tuple[str, ...]]] = {}
+
+    @classmethod
+    def reshape(cls, value: Any) -> Any:
+        """Turn a shorthand for the whole object into the object."""
+        return value
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, value: Any) -> Any:
+        value = cls.reshape(as_object(value))
+        if not isinstance(value, dict):
+            return value
+        spellings = _spellings(cls)
+        given: dict[str, list[tuple[bool, str, Any]]] = {}
+        for key, item in value.items():
+            known = spellings.get(key) or spellings.get(_folded(key))
+            if known is None or item is None:
+                continue
+            field, required, is_synonym = known
+            if required or not isinstance(item, str) or item.strip():
+                given.setdefault(field, []).append((is_synonym, key, item))
+        return {field: _agreed(field, candidates) for field, candidates in given.items()}
+
+
+class ToolRequest(Arguments):
+    """What one call asks of the person."""
+
+    topic: Words
+
+    @abstractmethod
+    def transcript(self) -> str:
+        """The request as plain text, for the history."""
+
+
+def _agreed(field: str, candidates: list[tuple[bool, str, Any]]) -> Any:
+    """The value under the field's own name, or else the one that its synonyms agree on."""
+    if len(candidates) > 1:
+        # A synonym may mean something else beside the real name, but a switch has only one meaning.
+        own = [entry for entry in candidates if not entry[0] or isinstance(entry[2], bool)]
+        candidates = own or candidates
+        if any(item != candidates[0][2] for _, _, item in candidates):
+            names = " and ".join(key for _, key, _ in candidates)
+            raise ValueError(f"{names} disagree, so send only {field}")
+    return candidates[0][2]
+
+
+def _folded(name: object) -> str:
+    return str(name).replace("_", "").replace("-", "").lower()
+
+
+@cache
+def _spellings(model: type[Arguments]) -> dict[str, tuple[str, bool, bool]]:
+    return {
+        _folded(spelling): (field.alias or name, field.is_required(), spelling != name)
+        for name, field in model.model_fields.items()
+        for spelling in (*model.synonyms.get(name, ()), name)
+    }

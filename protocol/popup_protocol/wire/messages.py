@@ -1,0 +1,123 @@
+"""Every message on the wire. docs/protocol.md describes the exchange."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from popup_protocol.model import Language, Model, Text
+
+# Raise this when a GUI that ignored a new kind or field would mislead the person. A GUI serves all older versions.
+PROTOCOL_VERSION = 1
+
+MAX_ARGUMENT_BYTES = 1 << 20
+MAX_OPEN_REQUESTS = 1000
+MAX_FRAME_BYTES = 8 << 20
+# How long the GUI may hold back the reply to a `Sync` or a `Watch` that has no news.
+PARK_SECONDS = 4.0
+
+Id = Annotated[str, Field(min_length=1, max_length=64)]
+Ids = Annotated[tuple[Id, ...], Field(max_length=MAX_OPEN_REQUESTS)]
+
+
+class UiHints(Model):
+    window: str | None = None
+    layout: str | None = None
+
+
+class Asker(Model):
+    """Who asks, in the broker's own words. The GUI tells the machine from the key, which cannot be forged."""
+
+    host: Text = ""
+    project: Text = ""
+    header: Text | None = None
+    # `language` was asked for, so it outranks the person's setting. `system_language` yields to the setting.
+    language: Language | None = None
+    system_language: Language | None = None
+
+
+class InteractionPayload(Model):
+    id: Id
+    kind: str
+    request: dict[str, Any]
+    ui_hints: UiHints = Field(default_factory=UiHints)
+    asker: Asker = Field(default_factory=Asker)
+    # Time left when sent, because the clocks of two machines differ.
+    timeout_seconds: float | None = None
+
+
+class UiResponse(Model):
+    status: Literal["ok", "cancelled", "timeout", "error"]
+    value: dict[str, Any] | None = None
+    detail_message: Text | None = None
+
+    @property
+    def by_person(self) -> bool:
+        return self.status in ("ok", "cancelled")
+
+
+class Attachment(Model):
+    name: Text
+    data: bytes
+    # For a picture, a copy small enough to go into the tool's result.
+    image: bytes | None = None
+    image_type: str | None = None
+
+
+class Answer(Model):
+    id: Id
+    response: UiResponse
+    attachments: tuple[Attachment, ...] = ()
+    age_seconds: float = 0
+
+
+class Message(Model):
+    version: int = Field(default_factory=lambda: PROTOCOL_VERSION)
+
+
+class Sync(Message):
+    """A broker's whole state. It is the only message that a paired key may send."""
+
+    type: Literal["sync"] = "sync"
+    broker: Id
+    # Rises with each sync, so that one overtaken during a reconnect is ignored.
+    serial: int = 0
+    want: Ids = ()
+    new: Annotated[tuple[InteractionPayload, ...], Field(max_length=MAX_OPEN_REQUESTS)] = ()
+    # Wanted ids whose answers the broker has, but no call has collected.
+    held: Ids = ()
+    delivered: tuple[Id, ...] = ()
+    # Delivered ids whose call, it turned out, had been cancelled.
+    returned: tuple[Id, ...] = ()
+
+
+class SyncReply(Message):
+    type: Literal["synced"] = "synced"
+    answers: tuple[Answer, ...] = ()
+    need: Ids = ()
+
+
+class Command(Message):
+    """`retire` makes way for a newer GUI, leaving requests open; `retire-if-idle` does so only if there are none."""
+
+    type: Literal["command"] = "command"
+    name: Literal["show", "quit", "retire", "retire-if-idle", "check-pairings", "ping"]
+
+
+class Done(Message):
+    type: Literal["done"] = "done"
+
+
+class Watch(Message):
+    type: Literal["watch"] = "watch"
+    after: int | None = None
+
+
+class Trace(Message):
+    type: Literal["trace"] = "trace"
+    lines: tuple[Text, ...]
+    last: int
+
+
+class Refused(Message):
+    type: Literal["refused"] = "refused"
+    reason: Text
