@@ -1,11 +1,14 @@
 """How to start either program of this same installation."""
 
 import os
+import subprocess
 import sys
 from pathlib import Path
 
 # True in the stand-alone executable, which holds both programs.
 FROZEN: bool = getattr(sys, "frozen", False)
+# The `creationflags` that keep Windows from flashing a console.
+NO_CONSOLE: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
 def broker_command() -> list[str]:

@@ -10,7 +10,9 @@ _HIDDEN = re.compile(
     "\ufdd0-\ufdef\ufeff\ufff9-\ufffc]"
 )
 # Tag characters spell invisible ASCII. Their one honest use is in the flags of England, Scotland and Wales.
-_FLAG_OR_TAG = re.compile("(\U0001f3f4\U000e0067\U000e0062[\U000e0061-\U000e007a]{3}\U000e007f)|[\U000e0000-\U000e007f]")
+_FLAG_OR_TAG = re.compile(
+    "(\U0001f3f4\U000e0067\U000e0062[\U000e0061-\U000e007a]{3}\U000e007f)|[\U000e0000-\U000e007f]"
+)
 
 
 def encodable(text: str) -> str:

@@ -73,9 +73,9 @@ def _commented_defaults() -> str:
     import tomlkit
 
     document = tomlkit.document()
-    document.update(Settings().model_dump(mode="json"))
-    for name, comment in _COMMENTS.items():
-        document.item(name).comment(comment)
+    for name, value in Settings().model_dump(mode="json").items():
+        item = tomlkit.item(value)
+        document[name] = item.comment(_COMMENTS[name]) if name in _COMMENTS else item
     return tomlkit.dumps(document)
 
 

@@ -22,7 +22,7 @@ class Confirmation(ToolRequest):
     )
     details: Text | None = Field(None, description="Markdown: the commands, the diff.")
 
-    synonyms = {  # noqa: RUF012
+    synonyms = {
         "message": ("body", "description", "text"),
         "confirm_label": ("confirmText", "confirmButtonText", "okLabel", "okText", "yesLabel"),
         "cancel_label": ("cancelText", "cancelButtonText", "noLabel"),

@@ -20,7 +20,7 @@ class Notice(ToolRequest):
         None, description="Percent done."
     )
 
-    synonyms = {"message": ("body", "text"), "level": ("severity",), "progress": ("percent",)}  # noqa: RUF012
+    synonyms = {"message": ("body", "text"), "level": ("severity",), "progress": ("percent",)}
 
     def transcript(self) -> str:
         return self.message

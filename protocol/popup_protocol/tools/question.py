@@ -23,7 +23,7 @@ class Option(Arguments):
     description: Text | None = Field(None, description="What it means or costs, in a line.")
     preview: Text | None = Field(None, description="Markdown shown beside the focused option: code, a diff.")
 
-    synonyms = {"label": ("text", "title", "name"), "description": ("desc", "detail", "hint")}  # noqa: RUF012
+    synonyms = {"label": ("text", "title", "name"), "description": ("desc", "detail", "hint")}
 
     @classmethod
     def reshape(cls, value: Any) -> Any:
@@ -44,15 +44,13 @@ class Option(Arguments):
 class Question(Arguments):
     question: Words = Field(description="Plain text; `code spans` are styled.")
     header: Text | None = Field(None, description="A breadcrumb label of a word or two.")
-    type: Annotated[Literal["choice", "text"], AnyCase] = Field(
-        "choice", description="A text question has no options."
-    )
+    type: Annotated[Literal["choice", "text"], AnyCase] = Field("choice", description="A text question has no options.")
     options: Annotated[tuple[Option, ...], LenientList] = Field(
         (), validate_default=True, description="At least 2 for a choice question."
     )
     multi_select: bool = Field(False, description="Allow several options.")
 
-    synonyms = {  # noqa: RUF012
+    synonyms = {
         "question": ("prompt", "text"),
         "options": ("choices",),
         "multi_select": ("multiple", "multi", "allowMultiple", "allowMultiSelect", "isMultiSelect", "multipleSelect"),

@@ -1,0 +1,1 @@
+"""Open requests, and the connection that takes them to the GUI."""

@@ -1,0 +1,172 @@
+"""The thread that owns the socket and keeps the GUI in step with the bus.
+
+It is a thread because zmq.asyncio does not work on Windows' default event loop.
+"""
+
+import contextlib
+import logging
+import socket
+import threading
+import time
+
+import zmq
+from zmq.utils.monitor import parse_monitor_message
+
+from popup_broker.bus.routes import LocalRoute, PairedRoute, Route
+from popup_broker.bus.ui_bus import UiBus
+from popup_broker.tools.tool import Failure, NoWindow
+from popup_protocol.stored import pairings
+from popup_protocol.stored.access import Address
+from popup_protocol.wire.client import client_socket
+from popup_protocol.wire.codec import BadMessage, decode, encode
+from popup_protocol.wire.messages import Refused, Sync, SyncReply
+
+log = logging.getLogger(__name__)
+
+_LOSS_EVENTS = zmq.EVENT_DISCONNECTED | zmq.EVENT_CONNECT_RETRIED | zmq.EVENT_HANDSHAKE_FAILED_AUTH
+# How long to look for a GUI that only needs to hear which answers arrived. None is started for that.
+_LOOK_SECONDS = 20
+
+
+class _Connection:
+    def __init__(self, address: Address) -> None:
+        self.socket = client_socket(address)
+        self.monitor = self.socket.get_monitor_socket(_LOSS_EVENTS)
+        self.socket.connect(address.url)
+        self.opened_at = time.monotonic()
+        self.unanswered: Sync | None = None
+        self.has_replied = False
+        self.silence = 0.0
+
+    def close(self) -> None:
+        self.socket.disable_monitor()
+        self.monitor.close(linger=0)
+        self.socket.close()
+
+
+class Link:
+    def __init__(self, bus: UiBus) -> None:
+        self._bus = bus
+        self._local = LocalRoute()
+        self._route: Route = self._local
+        self._connection: _Connection | None = None
+        self._retry_at = 0.0
+        self._look_until = 0.0
+        self._closing = False
+        self._bell, self._bell_push = socket.socketpair()
+        self._bell_push.setblocking(False)
+        bus.on_change = self._wake
+        self._thread = threading.Thread(target=self._run, name="link", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        """Tell the GUI which answers arrived and that nothing else is wanted, if that can be done quickly."""
+        self._bus.cancel_all()
+        self._closing = True
+        self._wake()
+        self._thread.join(0.5)
+
+    def _wake(self) -> None:
+        self._look_until = time.monotonic() + _LOOK_SECONDS
+        with contextlib.suppress(BlockingIOError):
+            self._bell_push.send(b"!")
+
+    def _run(self) -> None:
+        while not (self._closing and self._has_said_all()):
+            try:
+                self._step()
+            except Failure as failure:
+                self._fail_all(failure)
+            except Exception as error:
+                # Nothing may leave a call waiting on a thread that has died.
+                log.exception("the link failed")
+                self._fail_all(Failure(f"popup-mcp failed to reach its window: {error!r}. Run `popup-mcp doctor`."))
+
+    def _has_said_all(self) -> bool:
+        return self._connection is None or not (self._bus.sync_due or self._connection.unanswered)
+
+    def _fail_all(self, failure: Failure) -> None:
+        for request in self._bus.unsettled():
+            # A person may be half way through a request that got to the window. It must not be asked anew elsewhere.
+            seen = request.reached_gui and isinstance(failure, NoWindow)
+            self._bus.fail(request, Failure(str(failure)) if seen else failure)
+        self._drop()
+        self._look_until = 0
+        self._retry_at = time.monotonic() + 0.1
+
+    def _step(self) -> None:
+        wait = min(self._bus.expire(), 86400)
+        if self._connection is None and self._wants_connection():
+            if time.monotonic() >= self._retry_at:
+                self._connect()
+            if self._connection is None:
+                wait = min(wait, self._retry_at - time.monotonic())
+        if (connection := self._connection) and self._bus.sync_due:
+            connection.unanswered = self._bus.next_sync()
+            connection.socket.send(encode(connection.unanswered))
+        if not (connection and connection.has_replied):
+            self._route.not_reached_yet()
+        self._listen(min(wait, 1) if connection and connection.unanswered else wait)
+
+    def _wants_connection(self) -> bool:
+        return self._bus.sync_due and (bool(self._bus.unsettled()) or time.monotonic() < self._look_until)
+
+    def _connect(self) -> None:
+        try:
+            far = pairings.paired_desktop()
+        except pairings.BadToken as error:
+            raise Failure(str(error)) from None
+        if far is None:
+            self._route = self._local
+        elif self._route is self._local or self._route.find(may_start=False) != far:
+            self._route = PairedRoute(far, self._bus)
+        address = self._route.find(may_start=bool(self._bus.unsettled()))
+        self._connection = _Connection(address) if address else None
+        self._retry_at = time.monotonic() + (0 if address else 0.25)
+
+    def _listen(self, seconds: float) -> None:
+        poller, connection = zmq.Poller(), self._connection
+        poller.register(self._bell, zmq.POLLIN)
+        if connection:
+            poller.register(connection.monitor, zmq.POLLIN)
+            if connection.unanswered:
+                poller.register(connection.socket, zmq.POLLIN)
+        began = time.monotonic()
+        ready = dict(poller.poll(max(1, int(seconds * 1000))))
+        if self._bell.fileno() in ready:
+            self._bell.recv(4096)
+        if connection is None:
+            return
+        # A reply comes before a disconnect: it may be the last word of a GUI that is quitting.
+        if connection.socket in ready and connection.unanswered:
+            self._read(connection, connection.unanswered)
+        elif connection.monitor in ready:
+            event = parse_monitor_message(connection.monitor.recv_multipart())["event"]
+            self._drop()
+            self._retry_at = time.monotonic() + self._route.lost(event == zmq.EVENT_HANDSHAKE_FAILED_AUTH)
+        elif connection.unanswered:
+            # However long this process was suspended, it counts as one short wait.
+            connection.silence += min(time.monotonic() - began, 1.1)
+            if connection.silence > self._route.patience:
+                self._drop()
+                self._route.silent()
+
+    def _read(self, connection: _Connection, sync: Sync) -> None:
+        try:
+            reply = decode(connection.socket.recv(zmq.NOBLOCK))
+        except zmq.Again:
+            return  # It was a probe, or the reply to a superseded sync.
+        except BadMessage as error:
+            raise Failure(f"The window's reply could not be read ({error}). Run `popup-mcp-gui --quit`.") from None
+        if not isinstance(reply, SyncReply):
+            raise Failure(f"The window refused: {reply.reason if isinstance(reply, Refused) else 'no reason given'}")
+        connection.unanswered, connection.has_replied, connection.silence = None, True, 0
+        if reply.answers or time.monotonic() - connection.opened_at > 3:
+            self._route.worked()
+        self._bus.receive(sync, reply)
+
+    def _drop(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+        self._bus.disconnected()

@@ -1,0 +1,105 @@
+"""The two places a GUI can be, and what trouble with each means."""
+
+import time
+from collections import Counter
+from typing import Protocol
+
+from popup_broker.bus import launcher
+from popup_broker.bus.ui_bus import UiBus
+from popup_broker.tools.tool import Failure, NoWindow
+from popup_protocol.stored import access
+from popup_protocol.stored.access import Address, Endpoint
+
+
+class Route(Protocol):
+    """Methods raise Failure to fail every unsettled request."""
+
+    # How long the GUI may say nothing: six missed replies.
+    patience: float
+
+    def find(self, may_start: bool) -> Address | None: ...
+
+    def not_reached_yet(self) -> None:
+        """Called often while nothing has come back over the present connection."""
+
+    def worked(self) -> None: ...
+
+    def lost(self, key_refused: bool) -> float:
+        """Returns the seconds to wait before trying again."""
+
+    def silent(self) -> None: ...
+
+
+class LocalRoute:
+    patience = 30.0
+
+    # The GUI itself fails a request that crashes it. These limits are for when it cannot even record that.
+    _MOST_GUIS = 12
+    _MOST_TRIES_PER_GUI = 25
+
+    def __init__(self) -> None:
+        self._endpoint: Endpoint | None = None
+        self._losses: Counter[int] = Counter()
+
+    def find(self, may_start: bool) -> Address | None:
+        try:
+            self._endpoint = launcher.ensure_gui() if may_start else access.running_endpoint()
+        except launcher.CannotStart as error:
+            raise NoWindow(f"No window can be shown: {error}.") from None
+        return self._endpoint.address if self._endpoint else None
+
+    def not_reached_yet(self) -> None:
+        pass
+
+    def worked(self) -> None:
+        self._losses.clear()
+
+    def lost(self, key_refused: bool) -> float:
+        self._losses[self._endpoint.pid if self._endpoint else 0] += 1
+        if len(self._losses) >= self._MOST_GUIS or max(self._losses.values()) >= self._MOST_TRIES_PER_GUI:
+            self._losses.clear()
+            raise Failure("The popup-mcp window keeps crashing or dropping the connection. Run `popup-mcp doctor`.")
+        return min(0.5, 0.03 * self._losses.total())
+
+    def silent(self) -> None:
+        if self._endpoint and not launcher.kill_gui(self._endpoint):
+            raise Failure(f"The popup-mcp window is hung and could not be ended. End process {self._endpoint.pid}.")
+
+
+class PairedRoute:
+    """A request that has reached the window waits out a dropped tunnel. One that has not fails soon."""
+
+    _REACH_SECONDS = 6
+
+    def __init__(self, address: Address, bus: UiBus) -> None:
+        self.patience = 30.0
+        self._address = address
+        self._bus = bus
+
+    def find(self, may_start: bool) -> Address:
+        return self._address
+
+    def not_reached_yet(self) -> None:
+        port = self._address.port
+        for request in self._bus.unsettled():
+            if not request.reached_gui and time.time() - request.opened_at > self._REACH_SECONDS:
+                message = (
+                    f"The paired desktop cannot be reached through port {port}. On the desktop, start popup-mcp-gui "
+                    f"and open the tunnel: ssh -R {port}:127.0.0.1:{port} THIS_MACHINE"
+                )
+                self._bus.fail(request, Failure(message))
+
+    def worked(self) -> None:
+        pass
+
+    def lost(self, key_refused: bool) -> float:
+        if key_refused:
+            raise Failure(
+                "The desktop refused this machine's key, so it is no longer paired. Run `popup-mcp pair NAME` "
+                "there and `popup-mcp connect` here."
+            )
+        return 0.4
+
+    def silent(self) -> None:
+        # The silence may have been a large attachment on a slow line, which must get through in the end.
+        self.patience = min(600, self.patience * 2)

@@ -1,0 +1,79 @@
+"""`popup-mcp pair`, `unpair` and `connect`."""
+
+import argparse
+import json
+import re
+import sys
+
+from popup_broker.bus.launcher import CannotStart, ensure_gui
+from popup_protocol.stored import access, pairings
+from popup_protocol.wire.client import exchange
+from popup_protocol.wire.messages import Command
+
+
+def pair(flags: argparse.Namespace) -> int:
+    if not re.fullmatch(r"\w[\w.@ -]{0,39}", flags.name):
+        return _refuse("NAME must be 1 to 40 letters, digits, spaces, dots, dashes or @, such as build-box.")
+    address = pairings.pair(flags.name)
+    port_here = address.port
+    try:
+        # The other machine cannot start it.
+        port_here = ensure_gui().address.port
+        _check_pairings()
+    except CannotStart as error:
+        print(f"popup-mcp: paired, but the window is not running: {error}.", file=sys.stderr)
+    if port_here != address.port:
+        print(f"popup-mcp: another program has port {address.port}; using {port_here} for now.", file=sys.stderr)
+    token, tunnel = pairings.to_token(address), f"ssh -R {address.port}:127.0.0.1:{port_here}"
+    if flags.json:
+        print(json.dumps({"name": flags.name, "token": token, "port": address.port}, ensure_ascii=False))
+    else:
+        print(
+            f"Paired {flags.name}. The token is a secret: whoever has it can put questions on your screen.\n\n"
+            f"1. Connect with a tunnel:\n\n    {tunnel} USER@HOST\n\n"
+            f"2. There, run `popup-mcp connect` and paste this token:\n\n    {token}\n\n"
+            "3. Keep the window running here: `popup-mcp-gui --autostart on`"
+        )
+    return 0
+
+
+def unpair(flags: argparse.Namespace) -> int:
+    if not pairings.unpair(flags.name):
+        return _refuse(f"{flags.name!r} is not paired. Paired: {', '.join(pairings.paired_machines()) or 'none'}.")
+    _check_pairings()
+    print(f"Unpaired {flags.name}. Its key no longer works.")
+    return 0
+
+
+def connect(flags: argparse.Namespace) -> int:
+    if flags.forget:
+        pairings.forget_desktop()
+        print("Agents on this machine ask in its own window again.")
+        return 0
+    if flags.port is not None and not 0 < flags.port < 65536:
+        return _refuse("--port must be from 1 to 65535.")
+    if sys.stdin.isatty():
+        print("Paste the token from `popup-mcp pair`: ", end="", file=sys.stderr, flush=True)
+    try:
+        address = pairings.from_token(sys.stdin.readline() if sys.stdin.isatty() else sys.stdin.read(), "The input")
+    except pairings.BadToken as error:
+        return _refuse(str(error))
+    address = address.model_copy(update={"port": flags.port or address.port})
+    pairings.remember_desktop(address)
+    print(f"Agents on this machine now ask on the paired desktop, through port {address.port}.")
+    print('Try it: popup-mcp confirm "Can you see this?"')
+    return 0
+
+
+def _check_pairings() -> None:
+    """A running GUI checks each message against the list. This also makes it drop what a revoked key has open."""
+    if endpoint := access.running_endpoint():
+        try:
+            exchange(endpoint.address, Command(name="check-pairings", version=endpoint.protocol))
+        except TimeoutError as error:
+            print(f"popup-mcp: {error}; it will see the change when it wakes.", file=sys.stderr)
+
+
+def _refuse(message: str) -> int:
+    print(f"popup-mcp: {message}", file=sys.stderr)
+    return 2

@@ -1,0 +1,1 @@
+"""The MCP side: tool calls in, results out."""

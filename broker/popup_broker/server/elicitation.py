@@ -1,0 +1,116 @@
+"""Asking through the host's own form, when no window can be shown."""
+
+import json
+import math
+import secrets
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import anyio
+from mcp import MCPError
+from mcp.server import ServerRequestContext
+from mcp_types import (
+    CallToolRequestParams,
+    CallToolResult,
+    ElicitRequest,
+    ElicitRequestFormParams,
+    ElicitResult,
+    InputRequiredResult,
+)
+from pydantic import ValidationError
+
+from popup_broker.bus.ui_bus import Request, timed_out
+from popup_broker.server import results
+from popup_broker.tools.tool import Failure, NoWindow, Result
+from popup_protocol.stored import history, settings
+from popup_protocol.wire.messages import MAX_OPEN_REQUESTS, UiResponse
+
+_FIRST_STATELESS_REVISION = "2026-07-28"
+
+
+@dataclass(frozen=True)
+class _Asked:
+    call: CallToolRequestParams
+    request: Request
+    why: NoWindow
+    deadline: float
+
+
+class Elicitation:
+    def __init__(self) -> None:
+        # Forms that are out with a stateless host. Each comes back once, and only for the call that it was made for.
+        self._out: dict[str, _Asked] = {}
+
+    async def ask(
+        self, context: ServerRequestContext[Any], call: CallToolRequestParams, request: Request, why: NoWindow
+    ) -> CallToolResult | InputRequiredResult:
+        asker, timeout = request.payload.asker, request.payload.timeout_seconds
+        form = request.tool.form(request.arguments, asker.language or asker.system_language or "en")
+        if form is None or not _host_shows_forms(context):
+            raise why
+        schema = {"type": "object", "properties": form.fields, "required": form.required}
+        asked = _Asked(call, request, why, request.opened_at + (timeout or math.inf))
+        if context.protocol_version >= _FIRST_STATELESS_REVISION:
+            state = secrets.token_hex(16)
+            self._out[state] = asked
+            if len(self._out) > MAX_OPEN_REQUESTS:
+                del self._out[next(iter(self._out))]
+            params = ElicitRequestFormParams(message=form.message, requested_schema=schema)
+            return InputRequiredResult(input_requests={"answer": ElicitRequest(params=params)}, request_state=state)
+        try:
+            with anyio.move_on_after(timeout):
+                return _finish(asked, await context.session.elicit_form(form.message, schema, context.request_id))
+        except (MCPError, ValidationError) as error:
+            raise Failure(f"{why} The host's own form failed too ({type(error).__name__}).") from None
+        raise timed_out(timeout or 0)
+
+    def resume(self, params: CallToolRequestParams) -> CallToolResult:
+        """The second half of `ask`, on a stateless revision."""
+        asked = self._out.pop(params.request_state or "", None)
+        if asked is None or (asked.call.name, asked.call.arguments) != (params.name, params.arguments):
+            raise Failure("This form's answer was already used, or belongs to another call. Ask again.")
+        if time.time() > asked.deadline:
+            raise timed_out(asked.request.payload.timeout_seconds or 0)
+        return _finish(asked, (params.input_responses or {}).get("answer"))
+
+
+def _host_shows_forms(context: ServerRequestContext[Any]) -> bool:
+    offered = capabilities.elicitation if (capabilities := context.session.client_capabilities) else None
+    # Older hosts name no mode, and mean forms.
+    return offered is not None and (offered.form is not None or offered.url is None)
+
+
+def _finish(asked: _Asked, reply: object) -> CallToolResult:
+    tool, arguments = asked.request.tool, asked.request.arguments
+    if not isinstance(reply, ElicitResult) or reply.action == "cancel":
+        # Unattended hosts send `cancel` by themselves, so it is nobody's decision.
+        raise Failure(f"The host closed its own form without an answer, which is not consent. {asked.why}")
+    try:
+        accepted = reply.action == "accept"
+        response = tool.read_form(arguments, reply.content or {}) if accepted else UiResponse(status="cancelled")
+    except ValueError as error:
+        # What the person did fill in still goes to the agent, marked as no answer.
+        typed = json.dumps(reply.content or {}, ensure_ascii=False)
+        raise Failure(f"The host's form came back without a valid answer: {error}. It held: {typed}") from None
+    result = tool.result(arguments, response)
+    _record(asked.request, result)
+    return results.success(result)
+
+
+def _record(request: Request, result: Result) -> None:
+    if not settings.load().settings.history:
+        return
+    said = [*result.get("answers", ()), *result.get("notes", ()), result.get("extraInfo", "")]
+    history.append(
+        history.Record(
+            time=time.time(),
+            kind=request.tool.kind,
+            topic=request.arguments.topic,
+            host=request.payload.asker.host,
+            project=request.payload.asker.project,
+            outcome=history.outcome_of(result.get("status", "ok"), result),
+            question=request.arguments.transcript(),
+            answer="\n".join(said).strip(),
+        )
+    )

@@ -1,0 +1,49 @@
+"""What the command line and the surroundings say about every request of this broker."""
+
+import argparse
+import os
+from dataclasses import dataclass
+from functools import cached_property
+
+from popup_protocol import desktop
+from popup_protocol.model import Language, language_of
+from popup_protocol.wire.messages import Asker
+
+
+@dataclass(frozen=True)
+class Options:
+    language: Language | None = None
+    timeout_seconds: float | None = None
+    header: str | None = None
+    max_wait_seconds: float | None = None
+
+    @classmethod
+    def of(cls, flags: argparse.Namespace) -> "Options":
+        return cls(
+            language=language_of(flags.ui_lang) if flags.ui_lang else None,
+            timeout_seconds=flags.ui_timeout_seconds,
+            header=(flags.header_text or "").strip() or None,
+            max_wait_seconds=flags.max_wait_seconds,
+        )
+
+    def asker(self, host: str) -> Asker:
+        return Asker(
+            host=host[:100],
+            project=project_folder(),
+            header=self.header,
+            language=self.language,
+            system_language=self._system_language,
+        )
+
+    @cached_property
+    def _system_language(self) -> Language | None:
+        # On Windows and macOS LANG is whatever a shell made up. There the GUI asks the system.
+        name = desktop.locale_name(os.environ) if desktop.USES_DISPLAY_VARIABLES else None
+        return language_of(name) if name else None
+
+
+def project_folder() -> str:
+    try:
+        return os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()  # noqa: PTH109
+    except OSError:
+        return ""  # The folder was deleted under the agent.

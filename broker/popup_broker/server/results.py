@@ -1,0 +1,43 @@
+"""Results as MCP carries them."""
+
+import base64
+import json
+from collections.abc import Sequence
+
+from mcp_types import CallToolResult, ContentBlock, ImageContent, TextContent
+
+from popup_broker.tools.tool import Failure, Result
+from popup_protocol.wire.messages import Attachment
+
+# Claude Desktop refuses a result of more than 1 MB.
+_MOST_BYTES = 980_000
+
+
+def success(result: Result, attachments: Sequence[Attachment] = ()) -> CallToolResult:
+    text = _text(result)
+    content: list[ContentBlock] = [text]
+    # The result goes out twice, and the copy inside the text block is escaped once more.
+    room = _MOST_BYTES - 2 * len(json.dumps(text.text)) if attachments else 0
+    for attachment in attachments:
+        if attachment.image and attachment.image_type:
+            data = base64.b64encode(attachment.image).decode()
+            if len(data) < room:
+                room -= len(data)
+                content.append(ImageContent(type="image", data=data, mime_type=attachment.image_type))
+    return CallToolResult(content=content, structured_content=result)
+
+
+def failure(error: Failure) -> CallToolResult:
+    return CallToolResult(content=[_text(error.result)], is_error=True)
+
+
+def pending(ticket: str) -> CallToolResult:
+    advice = (
+        "The user has not answered yet, and the dialog is still open. This is not consent and not an answer. "
+        "Call wait-for-answer with this requestId."
+    )
+    return success({"status": "pending", "requestId": ticket, "next": advice})
+
+
+def _text(result: Result) -> TextContent:
+    return TextContent(type="text", text=json.dumps(result, ensure_ascii=False))

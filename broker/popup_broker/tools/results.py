@@ -1,0 +1,36 @@
+"""From a settled request to what its caller gets."""
+
+from typing import Any
+
+from popup_broker.tools.tool import Failure, Result, UiTool
+from popup_protocol import paths
+from popup_protocol.stored.files import clear_old_attachments, save_attachment
+from popup_protocol.tools.arguments import ToolRequest
+from popup_protocol.wire.messages import Answer
+
+
+def result_of(tool: UiTool[Any], request: ToolRequest, answer: Answer) -> Result:
+    response = answer.response
+    if not response.by_person:
+        raise Failure(
+            response.detail_message or "The window failed.", "timeout" if response.status == "timeout" else "error"
+        )
+    try:
+        result = tool.result(request, response)
+    except ValueError:
+        raise Failure("The window's answer does not fit the request. Run `popup-mcp doctor`.") from None
+    return {**result, "attachments": _save_attachments(answer)} if answer.attachments else result
+
+
+def _save_attachments(answer: Answer) -> list[str]:
+    """The files travel with the answer, so that their paths are good on whichever machine the agent runs."""
+    folder = paths.cache_folder() / "attachments"
+    clear_old_attachments(folder)
+    saved = []
+    for attachment in answer.attachments:
+        try:
+            saved.append(str(save_attachment(folder, attachment.name, attachment.data)))
+        except OSError as error:
+            # The answer is worth more than its file.
+            saved.append(f"({attachment.name} could not be saved: {error.strerror})")
+    return saved
