@@ -1,0 +1,3 @@
+from popup_gui.cli import main
+
+raise SystemExit(main())

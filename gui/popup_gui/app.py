@@ -1,0 +1,166 @@
+"""The GUI's parts, wired together, and its ways of ending."""
+
+import logging
+import os
+import signal
+import socket
+import time
+from collections.abc import Callable
+from typing import NoReturn
+
+from PySide6.QtCore import QObject, QSocketNotifier, QTimer
+from PySide6.QtWidgets import QApplication
+
+from popup_gui import pictures
+from popup_gui.look import icons
+from popup_gui.preferences import Preferences
+from popup_gui.state import housekeeping
+from popup_gui.state.entry import Entry
+from popup_gui.state.geometry import WindowState
+from popup_gui.state.inbox import Inbox
+from popup_gui.state.journal import Journal
+from popup_gui.tray.alerts import Alerts
+from popup_gui.tray.tray import Tray
+from popup_gui.windows.manager import WindowManager, admit
+from popup_gui.windows.template import Desk
+from popup_gui.wire.switchboard import Order, Switchboard
+from popup_protocol import paths
+from popup_protocol.stored import access
+from popup_protocol.stored.history import Outcome
+from popup_protocol.version import release
+from popup_protocol.wire import messages
+from popup_protocol.wire.messages import UiResponse
+
+log = logging.getLogger(__name__)
+
+_SAVE_DRAFTS_MS = 200
+_BROKERS_RETURN_MS = 2000
+_BROKERS_HEAR_SECONDS = 1.5
+_TIDY_EVERY_SECONDS = 3600
+_QUIT_BY_COMMAND = UiResponse(
+    status="error",
+    detail_message="The window was closed with `popup-mcp-gui --quit` before anybody answered. This is not consent.",
+)
+
+
+class App(QObject):
+    def __init__(self, application: QApplication, echo: Callable[[str], None] | None) -> None:
+        super().__init__()
+        self._application = application
+        self._preferences = preferences = Preferences()
+        application.setWindowIcon(icons.application_icon())
+        self._inbox = inbox = Inbox(admit, Journal(paths.drafts_file()))
+        desk = Desk(inbox, preferences, WindowState(paths.window_state_file()), lambda: self._tray.open_menu())
+        self._windows = WindowManager(desk)
+        self._tray: Tray = Tray(inbox, preferences, self._show, lambda: self._quit(UiResponse(status="cancelled")))
+        self._alerts = Alerts(inbox, preferences, self._windows, self._tray)
+        self._identity = access.identity()
+        self._switchboard = Switchboard(self._identity, inbox, pictures.pack, echo)
+        self._switchboard.on_order = self._obey
+        self._windows.refreshed.connect(self._tray.refresh)
+        self._save_soon = QTimer(self, singleShot=True, interval=_SAVE_DRAFTS_MS)
+        self._save_soon.timeout.connect(inbox.save_drafts)
+        inbox.on_draft_change = self._draft_changed
+        inbox.on_outcome = self._record
+        self._tidied = (0.0, -1)
+        preferences.changed.connect(self._tidy)
+
+    def run(self) -> NoReturn:
+        self._inbox.restore()
+        if self._inbox.entries:
+            QTimer.singleShot(_BROKERS_RETURN_MS, self, self._inbox.give_up_on_dormant)
+        # After the first request has been drawn, which is what the person is waiting for.
+        QTimer.singleShot(500, self, self._finish_starting)
+        self._leave_on_signals()
+        self._publish_endpoint()
+        self._application.exec()
+        self._leave()
+
+    def _publish_endpoint(self) -> None:
+        identity, port = self._identity, self._switchboard.router.port
+        address = access.Address(port=port, server_key=identity.server.public, client=identity.local)
+        access.publish_endpoint(
+            access.Endpoint(
+                address=address,
+                pid=os.getpid(),
+                written_at=time.time(),
+                release=release(),
+                protocol=messages.PROTOCOL_VERSION,
+            )
+        )
+        log.info("popup-mcp-gui %s listens on port %d", release(), port)
+        self._switchboard.tracer.say(f"popup-mcp-gui {release()} listens on port {port}")
+
+    def _finish_starting(self) -> None:
+        self._tray.appear()
+        self._tidy()
+        if problem := self._preferences.problem:
+            log.warning("the settings file has a problem; `popup-mcp doctor` names it")
+            self._alerts.report_settings_problem(problem)
+
+    def _show(self) -> None:
+        if not self._windows.bring_back():
+            self._alerts.say_nothing_is_waiting()
+
+    def _draft_changed(self) -> None:
+        self._alerts.person_is_here()
+        if not self._save_soon.isActive():
+            self._save_soon.start()
+
+    def _record(self, entry: Entry, outcome: Outcome) -> None:
+        if self._preferences.settings.history:
+            housekeeping.record(entry, outcome)
+        QTimer.singleShot(100, self, self._tidy)
+
+    def _tidy(self) -> None:
+        days, (when, for_days) = self._preferences.settings.history_days, self._tidied
+        if days != for_days or time.time() - when > _TIDY_EVERY_SECONDS:
+            self._tidied = time.time(), days
+            housekeeping.tidy(days, self._inbox.entries)
+
+    # Endings.
+
+    def _obey(self, order: Order) -> bool:
+        if order == "show":
+            self._show()
+        elif order == "quit":
+            self._quit(_QUIT_BY_COMMAND)
+        elif order == "retire" or not (self._inbox.entries or self._tray.windows):
+            self._switchboard.exchange.closing = True
+            QTimer.singleShot(0, self, self._leave)
+        else:
+            return False
+        return True
+
+    def _quit(self, response: UiResponse) -> None:
+        """The brokers are told first, or they would take it for a crash and start the GUI again."""
+        self._switchboard.exchange.closing = True
+        for entry in self._inbox.open_entries():
+            self._inbox.respond(entry, response)
+        deadline, timer = time.monotonic() + _BROKERS_HEAR_SECONDS, QTimer(self, interval=20)
+        exchange = self._switchboard.exchange
+        timer.timeout.connect(lambda: self._leave() if exchange.all_told or time.monotonic() > deadline else None)
+        timer.start()
+
+    def _leave(self) -> NoReturn:
+        """Open requests stay open: their brokers bring them to the next GUI, which has the drafts."""
+        try:
+            self._inbox.save_drafts()
+            self._inbox.showing(None)
+            access.retract_endpoint()
+            self._switchboard.close()
+            if self._tray.icon:
+                self._tray.icon.hide()
+        finally:
+            # Qt would close the windows on its way out, and closing one is an answer.
+            os._exit(0)
+
+    def _leave_on_signals(self) -> None:
+        # Python runs a handler only when it next runs at all, which in an idle GUI is never.
+        self._signalled = socket.socketpair()
+        self._signalled[1].setblocking(False)
+        signal.set_wakeup_fd(self._signalled[1].fileno())
+        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+            if hasattr(signal, name):
+                signal.signal(getattr(signal, name), lambda *_: None)
+        QSocketNotifier(self._signalled[0].fileno(), QSocketNotifier.Type.Read, self).activated.connect(self._leave)

@@ -1,0 +1,61 @@
+"""The `popup-mcp-gui` command line. Qt is imported only by the one process that becomes the GUI."""
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace", line_buffering=True)
+    flags = _parser().parse_args(argv)
+    try:
+        return _run(flags)
+    except KeyboardInterrupt:
+        return 0 if flags.attach else 130
+    except OSError as error:
+        print(f"popup-mcp-gui: {error}", file=sys.stderr)
+        return 2
+
+
+def _run(flags: argparse.Namespace) -> int:
+    if flags.detach:
+        from popup_gui.startup.detach import detach
+
+        return detach()
+    if flags.version:
+        from popup_protocol.version import release
+
+        print(f"popup-mcp-gui {release()}")
+        return 0
+    if flags.autostart:
+        from popup_gui.startup.autostart import set_autostart
+
+        print(set_autostart(flags.autostart == "on"))
+        return 0
+    if flags.probe:
+        from popup_gui.startup.probe import probe
+
+        return probe()
+    from popup_gui.startup import instance
+
+    return instance.quit_gui() if flags.quit else instance.start(attach=flags.attach)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="popup-mcp-gui",
+        description="The window and tray icon that all agents share. It starts by itself when one of them asks. "
+        "Starting it again brings back whatever is waiting.",
+    )
+    action = parser.add_mutually_exclusive_group()
+    action.add_argument("--version", action="store_true", help="print the version and exit")
+    action.add_argument("--quit", action="store_true", help="end the running window; open requests fail")
+    action.add_argument("--attach", action="store_true", help="print brokers, payloads, responses and timings live")
+    action.add_argument("--autostart", choices=("on", "off"), help="start at login")
+    # For brokers and `popup-mcp doctor`.
+    action.add_argument("--detach", action="store_true", help=argparse.SUPPRESS)
+    action.add_argument("--probe", action="store_true", help=argparse.SUPPRESS)
+    return parser

@@ -1,0 +1,98 @@
+"""What a dialog is. It draws one draft and edits it, and can be thrown away and rebuilt from it at any time."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, ClassVar, Generic, TypeVar
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from popup_gui.state.drafts.draft import Draft
+from popup_gui.widgets.field import Editor, Kit
+from popup_gui.widgets.keys import Keymap
+from popup_gui.widgets.text import Text
+from popup_protocol.tools.arguments import ToolRequest
+
+D = TypeVar("D", bound=Draft[Any])
+
+
+class Dialog(QWidget, Generic[D]):
+    kind: ClassVar[str]
+    request_type: ClassVar[type[ToolRequest]]
+    draft_type: ClassVar[type[Draft[Any]]] = Draft
+    # The labels of the windows that it can be shown in. The first is the default.
+    windows: ClassVar[tuple[str, ...]] = ("main",)
+
+    # Carries a UiResponse. Emit it only for something that the person did.
+    responded = Signal(object)
+
+    def __init__(self, draft: D, kit: Kit) -> None:
+        super().__init__()
+        self.draft = draft
+        self.kit = kit
+        self.awaited = True
+        # What the top bar calls the tool.
+        self.tool_name = ""
+        # Sizes and positions are remembered by this name.
+        self.layout_name = self.kind
+        self.natural_width = 640
+        # How long it stays, in a window that lets go of dialogs by itself.
+        self.lingers_seconds = 7
+
+    def natural_height(self, width: int) -> int:
+        return self.heightForWidth(width)
+
+    def keymap(self) -> Keymap:
+        """The shortcuts that work right now. Other keys go to the widget with the focus."""
+        return {}
+
+    def take_focus(self) -> None:
+        pass
+
+    def close_requested(self) -> None:
+        """The person closed the window."""
+
+    def set_awaited(self, awaited: bool) -> None:
+        """While nobody waits for the answer, the window shows its own buttons in place of the dialog's."""
+        self.awaited = awaited
+
+    def set_keys_live(self, live: bool) -> None:
+        pass
+
+    def after_input(self) -> None:
+        pass
+
+    @property
+    def keeps_escape(self) -> bool:
+        """Whether Esc closes something within the dialog, even when nobody waits for it."""
+        return False
+
+    @property
+    def focused(self) -> QWidget | None:
+        return self.window().focusWidget()
+
+    @property
+    def editor(self) -> Editor | None:
+        focused = self.focused
+        return focused if isinstance(focused, Editor) else None
+
+    def reading_keys(self) -> Keymap:
+        return {"PageDown": partial(self.scroll_text, 0.8), "PageUp": partial(self.scroll_text, -0.8)}
+
+    def scroll_text(self, pages: float) -> None:
+        """Reads through the dialog's long texts, one after the other."""
+        texts = sorted(
+            (text for text in self.findChildren(Text) if text.isVisible()),
+            key=lambda text: text.mapTo(self, text.rect().topLeft()).y(),
+            reverse=pages < 0,
+        )
+        any(text.scroll_by(pages) for text in texts)
+
+    def tab_keys(self, stops: Sequence[QWidget]) -> Keymap:
+        def move(by: int) -> None:
+            shown = [stop for stop in stops if stop.isVisible()]
+            here = [place for place, stop in enumerate(shown) if self.focused in (stop, stop.focusProxy())]
+            if shown:
+                shown[(here[0] + by) % len(shown) if here else 0].setFocus()
+
+        return {"Tab": partial(move, 1), "Shift+Tab": partial(move, -1)}

@@ -1,0 +1,65 @@
+"""A remark that goes with an answer without changing it."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QWidget
+
+from popup_gui.look import icons
+from popup_gui.look.theme import font
+from popup_gui.look.tokens import Color
+from popup_gui.widgets.button import QuietButton
+from popup_gui.widgets.field import Field, Kit
+from popup_gui.widgets.keys import Keymap
+from popup_gui.widgets.label import Label
+from popup_gui.widgets.layout import column
+from popup_gui.widgets.shortcut_bar import Hint
+
+
+class Note(QWidget):
+    """It takes no room until it is opened, and stays in view while it has text."""
+
+    def __init__(self, kit: Kit, text: str, on_edit: Callable[[str], None], on_close: Callable[[], None]) -> None:
+        super().__init__()
+        self._kit, self._on_edit, self._on_close = kit, on_edit, on_close
+        self._field: Field | None = None
+        self.button = QuietButton(icons.pencil, kit.tr("Add a note"), self.open, kit.tr("Add a note"))
+        self.hide()
+        if text.strip():
+            self._build(text)
+
+    def showEvent(self, event: object) -> None:
+        self.button.hide()
+
+    @property
+    def is_open(self) -> bool:
+        return self._field is not None and self.window().focusWidget() is self._field.editor
+
+    def reveal_if_written(self) -> None:
+        """Call once it is in a layout."""
+        if self._field:
+            self.show()
+
+    def open(self) -> None:
+        field = self._field or self._build("")
+        self.show()
+        field.setFocus()
+
+    def keymap(self) -> Keymap:
+        keys = dict.fromkeys(("Enter", "Esc", "Tab", "Shift+Tab"), self._close)
+        return {**keys, "Up": self._close} if self._field and self._field.editor.on_first_line else keys
+
+    def hints(self) -> list[Hint]:
+        tr = self._kit.tr
+        return [("Enter", tr("done")), ("Shift Enter", tr("new line"))]
+
+    def _close(self) -> None:
+        self._on_close()
+        if self._field and not self._field.editor.text().strip():
+            self.hide()
+            self.button.show()
+
+    def _build(self, text: str) -> Field:
+        tr = self._kit.tr
+        self._field = Field(self._kit, tr("Note"), text, self._on_edit, tr("A remark for the agent"))
+        column(4, Label(tr("Note"), font(12), Color.SECONDARY, icons.pencil), 1, self._field, on=self)
+        return self._field

@@ -1,0 +1,1 @@
+"""The dialog for ask-user-question."""

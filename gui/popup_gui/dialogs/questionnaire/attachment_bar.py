@@ -1,0 +1,137 @@
+"""Pasted and dropped files, as thumbnails that can be removed."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData, QPoint, QRectF, QSize, Qt
+from PySide6.QtGui import QImage, QPainterPath, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from popup_gui import pictures
+from popup_gui.language import Tr
+from popup_gui.look import icons, paint
+from popup_gui.look.theme import color, font, px
+from popup_gui.look.tokens import RING, Color
+from popup_gui.state.drafts import attachments
+from popup_gui.state.drafts.attachments import Attached, OverLimit
+from popup_gui.state.drafts.question import QuestionnaireDraft
+from popup_gui.widgets.button import Pressable, set_tip, shows_focus
+from popup_gui.widgets.layout import PAGE_MARGINS, column, discard, row
+from popup_gui.widgets.text import Text
+from popup_protocol.text import one_line
+
+
+def holds_files(source: QMimeData) -> bool:
+    if any(url.isLocalFile() for url in source.urls()):
+        return True
+    # Spreadsheets offer a picture of the copied cells beside their text, and browsers an address beside a picture.
+    return source.hasImage() and (not source.text().strip() or source.text().startswith(("http", "data:")))
+
+
+class Thumbnail(Pressable):
+    def __init__(self, tr: Tr, attached: Attached, remove: Callable[[], None]) -> None:
+        self._name = one_line(attached.name)
+        super().__init__(tr("Remove {name}").format(name=self._name), remove, takes_focus=True)
+        set_tip(self, self._name)
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+        self._picture = pictures.thumbnail(Path(attached.path), px(160))
+
+    def sizeHint(self) -> QSize:
+        return QSize(px(80 if self._picture else 120), px(58))
+
+    def hitButton(self, position: QPoint) -> bool:
+        return paint.grown(self._cross(), 5).contains(position)
+
+    def _cross(self) -> QRectF:
+        return QRectF(self.width() - px(18), 0, px(18), px(18))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        face = paint.grown(QRectF(self.rect()), -RING)
+        with paint.painting(self) as painter:
+            paint.box(painter, face, 8, color(Color.CARD))
+            if self._picture:
+                outline, part = QPainterPath(), QRectF()
+                outline.addRoundedRect(face, 8, 8)
+                part.setSize(face.size().scaled(self._picture.size().toSizeF(), Qt.AspectRatioMode.KeepAspectRatio))
+                painter.setClipPath(outline)
+                painter.drawImage(face, self._picture, part)
+                painter.setClipping(False)
+            else:
+                icons.draw(painter, icons.file, QRectF(face.x() + 7, face.y() + 7, px(16), px(16)), color(Color.BLUE))
+                paint.label(painter, face.adjusted(8, px(26), -6, -4), self._name, font(11), color(Color.TEXT))
+            paint.box(painter, face, 8, None, color(Color.BORDER))
+            paint.focus_ring(painter, face, 8, shows_focus(self))
+            paint.box(painter, self._cross(), px(9), color(Color.SHEET), color(Color.BORDER))
+            icons.draw(painter, icons.close, paint.grown(self._cross(), -px(4)), color(Color.TEXT))
+
+
+class AttachmentBar(QWidget):
+    def __init__(self, tr: Tr, draft: QuestionnaireDraft, on_removed: Callable[[], None]) -> None:
+        super().__init__()
+        self._tr, self._draft, self._on_removed = tr, draft, on_removed
+        self.thumbnails: list[QWidget] = []
+        self._row = row(None)
+        self._layout = column(self._row, margins=PAGE_MARGINS, on=self)
+        self._complaint: Text | None = None
+        for attached in draft.attachments:
+            self._show(attached)
+
+    def take(self, source: QMimeData) -> bool:
+        if not holds_files(source):
+            return False
+        self._complain([])
+        files = [Path(url.toLocalFile()) for url in source.urls() if url.isLocalFile()]
+        readers: list[tuple[str, Callable[[], bytes]]] = [(path.name, partial(self._read, path)) for path in files]
+        if not files:
+            suffix, data = pictures.encoded(QImage(source.imageData()), attachments.MOST_FILE_BYTES)
+            readers.append((f"screenshot-{datetime.now():%H%M%S}.{suffix}", lambda: data))
+        self._complain([problem for name, read in readers if (problem := self._add(name, read))])
+        return True
+
+    def _read(self, path: Path) -> bytes:
+        # A pipe or a device would never end.
+        if not path.is_file():
+            raise OSError(None, self._tr("it is not a file"))
+        attachments.check(path.stat().st_size, self._draft.attachments)
+        return path.read_bytes()
+
+    def _add(self, name: str, read: Callable[[], bytes]) -> str | None:
+        tr = self._tr
+        try:
+            attached = attachments.keep(name, read(), self._draft.attachments)
+        except OverLimit as over:
+            reason = {
+                "files": tr("an answer takes at most {most} files").format(most=attachments.MOST_FILES),
+                "file size": tr("a file may be at most {most} MiB").format(most=attachments.MOST_FILE_BYTES >> 20),
+                "total size": tr("all files may be at most {most} MiB").format(most=attachments.MOST_TOTAL_BYTES >> 20),
+            }[over.limit]
+        except OSError as error:
+            reason = str(error.strerror)
+        else:
+            self._draft.set_attachments((*self._draft.attachments, attached))
+            self._show(attached)
+            return None
+        return tr("{name} was not attached: {reason}.").format(name=one_line(name, 60), reason=reason)
+
+    def _show(self, attached: Attached) -> None:
+        self.thumbnails.append(Thumbnail(self._tr, attached, partial(self._remove, attached)))
+        self._row.insertWidget(len(self.thumbnails) - 1, self.thumbnails[-1])
+
+    def _remove(self, attached: Attached) -> None:
+        thumbnail = self.thumbnails.pop(self._draft.attachments.index(attached))
+        if shows_focus(thumbnail):
+            self._on_removed()
+        discard(thumbnail)
+        self._draft.set_attachments(tuple(other for other in self._draft.attachments if other != attached))
+        attachments.discard(attached)
+        self._complain([])
+
+    def _complain(self, problems: list[str]) -> None:
+        if self._complaint:
+            discard(self._complaint)
+            self._complaint = None
+        if problems:
+            self._complaint = Text(self._tr, font(12), Color.ORANGE_TEXT).set_plain("\n".join(problems))
+            self._layout.addWidget(self._complaint)

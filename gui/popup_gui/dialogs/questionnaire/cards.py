@@ -1,0 +1,187 @@
+"""The cards of a question: one for each option, and Other."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEvent, QPoint, QRectF, QSize, Qt
+from PySide6.QtGui import QEnterEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QAbstractButton, QCheckBox, QRadioButton, QSizePolicy
+
+from popup_gui.language import Tr
+from popup_gui.look import icons, paint
+from popup_gui.look.motion import Tween
+from popup_gui.look.theme import MEDIUM, color, font, px
+from popup_gui.look.tokens import CARD_RADIUS, RING, TINT, Color
+from popup_gui.widgets.button import shows_focus
+from popup_gui.widgets.field import Field
+from popup_gui.widgets.layout import column, wraps
+from popup_protocol.text import one_line, visible
+from popup_protocol.tools.question import Option
+
+# The cards are radio buttons and check boxes, so that a screen reader knows their role and state.
+if TYPE_CHECKING:
+    _Button = QAbstractButton
+else:
+    _Button = object
+
+# Beyond this a card is pages long, and laying it out would stall the window.
+_MOST_CHARACTERS = 20_000
+
+
+def _shown(text: str) -> str:
+    return visible(text[:_MOST_CHARACTERS]) + "…" * (len(text) > _MOST_CHARACTERS)
+
+
+class Card(_Button):
+    def __init__(self, key: str, name: str, chosen: bool, on_press: Callable[[], None]) -> None:
+        super().__init__()
+        self._key, self._drawn_chosen = key, chosen
+        self._text_left, self._text_right = RING + px(45), RING + px(44)
+        self._hover, self._chosen = Tween(self), Tween(self, chosen)
+        self.entrance = Tween(self, 1)
+        self.setAccessibleName(name)
+        self.setAutoExclusive(False)
+        self.setChecked(chosen)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.clicked.connect(lambda: on_press())
+        # A screen reader may set the state without a click.
+        self.toggled.connect(lambda checked: on_press() if checked != self._drawn_chosen else None)
+
+    def set_chosen(self, chosen: bool) -> None:
+        self._drawn_chosen = chosen
+        self.setChecked(chosen)
+        self._chosen.to(chosen)
+
+    def nextCheckState(self) -> None:
+        """The draft decides."""
+
+    def hitButton(self, position: QPoint) -> bool:
+        return self.rect().contains(position)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, 0)
+
+    def enterEvent(self, event: QEnterEvent) -> None:
+        self._hover.to(1)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover.to(0)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        face, chosen = paint.grown(QRectF(self.rect()), -RING), self._chosen.value
+        with paint.painting(self) as painter:
+            # It starts half visible, so that the first frame can be read.
+            painter.setOpacity(0.6 + 0.4 * self.entrance.value)
+            painter.translate(0, round(RING * (1 - self.entrance.value) - self._hover.value))
+            paint.box(painter, face, CARD_RADIUS, color(Color.CARD), color(Color.LINE))
+            paint.box(painter, face, CARD_RADIUS, color(Color.HOVER, self._hover.value))
+            paint.box(painter, face, CARD_RADIUS, color(Color.BLUE, TINT * chosen), color(Color.BLUE, chosen))
+            if shows_focus(self):
+                paint.focus_ring(painter, face, CARD_RADIUS)
+            else:
+                paint.glow(painter, face, CARD_RADIUS, chosen)
+            middle = face.y() + min(face.height() / 2, px(46))
+            if self._key:
+                cap = paint.square(face.x() + px(14), middle, px(19))
+                paint.box(painter, cap, px(5), color(Color.CONTROL))
+                paint.label(painter, cap, self._key, font(11), color(Color.SECONDARY), paint.CENTER)
+            self._paint_mark(painter, paint.square(face.right() - px(32), middle, px(18)), chosen)
+            self._paint_words(painter)
+
+    def _paint_mark(self, painter: QPainter, mark: QRectF, chosen: float) -> None:
+        several = isinstance(self, QCheckBox)
+        radius = px(5) if several else mark.width() / 2
+        paint.box(painter, mark, radius, color(Color.BLUE, chosen), color(Color.OUTLINE, 1 - chosen))
+        if several:
+            icons.draw(painter, icons.check, paint.grown(mark, -px(3)), color(Color.ON_FILL, chosen))
+        else:
+            paint.box(painter, paint.grown(mark, -px(5)), px(4), color(Color.ON_FILL, chosen))
+
+    def _paint_words(self, painter: QPainter) -> None:
+        raise NotImplementedError
+
+
+class OptionCard(Card):
+    def __init__(self, tr: Tr, index: int, option: Option, chosen: bool, on_press: Callable[[], None]) -> None:
+        super().__init__(str(index + 1) if index < 9 else "", one_line(option.label, 500), chosen, on_press)
+        self.setAccessibleDescription(one_line(option.description or "", 1000))
+        self._label = paint.Paragraph(_shown(option.name), font(14, MEDIUM))
+        self._description = paint.Paragraph(_shown(option.description or ""), font(12.5))
+        self._badge = tr("Recommended") if option.recommended else ""
+        self._badge_width = paint.text_width(self._badge, font(11)) + px(14)
+        wraps(self)
+
+    def heightForWidth(self, width: int) -> int:
+        room = width - self._text_left - self._text_right
+        return 2 * (RING + px(12)) + self._heading_height(room) + self._description.height(room)
+
+    def _badge_fits_beside(self, room: int) -> bool:
+        return self._label.last_line_width(room) + px(7) + self._badge_width <= room
+
+    def _heading_height(self, room: int) -> int:
+        own_line = self._badge and not self._badge_fits_beside(room)
+        return self._label.height(room) + (self._label.line_height if own_line else 0)
+
+    def _paint_words(self, painter: QPainter) -> None:
+        left, top, room = self._text_left, RING + px(12), self.width() - self._text_left - self._text_right
+        below = top + self._heading_height(room)
+        self._label.draw(painter, left, top, room, color(Color.TEXT))
+        self._description.draw(painter, left, below + 1, room, color(Color.SECONDARY))
+        if self._badge:
+            indent = round(self._label.last_line_width(room)) + px(7) if self._badge_fits_beside(room) else 0
+            badge = QRectF(left + indent, below - px(18), self._badge_width, px(17))
+            paint.box(painter, badge, badge.height() / 2, color(Color.GREEN, TINT))
+            paint.label(painter, badge, self._badge, font(11), color(Color.GREEN_TEXT), paint.CENTER)
+
+
+class OtherCard(Card):
+    def __init__(self, tr: Tr, chosen: bool, on_press: Callable[[], None], make_field: Callable[[], Field]) -> None:
+        super().__init__("0", tr("Other"), chosen, on_press)
+        self._closed_words = tr("Other…")
+        self._make_field = make_field
+        self.field: Field | None = None
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def open_field(self) -> Field:
+        if self.field is None:
+            self.field = self._make_field()
+            margins = self._text_left - RING, RING + px(31), self._text_right - RING, RING + px(8)
+            column(self.field, margins=margins, on=self)
+        self.field.show()
+        self.updateGeometry()
+        return self.field
+
+    def close_field(self) -> None:
+        if self.field:
+            self.field.hide()
+            self.updateGeometry()
+
+    @property
+    def _is_open(self) -> bool:
+        return self.field is not None and not self.field.isHidden()
+
+    def sizeHint(self) -> QSize:
+        field = self.field.sizeHint().height() - px(4) if self.field and self._is_open else 0
+        return QSize(200, 2 * RING + px(43) + field)
+
+    def _paint_words(self, painter: QPainter) -> None:
+        line = QRectF(self._text_left, RING + px(12), self.width() - self._text_left - self._text_right, px(19))
+        words, ink = (self.accessibleName(), Color.TEXT) if self._is_open else (self._closed_words, Color.SECONDARY)
+        paint.label(painter, line, words, font(14, MEDIUM), color(ink))
+
+
+class RadioOption(OptionCard, QRadioButton):
+    pass
+
+
+class CheckOption(OptionCard, QCheckBox):
+    pass
+
+
+class RadioOther(OtherCard, QRadioButton):
+    pass
+
+
+class CheckOther(OtherCard, QCheckBox):
+    pass

@@ -1,0 +1,177 @@
+"""A question with options."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QWidget
+
+from popup_gui.dialogs.questionnaire.cards import Card, CheckOption, CheckOther, RadioOption, RadioOther
+from popup_gui.dialogs.questionnaire.page import QuestionPage
+from popup_gui.dialogs.questionnaire.preview import Preview
+from popup_gui.look import icons
+from popup_gui.look.theme import px
+from popup_gui.state.drafts.question import QuestionnaireDraft
+from popup_gui.widgets.field import Field, Kit
+from popup_gui.widgets.keys import Keymap
+from popup_gui.widgets.layout import beside_gutter, column, row
+from popup_gui.widgets.scrolling import Rows
+from popup_gui.widgets.shortcut_bar import Hint
+
+_SIDE_BY_SIDE_WIDTH = 620
+_STAGGER_MS = 30
+
+
+def card_height(described: bool) -> int:
+    return px(68 if described else 51)
+
+
+class ChoicePage(QuestionPage):
+    """Options are numbered from 0, and one past the last is Other."""
+
+    def __init__(self, draft: QuestionnaireDraft, kit: Kit, go_on: Callable[[], None]) -> None:
+        super().__init__(draft, kit, go_on)
+        tr, options, several = kit.tr, self._question.options, self._question.multi_select
+        self._step = draft.step
+        self._other_index = len(options)
+        self._entering = True
+        self._rows = Rows(len(options), self._make_card, card_height(bool(options[0].description)))
+        self._rows.setAccessibleName(self.accessibleName())
+        press_other = partial(self._clicked, self._other_index)
+        self._other = (CheckOther if several else RadioOther)(tr, False, press_other, self._make_field)
+        self._other.entrance.run(0, 1, min(len(options), 6) * _STAGGER_MS)
+        # Other stays in view below options that scroll.
+        choices = column(self._rows, beside_gutter(self._other), beside_gutter(self.note), None)
+        self._preview = Preview(tr, options) if any(option.preview for option in options) else None
+        self._split = row(choices, self._preview) if self._preview else row(choices)
+        icon, how = (icons.multiple, tr("Choose any")) if several else (icons.single, tr("Choose one"))
+        self._lay_out(icon, how, self._split).setStretchFactor(self._split, 1)
+        self._arrange_preview(side_by_side=True)
+        self._show_choices()
+
+    def keymap(self) -> Keymap:
+        if self._other.field and self.is_typing_in(self._other.field):
+            return {"Up": self._other.setFocus} if self._other.field.editor.on_first_line else {}
+        return {
+            **{str(index + 1): partial(self._pick, index) for index in range(min(9, self._other_index))},
+            "0": self._type_other,
+            "Up": partial(self._move_to, self._focus - 1),
+            "Down": self._move_down,
+            "Home": partial(self._move_to, 0),
+            "End": partial(self._move_to, self._other_index),
+            "Space": partial(self._toggle, self._focus),
+            "Enter": self._enter,
+            "N": self.note.open,
+        }
+
+    def hints(self) -> list[Hint]:
+        tr, digits = self._kit.tr, f"1–{min(9, self._other_index)}"
+        if self._question.multi_select:
+            first = [(digits, tr("toggle")), ("Enter", tr("next")), ("↑ ↓", tr("move")), (tr("Space"), tr("toggle"))]
+        else:
+            first = [("↑ ↓", tr("move")), (digits, tr("choose")), ("← →", tr("step"))]
+        return [*first, ("Esc", tr("cancel")), ("N", tr("add a note"))]
+
+    def take_focus(self) -> None:
+        if self._focus == self._other_index and self._draft.is_chosen(self._other_index):
+            self._type_other()
+        else:
+            self._move_to(self._focus)
+
+    def tab_stops(self) -> list[QWidget]:
+        return [self._card(self._focus), *filter(None, [self._other.field])]
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange_preview(self.width() >= px(_SIDE_BY_SIDE_WIDTH))
+
+    @property
+    def _focus(self) -> int:
+        return self._draft.filling(self._step).focus
+
+    def _note_closed(self) -> None:
+        self._move_to(self._focus)
+
+    def _arrange_preview(self, side_by_side: bool) -> None:
+        if self._preview:
+            directions = QBoxLayout.Direction
+            self._split.setDirection(directions.LeftToRight if side_by_side else directions.TopToBottom)
+            self._split.setStretch(0, 44 if side_by_side else 0)
+            self._split.setStretch(1, 56)
+
+    def _make_card(self, index: int) -> Card:
+        kind = CheckOption if self._question.multi_select else RadioOption
+        chosen = index in self._draft.filling(self._step).chosen
+        card = kind(self._kit.tr, index, self._question.options[index], chosen, partial(self._clicked, index))
+        if self._entering and index < 7:
+            card.entrance.run(0, 1, index * _STAGGER_MS)
+        else:
+            self._entering = False
+        return card
+
+    def _make_field(self) -> Field:
+        tr = self._kit.tr
+        return Field(self._kit, tr("Other"), self._draft.filling(self._step).text, self._typed, tr("Your answer"))
+
+    def _card(self, index: int) -> QWidget:
+        return self._other if index == self._other_index else self._rows.row(index)
+
+    def _move_to(self, index: int) -> None:
+        index = max(0, min(index, self._other_index))
+        self._draft.focus_on(index)
+        (self._other if index == self._other_index else self._rows.reveal(index)).setFocus()
+        if self._preview:
+            self._preview.show_option(index)
+
+    def _move_down(self) -> None:
+        self._move_to(self._focus + 1)
+        self.take_focus()
+
+    def _pick(self, index: int) -> None:
+        if self._question.multi_select:
+            self._toggle(index)
+        else:
+            self._draft.choose(index)
+            self._go_on()
+
+    def _clicked(self, index: int) -> None:
+        if self._question.multi_select:
+            self._toggle(index)
+        else:
+            self._set(index, True)
+
+    def _toggle(self, index: int) -> None:
+        self._set(index, not self._draft.is_chosen(index))
+
+    def _type_other(self) -> None:
+        self._set(self._other_index, True)
+
+    def _set(self, index: int, chosen: bool) -> None:
+        self._draft.choose(index, chosen)
+        self._move_to(index)
+        self._show_choices()
+        if chosen and index == self._other_index:
+            self._other.open_field().setFocus()
+
+    def _enter(self) -> None:
+        several, on_other = self._question.multi_select, self._focus == self._other_index
+        if on_other and not several and not self._draft.filling(self._step).text.strip():
+            self._type_other()
+            return
+        if not several:
+            self._draft.choose(self._focus)
+        self._go_on()
+
+    def _typed(self, text: str) -> None:
+        self._draft.write(text)
+        self._show_choices()
+
+    def _show_choices(self) -> None:
+        filling = self._draft.filling(self._step)
+        for index, card in self._rows.built.items():
+            assert isinstance(card, Card)
+            card.set_chosen(index in filling.chosen)
+        self._other.set_chosen(filling.other)
+        if filling.other or filling.text or self.is_typing_in(self._other.field):
+            self._other.open_field()
+        else:
+            self._other.close_field()

@@ -1,0 +1,260 @@
+"""The questionnaire: one page at a time, between the breadcrumbs and the buttons."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QMimeData, Qt
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QResizeEvent
+from PySide6.QtWidgets import QApplication, QWidget
+
+from popup_gui import system
+from popup_gui.dialogs.dialog import Dialog
+from popup_gui.dialogs.questionnaire.attachment_bar import AttachmentBar, Thumbnail, holds_files
+from popup_gui.dialogs.questionnaire.cancel_sheet import CancelSheet
+from popup_gui.dialogs.questionnaire.choice_page import ChoicePage, card_height
+from popup_gui.dialogs.questionnaire.page import Page, TextPage
+from popup_gui.dialogs.questionnaire.progress import Progress
+from popup_gui.dialogs.questionnaire.review_page import ROW_HEIGHT, ReviewPage
+from popup_gui.look.motion import Tween, shake
+from popup_gui.look.theme import font, px
+from popup_gui.state.drafts.question import QuestionnaireDraft
+from popup_gui.widgets.button import Button, Look
+from popup_gui.widgets.field import Kit
+from popup_gui.widgets.keys import Keymap
+from popup_gui.widgets.label import Hairline
+from popup_gui.widgets.layout import PAGE_MARGINS, column, discard, row
+from popup_gui.widgets.shortcut_bar import Hint, ShortcutBar
+from popup_gui.widgets.text import Text
+from popup_protocol.tools.question import KIND, Question, Questionnaire
+
+_SLIDE = 44
+_GAP = 14
+
+
+class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
+    kind = KIND
+    request_type = Questionnaire
+    draft_type = QuestionnaireDraft
+
+    def __init__(self, draft: QuestionnaireDraft, kit: Kit) -> None:
+        super().__init__(draft, replace(kit, attach=self._attach))
+        tr, request = kit.tr, draft.request
+        self.tool_name = tr("Question")
+        if any(option.preview for question in request.questions for option in question.options):
+            self.layout_name, self.natural_width = f"{KIND}:preview", 880
+        self.setAcceptDrops(True)
+        self._sheet: CancelSheet | None = None
+        self._slide = Tween(self, on_step=lambda: self._shift_page(round(self._slide.value)))
+        self._progress = Progress(tr, draft, self._go_to)
+        self._details = Text(tr, font(13)).set_markdown(request.details) if request.details else None
+        self._page = self._make_page()
+        self._attachments = AttachmentBar(tr, draft, self.take_focus)
+        self._shortcuts = ShortcutBar()
+        self._back, self._next = Button("", self._back_or_cancel), Button("", self._go_on)
+        self._footer = QWidget()
+        controls = row(self._shortcuts, self._back, self._next, margins=(24, 8, 12, 8))
+        column(Hairline(), controls, on=self._footer)
+        details = row(self._details, margins=PAGE_MARGINS) if self._details else 0
+        self._column = column(self._progress, details, self._page, self._attachments, _GAP, self._footer, on=self)
+        self._column.setStretchFactor(self._page, 1)
+        self._button_state: tuple[int, bool] | None = None
+        self._tallest_question = max(map(_height_guess, request.questions[:50]))
+        self._show_step()
+
+    def natural_height(self, width: int) -> int:
+        """Enough for the steps to come as well, so that the buttons stay where they are."""
+        details = self._details.heightForWidth(width - PAGE_MARGINS[0] - PAGE_MARGINS[2]) if self._details else 0
+        page, review = self._page.heightForWidth(width), px(168 + ROW_HEIGHT * min(self.draft.review_step, 5))
+        tallest = max(details + self._tallest_question, review, page + (0 if self._on_review else details))
+        return self._height_around_page(width) + tallest
+
+    def take_focus(self) -> None:
+        self._show_sheet(self.draft.cancelling and self.awaited)
+
+    def keymap(self) -> Keymap:
+        focused, note = self.focused, self._page.note
+        presses = dict.fromkeys(("Enter", "Space"), focused.click) if isinstance(focused, Button | Thumbnail) else {}
+        if self._sheet:
+            stops = self.tab_keys([self._sheet.field, *self._sheet.buttons])
+            return {**stops, "Enter": self._cancel, "Esc": self._close_sheet, **presses}
+        back, on = partial(self._step_by, -1), partial(self._step_by, 1)
+        anywhere: Keymap = {"Ctrl+Enter": self._submit, "Alt+Left": back, "Alt+Right": on}
+        if note and note.is_open:
+            return {**anywhere, **note.keymap()}
+        stops = self.tab_keys([*self._page.tab_stops(), *self._attachments.thumbnails, self._back, self._next])
+        keys: Keymap = {**anywhere, **stops, **self.reading_keys(), "Enter": self._go_on, "Esc": self.close_requested}
+        if not self.editor:
+            keys = {**keys, "Left": back, "Right": on, "Ctrl+V": self._paste_files}
+        return {**keys, **self._page.keymap(), **presses}
+
+    def close_requested(self) -> None:
+        self.draft.set_cancelling(True)
+        self._show_sheet(True)
+
+    def set_awaited(self, awaited: bool) -> None:
+        super().set_awaited(awaited)
+        if (self._sheet is not None) != (awaited and self.draft.cancelling) or isinstance(self.focused, Button):
+            self.take_focus()
+        self._footer.setVisible(awaited)
+
+    def set_keys_live(self, live: bool) -> None:
+        self._shortcuts.set_live(live)
+
+    def after_input(self) -> None:
+        self._progress.refresh()
+        self._shortcuts.set_hints(self._hints())
+        self._show_buttons()
+
+    @property
+    def keeps_escape(self) -> bool:
+        return self._page.note is not None and self._page.note.is_open
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._share_height()
+        if self._sheet:
+            self._sheet.setGeometry(self.rect())
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if holds_files(event.mimeData()) and not self._sheet:
+            _accept_as_copy(event)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self._attach(event.mimeData())
+        _accept_as_copy(event)
+
+    # Steps.
+
+    @property
+    def _on_review(self) -> bool:
+        return self.draft.step == self.draft.review_step
+
+    def _go_on(self) -> None:
+        if self._on_review:
+            self._submit()
+        else:
+            self._step_by(1)
+
+    def _back_or_cancel(self) -> None:
+        if self.draft.step:
+            self._step_by(-1)
+        else:
+            self.close_requested()
+
+    def _step_by(self, steps: int) -> None:
+        self._go_to(self.draft.step + steps)
+
+    def _go_to(self, step: int, slides: bool = True) -> None:
+        before, old = self.draft.step, self._page
+        if step == before or not 0 <= step <= self.draft.review_step:
+            return
+        # Half-composed words belong to the page that is going.
+        QApplication.inputMethod().commit()
+        self.setFocus()
+        self.draft.go_to(step)
+        self._page = self._make_page()
+        self._column.insertWidget(self._column.indexOf(old), self._page, 1)
+        discard(old)
+        self._page.show()
+        self._show_step()
+        self._page.take_focus()
+        self._column.activate()
+        if slides:
+            self._slide.run(_SLIDE if step > before else -_SLIDE, 0)
+
+    def _make_page(self) -> Page:
+        if self._on_review:
+            return ReviewPage(self.draft, self.kit, self._go_to)
+        has_options = self.draft.request.questions[self.draft.step].options
+        return (ChoicePage if has_options else TextPage)(self.draft, self.kit, self._go_on)
+
+    def _show_step(self) -> None:
+        if self._details:
+            self._details.setHidden(self._on_review)
+        if self.isVisible():
+            self._share_height()
+        self.after_input()
+
+    def _shift_page(self, by: int) -> None:
+        self._page.move(by, self._page.y())
+
+    def _share_height(self) -> None:
+        """Long details get what the question leaves, and at least a quarter."""
+        if self._details:
+            left = self.height() - self._height_around_page(self.width()) - self._page.heightForWidth(self.width())
+            self._details.setMaximumHeight(max(left, self.height() // 4))
+
+    def _height_around_page(self, width: int) -> int:
+        attachments = max(self._attachments.heightForWidth(width), self._attachments.sizeHint().height())
+        return self._progress.sizeHint().height() + attachments + _GAP + self._footer.sizeHint().height()
+
+    # Endings.
+
+    def _submit(self) -> None:
+        QApplication.inputMethod().commit()
+        if (unanswered := self.draft.first_unanswered()) is None:
+            self.responded.emit(self.draft.submission())
+        else:
+            self._go_to(unanswered, slides=False)
+            shake(self, self._shift_page)
+
+    def _cancel(self) -> None:
+        QApplication.inputMethod().commit()
+        self.responded.emit(self.draft.cancellation())
+
+    def _close_sheet(self) -> None:
+        self.draft.set_cancelling(False)
+        self._show_sheet(False)
+
+    def _show_sheet(self, shown: bool) -> None:
+        if shown:
+            self._sheet = self._sheet or CancelSheet(self, self.draft, self.kit, self._close_sheet, self._cancel)
+            self._sheet.setGeometry(self.rect())
+            self._sheet.show()
+            self._sheet.field.setFocus()
+            return
+        self._page.take_focus()
+        if self._sheet:
+            discard(self._sheet)
+            self._sheet = None
+
+    # The rest of the frame.
+
+    def _attach(self, source: QMimeData | None) -> bool:
+        return source is not None and self._attachments.take(source)
+
+    def _paste_files(self) -> None:
+        self._attach(QApplication.clipboard().mimeData())
+
+    def _show_buttons(self) -> None:
+        tr, draft = self.kit.tr, self.draft
+        ready = draft.answered_count == draft.review_step if self._on_review else draft.is_answered(draft.step)
+        if self._button_state != (draft.step, ready):
+            self._button_state = draft.step, ready
+            self._back.restyle(tr("Back") if draft.step else tr("Cancel"), Look.PLAIN)
+            self._next.restyle(
+                tr("Submit") if self._on_review else tr("Next"), Look.PRIMARY if ready else Look.NOT_READY
+            )
+            self._next.decisive = self._on_review
+
+    def _hints(self) -> list[Hint]:
+        tr, note = self.kit.tr, self._page.note
+        if isinstance(self.focused, Button | Thumbnail):
+            return [("Enter", tr("press")), ("Tab", tr("move")), ("Esc", tr("cancel"))]
+        if not self.editor:
+            return self._page.hints()
+        quick = [(f"{system.CTRL_NAME} R", tr("quick replies"))] if self.kit.quick_replies else []
+        if note and note.is_open:
+            return [*note.hints(), *quick]
+        onward = ("Enter", tr("submit") if self._on_review else tr("next"))
+        return [onward, ("Shift Enter", tr("new line")), *quick, ("Esc", tr("cancel"))]
+
+
+def _height_guess(question: Question) -> int:
+    cards = sum(card_height(bool(option.description)) for option in question.options[:7])
+    return px(58) + (cards + card_height(False) if question.options else px(110))
+
+
+def _accept_as_copy(event: QDropEvent) -> None:
+    # Accepting a proposed move would have the file manager delete the original.
+    event.setDropAction(Qt.DropAction.CopyAction)
+    event.accept()

@@ -1,0 +1,89 @@
+"""One step of a questionnaire, and the parts that every question's step has."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QBoxLayout, QWidget
+
+from popup_gui.dialogs.note import Note
+from popup_gui.look import icons
+from popup_gui.look.theme import BOLD, MEDIUM, font
+from popup_gui.look.tokens import Color
+from popup_gui.state.drafts.question import QuestionnaireDraft
+from popup_gui.widgets.field import Field, Kit
+from popup_gui.widgets.keys import Keymap
+from popup_gui.widgets.label import Label
+from popup_gui.widgets.layout import PAGE_MARGINS, Item, beside_gutter, column
+from popup_gui.widgets.shortcut_bar import Hint
+from popup_gui.widgets.text import Text
+from popup_protocol.text import one_line
+
+
+class Page(QWidget):
+    note: Note | None = None
+
+    def keymap(self) -> Keymap:
+        """Its own shortcuts for where the focus is now. They outrank the questionnaire's."""
+        raise NotImplementedError
+
+    def hints(self) -> list[Hint]:
+        """For when the focus is in no field."""
+        raise NotImplementedError
+
+    def take_focus(self) -> None:
+        raise NotImplementedError
+
+    def tab_stops(self) -> list[QWidget]:
+        raise NotImplementedError
+
+    def is_typing_in(self, field: Field | None) -> bool:
+        return field is not None and self.window().focusWidget() is field.editor
+
+
+class QuestionPage(Page):
+    note: Note
+
+    def __init__(self, draft: QuestionnaireDraft, kit: Kit, go_on: Callable[[], None]) -> None:
+        super().__init__()
+        self._draft, self._kit, self._go_on = draft, kit, go_on
+        self._question = draft.request.questions[draft.step]
+        self.setAccessibleName(one_line(self._question.question, 1000))
+        self.note = Note(kit, draft.filling(draft.step).note, draft.write_note, self._note_closed)
+
+    def _lay_out(self, icon: icons.Icon, how: str, *body: Item) -> QBoxLayout:
+        asked = self._question.question
+        # Paragraphs in a heading's type would shout.
+        typeface = font(19, BOLD) if len(asked) < 140 else font(16, MEDIUM) if len(asked) < 400 else font(14)
+        heading = Text(self._kit.tr, typeface).set_with_code_spans(asked)
+        policy = self.note.button.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.note.button.setSizePolicy(policy)
+        manner = beside_gutter(Label(how, font(12), Color.SECONDARY, icon), None, self.note.button)
+        layout = column(heading, -4, manner, 4, *body, margins=PAGE_MARGINS, on=self)
+        self.note.reveal_if_written()
+        return layout
+
+    def _note_closed(self) -> None:
+        self.take_focus()
+
+
+class TextPage(QuestionPage):
+    def __init__(self, draft: QuestionnaireDraft, kit: Kit, go_on: Callable[[], None]) -> None:
+        super().__init__(draft, kit, go_on)
+        tr, text = kit.tr, draft.filling(draft.step).text
+        self._field = Field(kit, self.accessibleName(), text, draft.write, tr("Your answer"), lines=4)
+        self._lay_out(icons.lines, tr("Type an answer"), beside_gutter(self._field), beside_gutter(self.note), None)
+
+    def keymap(self) -> Keymap:
+        if self.is_typing_in(self._field):
+            return {"Up": self.setFocus} if self._field.editor.on_first_line else {}
+        return {"Down": self.take_focus, "N": self.note.open}
+
+    def hints(self) -> list[Hint]:
+        tr = self._kit.tr
+        return [("↓", tr("type")), ("← →", tr("step")), ("N", tr("add a note")), ("Esc", tr("cancel"))]
+
+    def take_focus(self) -> None:
+        self._field.setFocus()
+
+    def tab_stops(self) -> list[QWidget]:
+        return [self._field]

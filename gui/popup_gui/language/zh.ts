@@ -1,0 +1,126 @@
+<?xml version="1.0" encoding="utf-8"?>
+<!DOCTYPE TS>
+<TS version="2.1" language="zh_CN" sourcelanguage="en">
+<context>
+<name>popup</name>
+<message><source>a file may be at most {most} MiB</source><translation>单个文件不能超过 {most} MiB</translation></message>
+<message><source>A remark for the agent</source><translation>给智能体的备注</translation></message>
+<message><source>Add a note</source><translation>添加备注</translation></message>
+<message><source>add a note</source><translation>添加备注</translation></message>
+<message><source>all files may be at most {most} MiB</source><translation>文件总大小不能超过 {most} MiB</translation></message>
+<message><source>An agent is still waiting for your answer.</source><translation>仍有智能体在等待你的回答。</translation></message>
+<message><source>An agent is waiting for your answer.</source><translation>有智能体在等待你的回答。</translation></message>
+<message><source>an answer takes at most {most} files</source><translation>每个回答最多附加 {most} 个文件</translation></message>
+<message><source>Animations</source><translation>动画效果</translation></message>
+<message><source>Answered</source><translation>已回答</translation></message>
+<message><source>Anything else the agent should know?</source><translation>还有什么要告诉智能体的吗？</translation></message>
+<message><source>Back</source><translation>上一步</translation></message>
+<message><source>Cancel</source><translation>取消</translation></message>
+<message><source>cancel</source><translation>取消</translation></message>
+<message><source>Cancel request</source><translation>取消请求</translation></message>
+<message><source>cancel request</source><translation>取消请求</translation></message>
+<message><source>Cancel them and quit</source><translation>取消请求并退出</translation></message>
+<message><source>Cancel without answering?</source><translation>不回答就取消？</translation></message>
+<message><source>Cancelled</source><translation>已取消</translation></message>
+<message><source>change</source><translation>修改</translation></message>
+<message><source>Changes are not saved until this is mended. {problem}</source><translation>修复以下问题之前，更改不会保存。{problem}</translation></message>
+<message><source>choose</source><translation>选择</translation></message>
+<message><source>Choose any</source><translation>可多选</translation></message>
+<message><source>Choose one</source><translation>单选</translation></message>
+<message><source>Clear</source><translation>清空</translation></message>
+<message><source>Click here for the history and the settings.</source><translation>点击此处查看历史记录和设置。</translation></message>
+<message><source>Close</source><translation>关闭</translation></message>
+<message><source>Confirm</source><translation>确认</translation></message>
+<message><source>Confirmed</source><translation>已确认</translation></message>
+<message><source>Copied</source><translation>已复制</translation></message>
+<message><source>Copy</source><translation>复制</translation></message>
+<message><source>copy</source><translation>复制</translation></message>
+<message><source>Copy all</source><translation>全部复制</translation></message>
+<message><source>Copy answer</source><translation>复制回答</translation></message>
+<message><source>Current step</source><translation>当前步骤</translation></message>
+<message><source>Cut</source><translation>剪切</translation></message>
+<message><source>Dark</source><translation>深色</translation></message>
+<message><source>Days to keep it (0: always)</source><translation>保留天数（0：永久）</translation></message>
+<message><source>decline</source><translation>拒绝</translation></message>
+<message><source>Declined</source><translation>已拒绝</translation></message>
+<message><source>Delete the whole history</source><translation>删除全部历史记录</translation></message>
+<message><source>Dismiss</source><translation>关闭</translation></message>
+<message><source>dismiss</source><translation>关闭</translation></message>
+<message><source>Do not disturb</source><translation>勿扰模式</translation></message>
+<message><source>done</source><translation>完成</translation></message>
+<message><source>Failed</source><translation>失败</translation></message>
+<message><source>Go back</source><translation>返回</translation></message>
+<message><source>go back</source><translation>返回</translation></message>
+<message><source>History</source><translation>历史记录</translation></message>
+<message><source>History is off in the settings.</source><translation>历史记录已在设置中关闭。</translation></message>
+<message><source>History…</source><translation>历史记录…</translation></message>
+<message><source>it is not a file</source><translation>它不是文件</translation></message>
+<message><source>Keep a history</source><translation>保存历史记录</translation></message>
+<message><source>Language</source><translation>语言</translation></message>
+<message><source>Light</source><translation>浅色</translation></message>
+<message><source>Menu</source><translation>菜单</translation></message>
+<message><source>move</source><translation>移动</translation></message>
+<message><source>new line</source><translation>换行</translation></message>
+<message><source>Next</source><translation>下一步</translation></message>
+<message><source>next</source><translation>下一步</translation></message>
+<message><source>No longer awaited</source><translation>已不再等待</translation></message>
+<message><source>No preview</source><translation>没有预览</translation></message>
+<message><source>Not answered yet</source><translation>尚未回答</translation></message>
+<message><source>Note</source><translation>备注</translation></message>
+<message><source>Note: {note}</source><translation>备注：{note}</translation></message>
+<message><source>Nothing found</source><translation>没有找到记录</translation></message>
+<message><source>Nothing is waiting</source><translation>没有等待中的请求</translation></message>
+<message><source>Notice</source><translation>通知</translation></message>
+<message><source>Optional. Paste or drop a screenshot here.</source><translation>可不填。也可以粘贴或拖入截图。</translation></message>
+<message><source>Other</source><translation>其他</translation></message>
+<message><source>Other…</source><translation>其他…</translation></message>
+<message><source>Paired machine: {name}</source><translation>已配对的机器：{name}</translation></message>
+<message><source>Paste</source><translation>粘贴</translation></message>
+<message><source>Play a sound</source><translation>播放提示音</translation></message>
+<message><source>press</source><translation>按下</translation></message>
+<message><source>Preview</source><translation>预览</translation></message>
+<message><source>Progress</source><translation>进度</translation></message>
+<message><source>Question</source><translation>提问</translation></message>
+<message><source>Quick replies</source><translation>快捷回复</translation></message>
+<message><source>quick replies</source><translation>快捷回复</translation></message>
+<message><source>Quick replies, one on each line</source><translation>快捷回复，每行一条</translation></message>
+<message><source>Quit</source><translation>退出</translation></message>
+<message><source>Quit popup-mcp?</source><translation>退出 popup-mcp？</translation></message>
+<message><source>Recommended</source><translation>推荐</translation></message>
+<message><source>Remind me after minutes (0: never)</source><translation>几分钟后提醒（0：不提醒）</translation></message>
+<message><source>Remove {name}</source><translation>移除 {name}</translation></message>
+<message><source>Requests still waiting: {count}. Quitting cancels them, and declines every confirmation.</source><translation>还有 {count} 个请求在等待。退出会取消这些请求，并拒绝所有待确认的操作。</translation></message>
+<message><source>Review your answers</source><translation>检查你的回答</translation></message>
+<message><source>Search</source><translation>搜索</translation></message>
+<message><source>Select all</source><translation>全选</translation></message>
+<message><source>Set aside</source><translation>稍后处理</translation></message>
+<message><source>Settings</source><translation>设置</translation></message>
+<message><source>Settings…</source><translation>设置…</translation></message>
+<message><source>Show more</source><translation>显示更多</translation></message>
+<message><source>Show requests</source><translation>显示请求</translation></message>
+<message><source>Space</source><translation>空格</translation></message>
+<message><source>Stay on top</source><translation>窗口置顶</translation></message>
+<message><source>step</source><translation>切换步骤</translation></message>
+<message><source>Steps</source><translation>步骤</translation></message>
+<message><source>Submit</source><translation>提交</translation></message>
+<message><source>submit</source><translation>提交</translation></message>
+<message><source>System</source><translation>跟随系统</translation></message>
+<message><source>Take the focus when a request appears</source><translation>请求出现时获取焦点</translation></message>
+<message><source>Tell the agent why, if you like.</source><translation>可以告诉智能体原因。</translation></message>
+<message><source>Text size, in percent</source><translation>文字大小（百分比）</translation></message>
+<message><source>The agent may not have received your answer. It is kept here, and goes out if the agent comes back.</source><translation>智能体可能没有收到你的回答。回答保留在这里，它重新连接后会自动送出。</translation></message>
+<message><source>The agent stopped waiting. What you wrote is kept here, and is used if it asks again.</source><translation>智能体已停止等待。你填写的内容保留在这里，它再次提问时可以接着用。</translation></message>
+<message><source>The settings file has a problem</source><translation>设置文件有问题</translation></message>
+<message><source>Theme</source><translation>主题</translation></message>
+<message><source>Timed out</source><translation>已超时</translation></message>
+<message><source>toggle</source><translation>勾选</translation></message>
+<message><source>type</source><translation>输入</translation></message>
+<message><source>Type an answer</source><translation>请输入回答</translation></message>
+<message><source>Waiting requests</source><translation>等待中的请求</translation></message>
+<message><source>Waiting: {count}</source><translation>{count} 个请求等待中</translation></message>
+<message><source>Withdrawn</source><translation>已撤回</translation></message>
+<message><source>Your answer</source><translation>你的回答</translation></message>
+<message><source>{name} was not attached: {reason}.</source><translation>未能附加 {name}：{reason}。</translation></message>
+<message><source>{time} left</source><translation>剩余 {time}</translation></message>
+</context>
+</TS>

@@ -1,0 +1,139 @@
+"""The few shapes that everything is drawn from."""
+
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPaintDevice, QPainter, QPen, QTextLayout, QTextOption
+
+from popup_gui.look.theme import color
+from popup_gui.look.tokens import Color
+
+LEFT = Qt.AlignmentFlag.AlignLeft
+CENTER = Qt.AlignmentFlag.AlignHCenter
+
+
+@contextmanager
+def painting(device: QPaintDevice) -> Iterator[QPainter]:
+    painter = QPainter(device)
+    painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+    try:
+        yield painter
+    finally:
+        painter.end()
+
+
+def grown(rect: QRectF, by: float) -> QRectF:
+    return rect.adjusted(-by, -by, by, by)
+
+
+def square(x: float, middle: float, side: float) -> QRectF:
+    return QRectF(x, round(middle - side / 2), side, side)
+
+
+def box(painter: QPainter, rect: QRectF, radius: float, fill: QColor | None, border: QColor | None = None) -> None:
+    if fill is not None and fill.alpha():
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(fill)
+        painter.drawRoundedRect(rect, radius, radius)
+    if border is not None:
+        _outline(painter, grown(rect, -0.5), radius - 0.5, border, 1)
+
+
+def focus_ring(painter: QPainter, rect: QRectF, radius: float, strength: float = 1) -> None:
+    if strength:
+        _outline(painter, grown(rect, 1.5), radius + 1.5, color(Color.BLUE, 0.5 * strength), 3)
+        box(painter, rect, radius, None, color(Color.BLUE, strength))
+
+
+def glow(painter: QPainter, rect: QRectF, radius: float, strength: float) -> None:
+    for step, opacity in enumerate((0.2, 0.11, 0.06, 0.02) if strength else ()):
+        _outline(painter, grown(rect, step + 0.5), radius + step + 0.5, color(Color.BLUE, opacity * strength), 1)
+
+
+def shadow(painter: QPainter, rect: QRectF, radius: int, reach: int) -> None:
+    """Stretches one small picture around the edge, which costs the same at any size."""
+    tile = _shadow_tile(radius, reach)
+    corner, outer = tile.width() // 2, grown(rect, reach)
+    source = (0, corner, corner + 1, tile.width())
+    across = (outer.left(), outer.left() + corner, outer.right() - corner, outer.right())
+    down = (outer.top(), outer.top() + corner, outer.bottom() - corner, outer.bottom())
+    for x, y in itertools.product(range(3), repeat=2):
+        if (x, y) != (1, 1):
+            target = QRectF(QPointF(across[x], down[y]), QPointF(across[x + 1], down[y + 1]))
+            painter.drawImage(
+                target, tile, QRectF(QPointF(source[x], source[y]), QPointF(source[x + 1], source[y + 1]))
+            )
+
+
+@cache
+def _shadow_tile(radius: int, reach: int) -> QImage:
+    side = 2 * (2 * reach + radius) + 1
+    tile = QImage(side, side, QImage.Format.Format_ARGB32_Premultiplied)
+    tile.fill(0)
+    body = grown(QRectF(tile.rect()), -reach)
+    with painting(tile) as painter:
+        # A wide soft layer that falls a little, and a tight one that seats the edge.
+        for spread, drop, depth in ((reach * 3 // 4, reach // 4, 9), (3, 1, 20)):
+            for step in range(spread):
+                ink = QColor(0, 0, 0, round(depth * (1 - step / spread) ** 1.5))
+                box(painter, grown(body, step).translated(0, drop), radius + step, ink)
+        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_DestinationOut)
+        box(painter, grown(body, -1), radius - 1, QColor(0, 0, 0))
+    return tile
+
+
+def label(painter: QPainter, rect: QRectF, text: str, font: QFont, ink: QColor, align: Qt.AlignmentFlag = LEFT) -> None:
+    """One line, cut short with an ellipsis if need be."""
+    painter.setFont(font)
+    painter.setPen(ink)
+    shown = QFontMetricsF(font).elidedText(text, Qt.TextElideMode.ElideRight, rect.width() + 1)
+    painter.drawText(rect, align | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, shown)
+
+
+def text_width(text: str, font: QFont) -> int:
+    return int(QFontMetricsF(font).horizontalAdvance(text)) + 1
+
+
+def _outline(painter: QPainter, rect: QRectF, radius: float, ink: QColor, width: float) -> None:
+    painter.setPen(QPen(ink, width))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRoundedRect(rect, radius, radius)
+
+
+class Paragraph:
+    """Plain text that wraps, even within a word that is too long for the line."""
+
+    def __init__(self, text: str, font: QFont, align: Qt.AlignmentFlag = LEFT) -> None:
+        option = QTextOption(align)
+        option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        self._layout = QTextLayout(text.replace("\n", "\u2028"), font)
+        self._layout.setTextOption(option)
+        self._layout.setCacheEnabled(True)
+        self.line_height = round(font.pixelSize() * 1.36)
+        # On one baseline whatever the script, although a Chinese font's lines are taller.
+        metrics = QFontMetricsF(font)
+        self._baseline = round((self.line_height - metrics.height()) / 2 + metrics.ascent())
+        self._width = -1.0
+        self._lines = 0
+
+    def height(self, width: float) -> int:
+        if width != self._width and self._layout.text():
+            self._width, self._lines = width, 0
+            self._layout.beginLayout()
+            while (line := self._layout.createLine()).isValid():
+                line.setLineWidth(max(width, 20))
+                line.setPosition(QPointF(0, self._lines * self.line_height + self._baseline - line.ascent()))
+                self._lines += 1
+            self._layout.endLayout()
+        return self._lines * self.line_height
+
+    def last_line_width(self, width: float) -> float:
+        return self._layout.lineAt(self._lines - 1).naturalTextWidth() if self.height(width) else 0
+
+    def draw(self, painter: QPainter, x: float, y: float, width: float, ink: QColor) -> None:
+        if self.height(width):
+            painter.setPen(ink)
+            self._layout.draw(painter, QPointF(x, y))

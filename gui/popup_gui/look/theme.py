@@ -1,0 +1,86 @@
+"""The look in force. Like Qt's own palette, there is one for the whole application."""
+
+from functools import cache
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
+from PySide6.QtWidgets import QApplication
+
+from popup_gui import system
+from popup_gui.look.tokens import Color
+from popup_protocol.stored.settings import Settings
+
+REGULAR, MEDIUM, BOLD = QFont.Weight.Normal, QFont.Weight.Medium, QFont.Weight.DemiBold
+MONO_FAMILY = "JetBrains Mono"
+
+_Role = QPalette.ColorRole
+_ROLES = {
+    Color.SHEET: (_Role.Window, _Role.Base, _Role.Button, _Role.ToolTipBase),
+    Color.TEXT: (_Role.WindowText, _Role.Text, _Role.ButtonText, _Role.ToolTipText),
+    Color.SECONDARY: (_Role.PlaceholderText,),
+    Color.BLUE_FILL: (_Role.Highlight, _Role.Accent),
+    Color.ON_FILL: (_Role.HighlightedText,),
+    Color.BLUE_TEXT: (_Role.Link,),
+}
+
+
+class Theme:
+    def __init__(self) -> None:
+        self.dark = True
+        self.scale = 1.0
+        self.motion = True
+
+    def apply(self, settings: Settings) -> None:
+        system_is_light = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Light
+        self.dark = not system_is_light if settings.theme == "system" else settings.theme == "dark"
+        self.scale = settings.text_size / 100
+        self.motion = settings.motion
+        _load_fonts()
+        palette = QPalette(color(Color.SHEET))
+        for token, roles in _ROLES.items():
+            for role in roles:
+                palette.setColor(role, color(token))
+        palette.setColor(QPalette.ColorGroup.Disabled, _Role.Text, color(Color.OUTLINE))
+        QApplication.setPalette(palette)
+        QApplication.setFont(font(13))
+
+
+theme = Theme()
+
+
+def color(token: Color, opacity: float = 1) -> QColor:
+    red, green, blue, alpha = bytes.fromhex(token.value[theme.dark][1:])
+    return QColor(red, green, blue, round(alpha * opacity))
+
+
+def css(token: Color) -> str:
+    return color(token).name(QColor.NameFormat.HexArgb)
+
+
+def px(size: float) -> int:
+    """A size that follows the text size setting."""
+    return round(size * theme.scale)
+
+
+def font(size: float, weight: QFont.Weight = REGULAR, mono: bool = False) -> QFont:
+    return _font(px(size), weight, mono)
+
+
+@cache
+def _font(pixels: int, weight: QFont.Weight, mono: bool) -> QFont:
+    # Naming the Chinese font keeps the system from choosing one with Japanese shapes for the same characters.
+    made = QFont([MONO_FAMILY if mono else "Inter", *system.CHINESE_FONTS], weight=weight)
+    made.setPixelSize(pixels)
+    made.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
+    made.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
+    # Both fonts would draw `->` or `!=` as one other character.
+    for feature in ("calt", "liga"):
+        made.setFeature(QFont.Tag(feature), 0)  # type: ignore[call-overload,unused-ignore]
+    return made
+
+
+@cache
+def _load_fonts() -> None:
+    for path in Path(__file__).with_name("fonts").glob("*.?tf"):
+        QFontDatabase.addApplicationFont(str(path))

@@ -1,0 +1,1 @@
+"""What runs before Qt does, or without it."""

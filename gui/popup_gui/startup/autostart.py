@@ -1,0 +1,56 @@
+"""Starting the GUI at login, in each system's own way."""
+
+import plistlib
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import platformdirs
+
+from popup_protocol import paths, programs
+from popup_protocol.stored.files import write_whole
+
+
+def set_autostart(on: bool) -> str:
+    command = programs.windowless(programs.gui_command())
+    if sys.platform == "win32":
+        place = _set_run_key(subprocess.list2cmdline(command) if on else None)
+    else:
+        if moved := paths.moved_home():
+            command = ["/usr/bin/env", f"{paths.HOME_VARIABLE}={moved}", *command]
+        path, text = launch_agent(command) if sys.platform == "darwin" else desktop_entry(command)
+        if on:
+            write_whole(path, text)
+        else:
+            path.unlink(missing_ok=True)
+        place = str(path)
+    return f"popup-mcp-gui now starts at login ({place})." if on else "popup-mcp-gui does not start at login."
+
+
+def desktop_entry(command: list[str]) -> tuple[Path, str]:
+    # The specification escapes twice: once within the quotes, and once more as any value of the file.
+    quoted = " ".join('"' + re.sub(r'(["`$\\])', r"\\\1", part).replace("%", "%%") + '"' for part in command)
+    value = quoted.replace("\\", "\\\\").replace("\n", "\\n")
+    text = f"[Desktop Entry]\nType=Application\nName=popup-mcp\nComment=Where agents ask you\nExec={value}\n"
+    return platformdirs.user_config_path() / "autostart" / "popup-mcp.desktop", text
+
+
+def launch_agent(command: list[str]) -> tuple[Path, str]:
+    agent = {"Label": "popup-mcp", "ProgramArguments": command, "RunAtLoad": True, "ProcessType": "Interactive"}
+    return Path.home() / "Library" / "LaunchAgents" / "popup-mcp.plist", plistlib.dumps(agent).decode()
+
+
+if sys.platform == "win32":
+    import contextlib
+    import winreg
+
+    def _set_run_key(command: str | None) -> str:
+        name = r"Software\Microsoft\Windows\CurrentVersion\Run"
+        with winreg.CreateKey(winreg.HKEY_CURRENT_USER, name) as key:
+            if command:
+                winreg.SetValueEx(key, paths.APP_NAME, 0, winreg.REG_SZ, command)
+            else:
+                with contextlib.suppress(FileNotFoundError):
+                    winreg.DeleteValue(key, paths.APP_NAME)
+        return rf"HKEY_CURRENT_USER\{name}"

@@ -1,0 +1,36 @@
+"""The short-lived go-between that takes the GUI out of a host's process group and tree."""
+
+import os
+import subprocess
+import sys
+
+from popup_protocol import programs
+
+
+def detach() -> int:
+    """Start the GUI, print its process id, and leave it an orphan."""
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+        try:
+            pid = _start(flags | subprocess.CREATE_BREAKAWAY_FROM_JOB)
+        except PermissionError:
+            # The host's job object lets nothing out. If it takes the GUI along, the other brokers start another.
+            pid = _start(flags)
+    else:
+        pid = _start(0)
+    print(pid, flush=True)
+    # A normal exit would warn that the child is still running.
+    os._exit(0)
+
+
+def _start(creationflags: int) -> int:
+    return subprocess.Popen(
+        programs.windowless(programs.gui_command()),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=sys.stderr,
+        start_new_session=True,
+        creationflags=creationflags,
+        # The stand-alone executable must unpack a copy of its own, to outlive the one that started it.
+        env={**os.environ, "PYINSTALLER_RESET_ENVIRONMENT": "1"},
+    ).pid

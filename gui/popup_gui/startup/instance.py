@@ -1,0 +1,97 @@
+"""Becoming the one GUI, or talking to the one that is."""
+
+import gc
+import sys
+import time
+
+import filelock
+import zmq
+
+from popup_gui.startup import logs, qt
+from popup_protocol.stored import access
+from popup_protocol.stored.access import Endpoint
+from popup_protocol.wire.client import client_socket, exchange
+from popup_protocol.wire.codec import decode, encode
+from popup_protocol.wire.messages import Command, Trace, Watch
+
+_PATIENCE_SECONDS = 25
+
+
+def start(attach: bool) -> int:
+    lock = access.lock("gui")
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        try:
+            # Others hold it for an instant to see whether a GUI is running.
+            lock.acquire(timeout=0.2, poll_interval=0.01)
+        except filelock.Timeout:
+            if endpoint := access.published_endpoint():
+                return _follow(endpoint) if attach else _show(endpoint)
+        else:
+            return _become_the_gui(attach)
+    raise TimeoutError("another popup-mcp-gui is stuck starting. End it, and try again")
+
+
+def quit_gui() -> int:
+    deadline, asked = time.monotonic() + _PATIENCE_SECONDS, None
+    while access.gui_is_running():
+        endpoint = access.published_endpoint()
+        if asked and endpoint and endpoint != asked:
+            break  # A new call has started another already.
+        if endpoint and not asked:
+            exchange(endpoint.address, Command(name="quit", version=endpoint.protocol))
+            asked = endpoint
+        if time.monotonic() > deadline:
+            raise TimeoutError("the window did not quit. End the process popup-mcp-gui")
+        time.sleep(0.02)
+    if not asked:
+        print("popup-mcp-gui is not running.", file=sys.stderr)
+    return 0
+
+
+def _become_the_gui(attach: bool) -> int:
+    access.retract_endpoint()
+    logs.start()
+    # Imports make many objects and no garbage.
+    gc.disable()
+    application = qt.application()
+    from popup_gui.app import App
+
+    app = App(application, echo=print if attach else None)
+    gc.freeze()
+    gc.enable()
+    return app.run()
+
+
+def _show(endpoint: Endpoint) -> int:
+    exchange(endpoint.address, Command(name="show", version=endpoint.protocol))
+    return 0
+
+
+def _follow(endpoint: Endpoint) -> int:
+    with client_socket(endpoint.address) as socket:
+        socket.connect(endpoint.address.url)
+        seen = None
+        while True:
+            socket.send(encode(Watch(after=seen, version=endpoint.protocol)))
+            while (reply := _reply_within_a_moment(socket)) is None:
+                if access.running_endpoint() != endpoint:
+                    print("The window has exited.")
+                    return 0
+            trace = decode(reply)
+            if not isinstance(trace, Trace):
+                raise OSError("the running window cannot be attached to")
+            if seen is None:
+                print(
+                    f"Attached to popup-mcp-gui {endpoint.release}, process {endpoint.pid}. Ctrl+C leaves it running."
+                )
+            seen = trace.last
+            for line in trace.lines:
+                print(line)
+
+
+def _reply_within_a_moment(socket: "zmq.Socket[bytes]") -> bytes | None:
+    try:
+        return socket.recv(zmq.NOBLOCK) if socket.poll(500) else None
+    except zmq.Again:
+        return None  # It was the window checking that somebody still watches.

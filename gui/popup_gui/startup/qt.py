@@ -1,0 +1,78 @@
+"""Starting Qt, or saying truly why it cannot start. Qt itself blames libxcb-cursor0 for everything."""
+
+import logging
+import os
+import sys
+from typing import TYPE_CHECKING, NoReturn
+
+from popup_protocol import desktop, paths
+from popup_protocol.libraries import missing_libraries_advice
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+log = logging.getLogger("qt")
+
+
+def application() -> "QApplication":
+    if desktop.USES_DISPLAY_VARIABLES:
+        _prepare_environment()
+    try:
+        from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+        from PySide6.QtWidgets import QApplication
+    except ImportError as error:
+        _give_up(missing_libraries_advice() or f"Qt could not be loaded ({error}). Reinstall popup-mcp")
+
+    def on_message(level: QtMsgType, context: object, text: str) -> None:
+        if level != QtMsgType.QtFatalMsg or started:
+            log.log(logging.INFO if level in (QtMsgType.QtDebugMsg, QtMsgType.QtInfoMsg) else logging.WARNING, text)
+        elif desktop.USES_DISPLAY_VARIABLES:
+            _give_up(missing_libraries_advice() or _display_unreachable())
+        else:
+            _give_up(" ".join(text.split()))
+
+    started = False
+    qInstallMessageHandler(on_message)
+    QApplication.setApplicationName(paths.APP_NAME)
+    # On X11 `-name` and the application's name make the window's class. On Wayland the desktop file's name does.
+    QApplication.setDesktopFileName(paths.APP_NAME)
+    QApplication.setStyle("Fusion")
+    created = QApplication([paths.APP_NAME])
+    created.setQuitOnLastWindowClosed(False)
+    started = True
+    return created
+
+
+def _prepare_environment() -> None:
+    environment = os.environ
+    if "DISPLAY" not in environment and "WAYLAND_DISPLAY" not in environment:
+        environment.update(desktop.gui_environment())
+    if not desktop.has_display(environment):
+        _give_up(desktop.NO_DISPLAY)
+    # X11 first, even under Wayland, which lets no window stay on top or choose its place.
+    plugins = [plugin for plugin, name in (("xcb", "DISPLAY"), ("wayland", "WAYLAND_DISPLAY")) if environment.get(name)]
+    environment.setdefault("QT_QPA_PLATFORM", ";".join(plugins))
+    # PySide6 has no fcitx plugin, but fcitx5 also speaks ibus.
+    named = " ".join(environment.get(name, "") for name in ("QT_IM_MODULE", "QT_IM_MODULES", "XMODIFIERS"))
+    if "fcitx" in named or "ibus" in named:
+        environment["QT_IM_MODULE"] = "ibus"
+        environment.pop("QT_IM_MODULES", None)
+    if "fcitx" in named:
+        # Else Qt insists on finding an ibus-daemon program.
+        environment.setdefault("IBUS_USE_PORTAL", "1")
+    # Nothing here draws with OpenGL, whose driver would cost start-up time and memory.
+    environment.setdefault("QT_XCB_GL_INTEGRATION", "none")
+
+
+def _display_unreachable() -> str:
+    named = ", ".join(f"{name}={os.environ[name]}" for name in ("DISPLAY", "WAYLAND_DISPLAY") if os.environ.get(name))
+    return (
+        f"the display ({named}) cannot be opened: it is gone, or it refused this user (check XAUTHORITY). "
+        "Start the agent from a desktop session, or run `popup-mcp doctor`"
+    )
+
+
+def _give_up(reason: str) -> NoReturn:
+    print(f"{desktop.CANNOT_START}{reason}", file=sys.stderr, flush=True)
+    # Qt would abort, and leave a core dump.
+    os._exit(2)

@@ -1,0 +1,1 @@
+"""What the GUI knows, as plain Python: no widgets and no sockets."""

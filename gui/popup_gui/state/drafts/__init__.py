@@ -1,0 +1,1 @@
+"""Half-made answers, one kind for each tool that takes one."""

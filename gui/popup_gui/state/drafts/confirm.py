@@ -1,0 +1,48 @@
+"""A confirmation's note, and its decision once made."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from popup_gui.state.drafts.draft import Draft
+from popup_protocol.model import Model, Text
+from popup_protocol.text import encodable
+from popup_protocol.tools.confirm import Confirmation, Decision
+from popup_protocol.wire.messages import UiResponse
+
+
+class _Snapshot(Model):
+    note: Text = ""
+    confirmed: bool | None = None
+
+
+class ConfirmDraft(Draft[Confirmation]):
+    note = ""
+    # Only ever shown and copied. The response is what gets delivered.
+    _confirmed: bool | None = None
+
+    @property
+    def is_dangerous(self) -> bool:
+        return self.request.danger
+
+    def write_note(self, text: str) -> None:
+        self.note, self._confirmed = encodable(text), None
+        self.on_change()
+
+    def decide(self, confirmed: bool) -> UiResponse:
+        self._confirmed = confirmed
+        return UiResponse(status="ok", value=Decision(confirmed=confirmed, note=self.note).plain())
+
+    def summary(self) -> str:
+        verdict = "confirmed" if self._confirmed else "declined"
+        decision = "" if self._confirmed is None else f"{self.request.title} → {verdict}"
+        return f"{decision}\n{self.note}".strip()
+
+    def snapshot(self) -> dict[str, Any]:
+        return _Snapshot(note=self.note, confirmed=self._confirmed).plain()
+
+    def restore(self, snapshot: Mapping[str, Any]) -> None:
+        saved = _Snapshot.model_validate(snapshot)
+        self.note, self._confirmed = saved.note, saved.confirmed
+
+    def reopen(self) -> None:
+        self._confirmed = None

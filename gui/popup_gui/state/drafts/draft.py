@@ -1,0 +1,39 @@
+"""What every half-made answer can do."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Generic, TypeVar
+
+from popup_gui.state.drafts.attachments import Attached
+from popup_protocol.tools.arguments import ToolRequest
+
+R = TypeVar("R", bound=ToolRequest, covariant=True)
+
+
+class Draft(Generic[R]):
+    """A request and what the person has put into it. As it stands, it suits a request that takes no input."""
+
+    def __init__(self, request: R) -> None:
+        self.request = request
+        self.attachments: tuple[Attached, ...] = ()
+        self.on_change: Callable[[], None] = lambda: None
+
+    @property
+    def begun(self) -> bool:
+        return bool(self.summary())
+
+    @property
+    def is_dangerous(self) -> bool:
+        return False
+
+    def summary(self) -> str:
+        """Everything chosen and typed, as plain text for the clipboard and the history."""
+        return ""
+
+    def snapshot(self) -> dict[str, Any]:
+        return {}
+
+    def restore(self, snapshot: Mapping[str, Any]) -> None:
+        """Raises ValueError if the snapshot does not fit the request."""
+
+    def reopen(self) -> None:
+        """Forget whatever was a decision, because the next asker must get one of its own."""

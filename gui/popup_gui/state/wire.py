@@ -1,0 +1,15 @@
+"""What the state needs from a socket."""
+
+from typing import Protocol
+
+from popup_protocol.wire.messages import Message
+
+# The frames that lead a reply back to its request. The first names the connection.
+Route = tuple[bytes, ...]
+
+
+class Wire(Protocol):
+    def send(self, route: Route, message: Message) -> bool:
+        """False if that connection has closed."""
+
+    def is_connected(self, route: Route) -> bool: ...

@@ -1,0 +1,72 @@
+"""Getting the person's attention: on arrival, for a request left waiting, and for the GUI's own news."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtWidgets import QApplication
+
+from popup_gui import system
+from popup_gui.preferences import Preferences
+from popup_gui.state.drafts.draft import Draft
+from popup_gui.state.entry import Entry
+from popup_gui.state.inbox import Inbox
+from popup_gui.tray.tray import Tray
+from popup_gui.widgets.field import Kit
+from popup_gui.windows.manager import WindowManager
+from popup_gui.windows.toast_window import Toast
+from popup_protocol.text import one_line
+from popup_protocol.tools import notify
+
+
+class Alerts(QObject):
+    def __init__(self, inbox: Inbox, preferences: Preferences, windows: WindowManager, tray: Tray) -> None:
+        super().__init__()
+        self._inbox, self._preferences, self._windows, self._tray = inbox, preferences, windows, tray
+        self._waiting: list[Entry] = []
+        self._reminder = QTimer(self)
+        self._reminder.timeout.connect(self._remind)
+        # One alert for a burst of arrivals.
+        self._hush = QTimer(self, singleShot=True, interval=2000)
+        windows.refreshed.connect(self._follow_queue)
+        preferences.problem_found.connect(self.report_settings_problem)
+
+    def person_is_here(self) -> None:
+        if self._reminder.isActive():
+            self._reminder.start()
+
+    def report_settings_problem(self, problem: str) -> None:
+        tr = self._preferences.tr_own
+        self._say(tr("The settings file has a problem"), problem, self._tray.open_settings, "warning")
+
+    def say_nothing_is_waiting(self) -> None:
+        tr = self._preferences.tr_own
+        self._say(tr("Nothing is waiting"), tr("Click here for the history and the settings."), self._tray.open_menu)
+
+    def _follow_queue(self) -> None:
+        tr, settings, known = self._preferences.tr_own, self._preferences.settings, set(self._waiting)
+        self._waiting = [entry for entry in self._inbox.open_entries() if not entry.dormant]
+        arrived = [entry for entry in self._waiting if entry not in known]
+        if arrived and not settings.do_not_disturb and not self._hush.isActive():
+            self._hush.start()
+            if settings.sound:
+                system.play_sound()
+            # One that comes up with the focus announces itself.
+            if unseen := [entry for entry in arrived if entry is not self._inbox.on_screen or not settings.take_focus]:
+                self._tray.notify(one_line(unseen[0].topic, 80), tr("An agent is waiting for your answer."))
+        interval = round(settings.remind_minutes * 60_000)
+        if not (self._waiting and interval) or settings.do_not_disturb:
+            self._reminder.stop()
+        elif not self._reminder.isActive() or self._reminder.interval() != interval:
+            self._reminder.start(interval)
+
+    def _remind(self) -> None:
+        tr, topic = self._preferences.tr_own, one_line(self._waiting[0].topic, 80)
+        if self._preferences.settings.sound:
+            system.play_sound()
+        QApplication.alert(self._windows.window(self._waiting[0].window))
+        if not self._tray.notify(topic, text := tr("An agent is still waiting for your answer.")):
+            self._say(topic, text, self._windows.bring_back)
+
+    def _say(self, topic: str, text: str, on_click: Callable[[], object], level: notify.Level = "info") -> None:
+        draft, kit = Draft(notify.Notice(topic=topic, message=text, level=level)), Kit(self._preferences.tr_own)
+        self._windows.post(topic, Toast(notify.KIND, draft, kit, "popup-mcp", on_click, asked_for=True))

@@ -1,0 +1,55 @@
+"""What the settings, the history and the question about quitting have in common."""
+
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QLayout, QWidget
+
+from popup_gui import system
+from popup_gui.language import Tr
+from popup_gui.look import icons
+from popup_gui.look.theme import BOLD, font, px
+from popup_gui.look.tokens import Color
+from popup_gui.state.geometry import Placement
+from popup_gui.widgets.button import Button, QuietButton
+from popup_gui.widgets.keys import chord_of
+from popup_gui.widgets.label import Hairline, Label
+from popup_gui.widgets.layout import column, discard, row
+from popup_gui.windows.frame import Frame
+from popup_gui.windows.placer import screens
+from popup_gui.windows.top_bar import DragBar
+
+
+class SmallWindow(Frame):
+    def __init__(self) -> None:
+        # On top, or it would open behind the request window.
+        super().__init__(Qt.WindowType.Window | Qt.WindowType.WindowStaysOnTopHint)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._column = column(on=self.content)
+        self._view: QWidget | None = None
+
+    def fill(self, tr: Tr, title: str, body: QLayout, width: int, height: int | None = None) -> None:
+        """Call again to replace what it holds."""
+        bar, view = DragBar(), QWidget()
+        heading = Label(title, font(14, BOLD), Color.TEXT, inset=0)
+        row(heading, None, QuietButton(icons.close, tr("Close"), self.close), margins=(24, 0, 10, 0), on=bar)
+        column(bar, Hairline(), body, on=view).setStretch(2, 1)
+        if self._view:
+            discard(self._view)
+        self._view = view
+        self._column.addWidget(view)
+        view.show()
+        self.set_topic(title)
+        place = Placement(x=self.panel.x(), y=self.panel.y()) if self.isVisible() else Placement()
+        wanted = px(height) if height else max(view.heightForWidth(px(width)), view.sizeHint().height()) + 2
+        self.set_panel(QRect(*place.rect(px(width), wanted, place.screen(screens()))), (380, 160))
+
+    def present(self) -> None:
+        self.showNormal()
+        system.take_focus(self)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        chord, focused = chord_of(event), self.focusWidget()
+        if chord == "Esc":
+            self.close()
+        elif chord == "Enter" and isinstance(focused, Button) and not event.isAutoRepeat():
+            focused.click()

@@ -1,0 +1,110 @@
+"""The tray icon and the application's menu, which also opens from the window for desktops with no tray."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QCursor
+from PySide6.QtWidgets import QMenu, QSystemTrayIcon
+
+from popup_gui import system
+from popup_gui.look import icons
+from popup_gui.preferences import Preferences
+from popup_gui.state.inbox import Inbox
+from popup_gui.widgets.menu import add_entry, styled
+from popup_protocol.stored.settings import Settings
+
+if TYPE_CHECKING:
+    from popup_gui.tray.small_window import SmallWindow
+
+
+class Tray(QObject):
+    """Its windows are imported when first opened, to keep them out of the first popup's way."""
+
+    def __init__(
+        self, inbox: Inbox, preferences: Preferences, show: Callable[[], object], quit_: Callable[[], None]
+    ) -> None:
+        super().__init__()
+        self._inbox, self._preferences, self._show, self._quit = inbox, preferences, show, quit_
+        self.windows: dict[str, SmallWindow] = {}
+        self.menu = QMenu()
+        self.icon: QSystemTrayIcon | None = None
+        self._shown: tuple[object, ...] = ()
+        self._menu_is_for: Settings | None = None
+        preferences.look_changed.connect(self.refresh)
+
+    def appear(self) -> None:
+        """A tray that starts later, as at login, picks the icon up then."""
+        self.icon = QSystemTrayIcon(self)
+        self.icon.setContextMenu(self.menu)
+        self.icon.activated.connect(self._clicked)
+        self.icon.messageClicked.connect(self._show)
+        self._shown = ()
+        self.refresh()
+        self.icon.show()
+
+    def refresh(self) -> None:
+        tr, settings, waiting = self._preferences.tr_own, self._preferences.settings, len(self._inbox.open_entries())
+        if self.icon is None or self._shown == (waiting, settings):
+            return
+        self._shown = waiting, settings
+        state = tr("Waiting: {count}").format(count=waiting) if waiting else tr("Nothing is waiting")
+        self.icon.setIcon(icons.application_icon(waiting))
+        self.icon.setToolTip(f"popup-mcp · {state}")
+        self._fill_menu()
+
+    def open_menu(self) -> None:
+        self._fill_menu()
+        self.menu.popup(QCursor.pos())
+
+    def notify(self, title: str, text: str) -> bool:
+        """False if there is no tray to do it. An agent's words belong in the title: Linux reads the text as markup."""
+        if self.icon is None or not QSystemTrayIcon.isSystemTrayAvailable():
+            return False
+        self.icon.showMessage(title, text, self.icon.icon())
+        return True
+
+    def open_settings(self) -> None:
+        from popup_gui.tray.settings_window import SettingsWindow
+
+        self._open("settings", lambda: SettingsWindow(self._preferences))
+
+    def open_history(self) -> None:
+        from popup_gui.tray.history_window import HistoryWindow
+
+        self._open("history", lambda: HistoryWindow(self._preferences.tr_own, self._preferences.settings.history))
+
+    def ask_to_quit(self) -> None:
+        from popup_gui.tray.quit_question import QuitQuestion
+
+        if waiting := len(self._inbox.open_entries()):
+            self._open("quit", lambda: QuitQuestion(self._preferences.tr_own, waiting, self._quit))
+        else:
+            self._quit()
+
+    def _fill_menu(self) -> None:
+        if self._menu_is_for == self._preferences.settings:
+            return
+        self._menu_is_for = self._preferences.settings
+        tr, quiet = self._preferences.tr_own, self._menu_is_for.do_not_disturb
+        styled(self.menu).clear()
+        add_entry(self.menu, tr("Show requests"), self._show)
+        toggle = add_entry(self.menu, tr("Do not disturb"), lambda: self._preferences.change(do_not_disturb=not quiet))
+        toggle.setCheckable(True)
+        toggle.setChecked(quiet)
+        self.menu.addSeparator()
+        add_entry(self.menu, tr("History…"), self.open_history)
+        add_entry(self.menu, tr("Settings…"), self.open_settings)
+        self.menu.addSeparator()
+        add_entry(self.menu, tr("Quit"), self.ask_to_quit)
+
+    def _clicked(self, how: QSystemTrayIcon.ActivationReason) -> None:
+        # On macOS any click opens the menu.
+        if how == QSystemTrayIcon.ActivationReason.Trigger and not system.IS_MAC:
+            self._show()
+
+    def _open(self, name: str, make: "Callable[[], SmallWindow]") -> None:
+        if name not in self.windows:
+            self.windows[name] = window = make()
+            window.destroyed.connect(lambda: self.windows.pop(name, None))
+        self.windows[name].present()

@@ -1,0 +1,151 @@
+"""A row of chips that shows as many as fit around the current one, and folds the rest into counts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from popup_gui.language import Tr
+from popup_gui.look import icons, paint
+from popup_gui.look.theme import color, font, px
+from popup_gui.look.tokens import TINT, Color
+from popup_gui.widgets.button import Pressable, set_tip
+from popup_gui.widgets.layout import discard
+
+_GAP = 6
+
+
+@dataclass(frozen=True)
+class ChipFace:
+    text: str
+    # What the icon and colours say, in words.
+    state: str = ""
+    ink: Color = Color.SECONDARY
+    icon: icons.Icon | None = None
+    dot: Color | None = None
+    filled: bool = False
+
+    @property
+    def indent(self) -> int:
+        return px(10) + (px(13) if self.dot else 0) + (px(17) if self.icon else 0)
+
+    def width(self, most: int) -> int:
+        return min(self.indent + paint.text_width(self.text, font(12)) + px(11), most)
+
+
+class Chip(Pressable):
+    def __init__(self, face: ChipFace, current: bool, on_press: Callable[[], object]) -> None:
+        super().__init__(face.text, on_press)
+        self.face, self.current, self.degrees = face, current, 0.0
+        self.setAccessibleDescription(face.state)
+        set_tip(self, f"{face.text}\n{face.state}".strip())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        face, rect = self.face, QRectF(self.rect())
+        radius, middle = px(8) if face.filled else rect.height() / 2, rect.center().y()
+        ink = color(Color.TEXT if self.current else face.ink)
+        with paint.painting(self) as painter:
+            if self.current:
+                paint.box(
+                    painter, rect, radius, color(Color.BLUE, 0.2), color(Color.BLUE, TINT if face.filled else 0.7)
+                )
+            else:
+                paint.box(painter, rect, radius, color(Color.CONTROL, max(0.7 * face.filled, self.hover.value)))
+            if face.dot:
+                paint.box(painter, paint.square(px(10), middle, px(7)), px(7) / 2, color(face.dot))
+            if face.icon:
+                icons.draw(painter, face.icon, paint.square(face.indent - px(17), middle, px(12)), ink, self.degrees)
+            paint.label(painter, rect.adjusted(face.indent, 0, -px(10), 0), face.text, font(12), ink)
+
+
+class ChipRow(QWidget):
+    def __init__(self, tr: Tr, name: str, face_of: Callable[[int], ChipFace], on_press: Callable[[int], None]) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._tr, self._face_of, self._on_press = tr, face_of, on_press
+        self._count = self._current = self._first = self._end = 0
+        self._following = True
+        self._wheel = 0
+        self._chips: dict[tuple[int, ChipFace, bool], Chip] = {}
+
+    def set(self, count: int, current: int) -> None:
+        self._following |= current != self._current
+        self._count, self._current = count, current
+        self._arrange()
+
+    def turn_current_icon(self, degrees: float) -> None:
+        for chip in self._chips.values():
+            if chip.current:
+                chip.degrees = degrees
+                chip.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(200, px(26))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self._wheel -= event.angleDelta().y() + event.angleDelta().x()
+        if steps := int(self._wheel / 120):
+            self._wheel = 0
+            self._scroll_to(self._first + steps)
+
+    def _scroll_to(self, first: int) -> None:
+        self._following, self._first = False, first
+        self._arrange()
+
+    def _fold(self, count: int) -> ChipFace:
+        tr = self._tr
+        return ChipFace(f"+{count}", tr("Show more"), filled=True)
+
+    def _width_of(self, face: ChipFace) -> int:
+        return face.width(max(px(70), min(px(170), self.width() - px(110))))
+
+    def _end_from(self, first: int) -> int:
+        """One past the last chip that fits."""
+        room = self.width() + _GAP - (self._width_of(self._fold(first)) + _GAP if first else 0)
+        for index in range(first, self._count):
+            room -= self._width_of(self._face_of(index)) + _GAP
+            after = self._count - index - 1
+            if room < (self._width_of(self._fold(after)) + _GAP if after else 0):
+                return max(index, first + 1)
+        return self._count
+
+    def _arrange(self) -> None:
+        if not self.testAttribute(Qt.WidgetAttribute.WA_Resized):
+            return
+        first = max(0, min(self._first, self._count - 1))
+        if self._following:
+            # With the neighbours in view too, if they fit.
+            first = max(min(first, self._current - 1), self._current - 12, 0)
+            while first < self._current and self._end_from(first) <= min(self._current + 1, self._count - 1):
+                first += 1
+        while first and self._end_from(first - 1) == self._count:
+            first -= 1
+        self._first, self._end = first, self._end_from(first)
+        wanted = [(index, self._face_of(index), index == self._current) for index in range(first, self._end)]
+        if first:
+            wanted.insert(0, (-1, self._fold(first), False))
+        if self._end < self._count:
+            wanted.append((-2, self._fold(self._count - self._end), False))
+        for key in self._chips.keys() - wanted:
+            discard(self._chips.pop(key))
+        left = 0
+        for key in wanted:
+            if key not in self._chips:
+                self._chips[key] = Chip(key[1], key[2], partial(self._pressed, key[0]))
+                self._chips[key].setParent(self)
+            self._chips[key].setGeometry(left, 0, self._width_of(key[1]), self.height())
+            self._chips[key].show()
+            left += self._chips[key].width() + _GAP
+
+    def _pressed(self, index: int) -> None:
+        if index >= 0:
+            self._on_press(index)
+        else:
+            self._scroll_to(self._end if index == -2 else 2 * self._first - self._end)

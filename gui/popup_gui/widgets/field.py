@@ -1,0 +1,143 @@
+"""A text field that grows with what is typed, offers quick replies, and hands on pasted files."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import QMimeData, QPoint, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QMouseEvent, QPaintEvent, QTextCursor
+from PySide6.QtWidgets import QMenu, QSizePolicy, QTextEdit, QWidget
+
+from popup_gui.language import Tr
+from popup_gui.look import icons, paint
+from popup_gui.look.motion import Tween
+from popup_gui.look.theme import color, font, px
+from popup_gui.look.tokens import RING, Color
+from popup_gui.widgets.button import QuietButton
+from popup_gui.widgets.layout import column, row
+from popup_gui.widgets.menu import add_entry, passing_menu
+from popup_gui.widgets.scrolling import scrolls_quietly
+
+_MOST_LINES = 7
+
+
+@dataclass(frozen=True)
+class Kit:
+    """What the fields of one dialog share."""
+
+    tr: Tr
+    quick_replies: Sequence[str] = ()
+    # Takes what was pasted or dropped, and says whether it was files.
+    attach: Callable[[QMimeData], bool] | None = None
+
+
+class Editor(QTextEdit):
+    focus_changed = Signal(bool)
+
+    def __init__(self, kit: Kit) -> None:
+        super().__init__()
+        self._kit = kit
+        scrolls_quietly(self)
+        self.setAcceptRichText(False)
+        self.setTabChangesFocus(True)
+        self.setFont(font(14))
+        self.document().setDocumentMargin(1)
+
+    def text(self) -> str:
+        # toPlainText would turn no-break spaces into spaces.
+        return self.document().toRawText().replace("\u2029", "\n").replace("\u2028", "\n")
+
+    @property
+    def is_composing(self) -> bool:
+        return bool(self.textCursor().block().layout().preeditAreaText())
+
+    @property
+    def on_first_line(self) -> bool:
+        return not self.textCursor().movePosition(QTextCursor.MoveOperation.Up)
+
+    def offer_quick_replies(self) -> None:
+        if self._kit.quick_replies:
+            self.setFocus()
+            menu = self._with_quick_replies(passing_menu(self))
+            menu.popup(self.mapToGlobal(QPoint(0, self.height())))
+            menu.setActiveAction(menu.actions()[0])
+
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        return source.hasText() or (self._kit.attach is not None and (source.hasImage() or source.hasUrls()))
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        if not (self._kit.attach and self._kit.attach(source)):
+            super().insertFromMimeData(source)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        tr, menu, selected = self._kit.tr, passing_menu(self), self.textCursor().hasSelection()
+        add_entry(menu, tr("Cut"), self.cut, selected)
+        add_entry(menu, tr("Copy"), self.copy, selected)
+        add_entry(menu, tr("Paste"), self.paste, self.canPaste())
+        add_entry(menu, tr("Select all"), self.selectAll)
+        menu.addSeparator()
+        self._with_quick_replies(menu).popup(event.globalPos())
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        self.focus_changed.emit(True)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        self.focus_changed.emit(self.window().focusWidget() is self)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, 0)
+
+    def _with_quick_replies(self, menu: QMenu) -> QMenu:
+        for phrase in self._kit.quick_replies:
+            add_entry(menu, phrase, partial(self.insertPlainText, phrase))
+        return menu
+
+
+class Field(QWidget):
+    def __init__(
+        self, kit: Kit, name: str, text: str, on_edit: Callable[[str], None], placeholder: str = "", lines: int = 1
+    ) -> None:
+        super().__init__()
+        self._lines = lines
+        self._ring = Tween(self)
+        self.editor = editor = Editor(kit)
+        editor.setAccessibleName(name)
+        editor.setPlaceholderText(placeholder)
+        editor.setPlainText(text)
+        editor.moveCursor(QTextCursor.MoveOperation.End)
+        editor.textChanged.connect(lambda: on_edit(editor.text()))
+        editor.focus_changed.connect(self._ring.to)
+        editor.document().documentLayout().documentSizeChanged.connect(self._resized_text)
+        self.setFocusProxy(editor)
+        self.setCursor(Qt.CursorShape.IBeamCursor)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        layout = row(column(px(8), editor, px(5)), margins=(RING + px(10), RING, RING + 1, RING), on=self)
+        if kit.quick_replies:
+            offer = QuietButton(icons.bolt, kit.tr("Quick replies"), editor.offer_quick_replies)
+            layout.addLayout(column(px(5), offer, None, margins=(0, 0, px(4), 0)))
+        self._height = self._wanted_height()
+
+    def sizeHint(self) -> QSize:
+        return QSize(200, self._height)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.editor.setFocus()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        face = paint.grown(QRectF(self.rect()), -RING)
+        with paint.painting(self) as painter:
+            paint.box(painter, face, px(9), color(Color.FIELD), color(Color.BORDER))
+            paint.focus_ring(painter, face, px(9), self._ring.value)
+
+    def _wanted_height(self) -> int:
+        # A line of Chinese is taller than one of English, and the field should not twitch between them.
+        line = px(21)
+        written = int(self.editor.document().size().height()) if self.editor.isVisible() else 0
+        return max(self._lines * line + 2, min(written, _MOST_LINES * line)) + px(13) + 2 * RING
+
+    def _resized_text(self) -> None:
+        if (height := self._wanted_height()) != self._height:
+            self._height = height
+            self.updateGeometry()

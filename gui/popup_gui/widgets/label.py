@@ -1,0 +1,65 @@
+"""Single lines of plain text."""
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QFont, QPaintEvent
+from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
+
+from popup_gui.look import icons, paint
+from popup_gui.look.theme import color, font, px
+from popup_gui.look.tokens import RING, TINT, Color
+
+
+class Label(QLabel):
+    """Gives way with an ellipsis when the room is short."""
+
+    def __init__(
+        self, text: str, typeface: QFont, ink: Color = Color.TEXT, icon: icons.Icon | None = None, inset: int = RING
+    ) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setText(text)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self.ink = ink
+        self._font, self._icon, self._inset = typeface, icon, inset
+        self._indent = inset + (px(18) if icon else 0)
+
+    def sizeHint(self) -> QSize:
+        width = paint.text_width(self.text(), self._font) + self._indent + self._inset
+        return QSize(width, round(self._font.pixelSize() * 1.36))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, self.sizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        face = QRectF(self.rect())
+        with paint.painting(self) as painter:
+            if self._icon:
+                icons.draw(painter, self._icon, paint.square(self._inset, face.center().y(), px(13)), color(self.ink))
+            words = face.adjusted(self._indent, 0, -self._inset, 0)
+            paint.label(painter, words, self.text(), self._font, color(self.ink))
+
+
+class Pill(Label):
+    def __init__(self, ink: Color = Color.SECONDARY, tint: Color | None = None) -> None:
+        super().__init__("", font(12), ink, inset=px(10))
+        self.tint = tint
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+
+    def sizeHint(self) -> QSize:
+        return QSize(super().sizeHint().width(), px(23))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with paint.painting(self) as painter:
+            fill = color(self.tint, TINT) if self.tint else color(Color.CONTROL)
+            paint.box(painter, QRectF(self.rect()), self.height() / 2, fill)
+        super().paintEvent(event)
+
+
+class Hairline(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFixedHeight(1)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with paint.painting(self) as painter:
+            painter.fillRect(self.rect(), color(Color.LINE))

@@ -1,0 +1,58 @@
+"""Shorthands for Qt's box layouts.
+
+A column whose items ask for more height than there is takes it from the tallest first. So long text and long
+lists share the room and scroll, and the buttons keep theirs.
+"""
+
+from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLayout, QSizePolicy, QVBoxLayout, QWidget
+
+from popup_gui.look.tokens import GUTTER
+
+# An int is a gap, and None is whatever room is left.
+Item = QWidget | QLayout | int | None
+Margins = tuple[int, int, int, int]
+
+# Content starts 24 px in: what is drawn leaves a ring's width, and on the right also a gutter.
+PAGE_MARGINS = (20, 0, 20 - GUTTER, 0)
+
+
+def column(*items: Item, margins: Margins = (0, 0, 0, 0), on: QWidget | None = None) -> QBoxLayout:
+    return _filled(QVBoxLayout(on) if on else QVBoxLayout(), items, margins)
+
+
+def row(*items: Item, margins: Margins = (0, 0, 0, 0), on: QWidget | None = None) -> QBoxLayout:
+    return _filled(QHBoxLayout(on) if on else QHBoxLayout(), items, margins)
+
+
+def beside_gutter(*items: Item) -> QBoxLayout:
+    """Lines up what does not scroll with what does."""
+    return row(*items, margins=(0, 0, GUTTER, 0))
+
+
+def wraps(widget: QWidget, horizontal: QSizePolicy.Policy = QSizePolicy.Policy.Ignored) -> None:
+    """Make layouts ask the widget's `heightForWidth`."""
+    policy = QSizePolicy(horizontal, QSizePolicy.Policy.Preferred)
+    policy.setHeightForWidth(True)
+    widget.setSizePolicy(policy)
+
+
+def discard(widget: QWidget) -> None:
+    widget.hide()
+    if (parent := widget.parentWidget()) and (layout := parent.layout()):
+        layout.removeWidget(widget)
+    widget.deleteLater()
+
+
+def _filled(layout: QBoxLayout, items: tuple[Item, ...], margins: Margins) -> QBoxLayout:
+    layout.setContentsMargins(*margins)
+    layout.setSpacing(0)
+    for item in items:
+        if isinstance(item, QWidget):
+            layout.addWidget(item)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        elif item is None:
+            layout.addStretch(1)
+        else:
+            layout.addSpacing(item)
+    return layout

@@ -1,0 +1,118 @@
+"""A thin scroll bar, and a list that builds only the rows in view."""
+
+import itertools
+from bisect import bisect_right
+from collections.abc import Callable
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QScrollBar, QStyle, QStyleOptionSlider, QWidget
+
+from popup_gui.look import paint
+from popup_gui.look.theme import color
+from popup_gui.look.tokens import GUTTER, Color
+from popup_gui.widgets.layout import discard, wraps
+
+# More than any window is given, and so as good as any greater height.
+TALL = 2000
+
+
+class _ScrollBar(QScrollBar):
+    def sizeHint(self) -> QSize:
+        return QSize(GUTTER, 20)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.maximum() > 0:
+            option = QStyleOptionSlider()
+            self.initStyleOption(option)
+            parts = QStyle.ComplexControl.CC_ScrollBar, option, QStyle.SubControl.SC_ScrollBarSlider, self
+            handle = QRectF(self.style().subControlRect(*parts))
+            with paint.painting(self) as painter:
+                paint.box(painter, QRectF(2, handle.y(), 5, handle.height()), 2.5, color(Color.OUTLINE, 0.75))
+
+
+def scrolls_quietly(area: QAbstractScrollArea) -> None:
+    """No frame, no background, and a gutter that is always there but empty until needed."""
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.viewport().setAutoFillBackground(False)
+    area.setVerticalScrollBar(_ScrollBar())
+    area.verticalScrollBar().setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+    area.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+
+class Rows(QAbstractScrollArea):
+    """Five hundred rows cost what ten do. A row's height is a guess until it has been in view."""
+
+    def __init__(self, count: int, make: Callable[[int], QWidget], guess: int) -> None:
+        super().__init__()
+        scrolls_quietly(self)
+        wraps(self)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.verticalScrollBar().setSingleStep(guess // 3)
+        self.built: dict[int, QWidget] = {}
+        self._make, self._guess = make, guess
+        self._heights = [guess] * count
+        self._revealed: int | None = None
+        self._arranging = False
+
+    def grow_to(self, count: int) -> None:
+        self._heights += [self._guess] * (count - len(self._heights))
+        self._arrange()
+
+    def row(self, index: int) -> QWidget:
+        if index not in self.built:
+            self.built[index] = made = self._make(index)
+            made.setParent(self.viewport())
+            made.show()
+        return self.built[index]
+
+    def reveal(self, index: int) -> QWidget:
+        self._revealed = index
+        revealed = self.row(index)
+        self._arrange()
+        return revealed
+
+    def heightForWidth(self, width: int) -> int:
+        if len(self._heights) * self._guess > TALL // 2:
+            return min(TALL, sum(self._heights))
+        return min(TALL, sum(self.row(index).heightForWidth(width - GUTTER) for index in range(len(self._heights))))
+
+    def sizeHint(self) -> QSize:
+        return QSize(200, self._guess)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, 0)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        if not self._arranging:
+            self._revealed = None
+            self._arrange()
+
+    def _arrange(self) -> None:
+        if self._arranging or not self.testAttribute(Qt.WidgetAttribute.WA_Resized):
+            return
+        self._arranging = True
+        bar, width, height = self.verticalScrollBar(), self.width() - GUTTER, self.height()
+        # Measuring rows moves the others, which may bring more into view.
+        for _ in range(4):
+            tops = [0, *itertools.accumulate(self._heights)]
+            bar.setRange(0, max(0, tops[-1] - height))
+            bar.setPageStep(height)
+            if self._revealed is not None:
+                bar.setValue(min(max(bar.value(), tops[self._revealed + 1] - height), tops[self._revealed]))
+            end = min(len(self._heights), bisect_right(tops, bar.value() + height))
+            in_view = range(max(0, bisect_right(tops, bar.value()) - 1), end)
+            measured = [self.row(index).heightForWidth(width) for index in in_view]
+            if measured == self._heights[in_view.start : end]:
+                break
+            self._heights[in_view.start : end] = measured
+        for index, widget in list(self.built.items()):
+            if index in in_view or index == self._revealed or self.window().focusWidget() is widget:
+                widget.setGeometry(0, tops[index] - bar.value(), width, self._heights[index])
+            else:
+                discard(self.built.pop(index))
+        self._arranging = False

@@ -1,0 +1,63 @@
+"""Shows one entry's dialog, and carries what the person decides to the inbox."""
+
+from typing import Any
+
+from PySide6.QtWidgets import QWidget
+
+from popup_gui.dialogs import DIALOGS
+from popup_gui.dialogs.dialog import Dialog
+from popup_gui.state.entry import Entry
+from popup_gui.state.inbox import Inbox
+from popup_gui.widgets.field import Kit
+from popup_gui.widgets.keys import Keymap
+from popup_gui.widgets.layout import column, discard
+from popup_gui.widgets.text import Text
+from popup_gui.windows.unawaited_bar import UnawaitedBar
+from popup_protocol.wire.messages import UiResponse
+
+
+class DialogHost(QWidget):
+    def __init__(self, inbox: Inbox, entry: Entry, kit: Kit) -> None:
+        super().__init__()
+        self._inbox = inbox
+        self.entry = entry
+        self.dialog: Dialog[Any] = DIALOGS[entry.payload.kind](entry.draft, kit)
+        self.dialog.responded.connect(self._responded)
+        self._bar: UnawaitedBar | None = None
+        self._column = column(self.dialog, on=self)
+        self._column.setStretch(0, 1)
+
+    def natural_height(self, width: int) -> int:
+        return self.dialog.natural_height(width) + (self._bar.heightForWidth(width) if self._bar else 0)
+
+    def follow_entry(self) -> None:
+        """Show whether anybody waits for it."""
+        if self._bar:
+            discard(self._bar)
+            self._bar = None
+        if not self.entry.awaited:
+            self._bar = UnawaitedBar(self.dialog.kit.tr, self.entry, self.close_requested)
+            self._column.addWidget(self._bar)
+        self.dialog.set_awaited(self.entry.awaited)
+        self.dialog.after_input()
+
+    def keymap(self) -> Keymap:
+        keys, editor = dict(self.dialog.keymap()), self.dialog.editor
+        if self._bar:
+            keys |= {"Ctrl+C": self._bar.copy} | ({} if self.dialog.keeps_escape else {"Esc": self.close_requested})
+        for selectable in (*self.findChildren(Text), *filter(None, [editor])):
+            if selectable.textCursor().hasSelection():
+                keys["Ctrl+C"] = selectable.copy
+        return {**keys, "Ctrl+R": editor.offer_quick_replies} if editor else keys
+
+    def close_requested(self) -> None:
+        if self.entry.awaited:
+            self.dialog.close_requested()
+        else:
+            self._inbox.dismiss(self.entry)
+
+    def _responded(self, response: UiResponse) -> None:
+        if self._bar:
+            self._bar.copy()
+        else:
+            self._inbox.respond(self.entry, response)

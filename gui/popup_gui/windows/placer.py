@@ -1,0 +1,109 @@
+"""Sizes and places a window: as the person left that layout, or else to fit its content."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, QRect, QTimer
+from PySide6.QtGui import QCursor, QGuiApplication
+
+from popup_gui import system
+from popup_gui.look.theme import px
+from popup_gui.state.geometry import MOST_OF_SCREEN, Placement, Rect, WindowState
+from popup_gui.windows.frame import Frame
+
+_LEAST_WIDTH, _LEAST_HEIGHT = 380, 300
+
+
+def screens() -> list[Rect]:
+    """Their usable parts, beginning with the one that has the pointer."""
+    in_use = QGuiApplication.screenAt(QCursor.pos()) or QGuiApplication.primaryScreen()
+    ordered = sorted(QGuiApplication.screens(), key=lambda screen: screen is not in_use)
+    return [_rect(screen.availableGeometry()) for screen in ordered]
+
+
+def _rect(rect: QRect) -> Rect:
+    return Rect(rect.x(), rect.y(), rect.width(), rect.height())
+
+
+class Placer(QObject):
+    def __init__(self, frame: Frame, label: str, state: WindowState) -> None:
+        super().__init__(frame)
+        self._frame, self._label, self._state = frame, label, state
+        self._layout = ""
+        self._height_for: Callable[[int], int] | None = None
+        # Where it was last put. Any difference from this is the person's doing.
+        self._placed = self._screen = Rect(0, 0, 0, 0)
+        # Height added at the top, which is not part of what is remembered.
+        self._crown = 0
+        self._settled = QTimer(self, singleShot=True, interval=150)
+        self._settled.timeout.connect(self._remember)
+        frame.moved_or_resized.connect(self._noticed)
+        frame.first_painted.connect(self._accept_window_managers_choice)
+        frame.content_changed.connect(self._grow)
+
+    def place(self, layout: str, natural_width: int, height_for: Callable[[int], int], crown: int = 0) -> None:
+        self.let_go()
+        self._layout, self._height_for, self._crown = layout, height_for, crown
+        saved = self._saved
+        self._screen = screen = saved.screen(screens())
+        width = min(saved.width or min(natural_width, int(screen.width * MOST_OF_SCREEN)), screen.width)
+        width = max(width, self._least[0])
+        height = max(saved.height or self._fitted_height(width), self._least[1])
+        x, y, width, height = saved.rect(width, height, screen)
+        self._put(Rect(x, y - crown, width, height + crown))
+
+    def set_crown(self, crown: int) -> None:
+        """The window grows upward, so that nothing moves under the pointer."""
+        if self._height_for and crown != self._crown:
+            self._remember()
+            (x, y, width, height), more = self._placed, crown - self._crown
+            self._crown = crown
+            self._put(Rect(x, y - more, width, height + more))
+
+    def let_go(self) -> None:
+        """Call before the window hides or its content goes."""
+        self._remember()
+        self._height_for = None
+
+    @property
+    def _saved(self) -> Placement:
+        return self._state.placement(self._label, self._layout)
+
+    @property
+    def _least(self) -> tuple[int, int]:
+        return min(px(_LEAST_WIDTH), self._screen.width), min(px(_LEAST_HEIGHT), self._screen.height * 2 // 3)
+
+    def _fitted_height(self, width: int) -> int:
+        assert self._height_for
+        return min(self._height_for(width - 2) + 2, int(self._screen.height * MOST_OF_SCREEN) - self._crown)
+
+    def _grow(self) -> None:
+        if self._height_for and not self._saved.height and not self._settled.isActive():
+            height = self._fitted_height(self._placed.width) + self._crown
+            if height > self._placed.height:
+                self._put(self._placed._replace(height=height))
+
+    def _put(self, rect: Rect) -> None:
+        self._placed = rect.pulled_onto(self._screen)
+        self._frame.set_panel(QRect(*self._placed), self._least)
+
+    def _accept_window_managers_choice(self) -> None:
+        self._placed = _rect(self._frame.panel)
+
+    def _noticed(self) -> None:
+        if self._frame.isVisible() and _rect(self._frame.panel) != self._placed:
+            self._settled.start()
+        else:
+            self._settled.stop()
+
+    def _remember(self) -> None:
+        self._settled.stop()
+        now, before = _rect(self._frame.panel), self._placed
+        if not self._height_for or now == before or not self._frame.isVisible() or self._frame.isMinimized():
+            return
+        changes: dict[str, int] = {}
+        if system.can_place_windows():
+            changes |= {"x": now.x, "y": now.y + self._crown}
+        if now[2:] != before[2:]:
+            changes |= {"width": now.width, "height": now.height - self._crown}
+        self._placed, self._screen = now, max(screens(), key=now.overlap)
+        self._state.remember(self._label, self._layout, **changes)

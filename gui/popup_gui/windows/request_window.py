@@ -1,0 +1,238 @@
+"""The window in which requests are answered, one at a time.
+
+The rules:
+- The first awaited request is shown, and stays until it ends or the person goes to another.
+- Whatever comes up by itself comes up guarded, and takes the focus.
+- While everything waiting is set aside, the window is minimised, which leaves a way back on any desktop.
+"""
+
+import logging
+from functools import partial
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QCloseEvent, QGuiApplication
+from PySide6.QtWidgets import QWidget
+
+from popup_gui import system
+from popup_gui.look.theme import px
+from popup_gui.state.entry import Entry
+from popup_gui.widgets.keys import Keymap
+from popup_gui.widgets.layout import column, discard
+from popup_gui.windows.dialog_host import DialogHost
+from popup_gui.windows.input_filter import InputFilter
+from popup_gui.windows.placer import Placer
+from popup_gui.windows.template import Desk, QueueWindow, Template
+from popup_gui.windows.top_bar import TopBar
+from popup_gui.windows.waiting_strip import WaitingStrip
+
+log = logging.getLogger(__name__)
+
+
+class _View(QWidget):
+    """All that is built anew for each request, in that request's language."""
+
+    def __init__(self, window: "RequestWindow", entry: Entry) -> None:
+        kit = window.desk.kit_for(entry)
+        host = DialogHost(window.desk.inbox, entry, kit)
+        super().__init__()
+        self.host, self.entry = host, entry
+        self.top_bar = TopBar(kit.tr, window.desk.open_menu, window.set_aside, host.close_requested)
+        self.strip = WaitingStrip(kit.tr, window.go_to)
+        self.state: tuple[object, ...] = ()
+        column(self.top_bar, self.strip, host, on=self).setStretch(2, 1)
+
+    def natural_height(self, width: int) -> int:
+        return self.top_bar.maximumHeight() + self.host.natural_height(width)
+
+
+class RequestWindow(QueueWindow):
+    def __init__(self, label: str, template: Template, desk: Desk) -> None:
+        super().__init__(label, template, desk)
+        self._view: _View | None = None
+        self._queue: list[Entry] = []
+        # The id under which each entry was last seen. A new one means that it was asked again.
+        self._seen: dict[Entry, object] = {}
+        self._aside: set[Entry] = set()
+        self._minimised = False
+        self._column = column(on=self.content)
+        self._placer = Placer(self, label, desk.window_state)
+        self._input = InputFilter(self, self._keymap)
+        self._input.keys_live_changed.connect(lambda live: self._view and self._view.host.dialog.set_keys_live(live))
+        self._input.after_input.connect(lambda: self._view and self._view.host.dialog.after_input())
+
+    @property
+    def entry(self) -> Entry | None:
+        return self._view.entry if self._view else None
+
+    def refresh(self) -> None:
+        self._queue = self.desk.inbox.queue(self.label)
+        seen, self._seen = self._seen, {entry: (entry.sender, entry.payload.id) for entry in self._queue}
+        arrived = {entry for entry, identity in self._seen.items() if seen.get(entry) != identity}
+        self._aside &= self._seen.keys()
+        if self.desk.preferences.settings.do_not_disturb:
+            self._aside |= arrived - {self.entry}
+        else:
+            self._aside -= arrived
+        self._stay_on_top()
+        if not self._queue:
+            self._put_away()
+        elif self.entry in self._seen and self.entry not in self._aside:
+            self._follow_entry()
+            if self.entry in arrived:
+                self._present()
+        elif not self._waits_for_last_shown():
+            self._show_next()
+
+    def rebuild(self) -> None:
+        if self._view and self._view.entry in self._seen:
+            self._load(self._view.entry, guarded=False)
+
+    def bring_back(self) -> bool:
+        self._aside.clear()
+        self.refresh()
+        if self._view:
+            self._present(on_request=True)
+        return self._view is not None
+
+    def go_to(self, entry: Entry) -> None:
+        if entry is not self.entry and entry in self._seen:
+            self._aside.discard(entry)
+            self._load(entry, guarded=False)
+
+    def set_aside(self) -> None:
+        self._aside = set(self._queue)
+        self._minimise()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        # Logging out closes windows too, and is nobody's answer.
+        application = QGuiApplication.instance()
+        if isinstance(application, QGuiApplication) and application.isSavingSession():
+            return
+        event.ignore()
+        if self._view and event.spontaneous() and self._input.guard.mouse_open:
+            host = self._view.host
+            if self._minimised:
+                self.bring_back()
+            host.close_requested()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.WindowStateChange and self._view and self.isMinimized() != self._minimised:
+            # The person did it, through the desktop.
+            self._minimised = self.isMinimized()
+            self._aside = set(self._queue) if self._minimised else set()
+        super().changeEvent(event)
+
+    def _keymap(self) -> Keymap:
+        if self._view is None:
+            return {}
+        return {
+            **self._view.host.keymap(),
+            "Ctrl+Tab": partial(self._go_by, 1),
+            "Ctrl+Shift+Tab": partial(self._go_by, -1),
+            "Ctrl+M": self.set_aside,
+            "Ctrl+,": self.desk.open_menu,
+        }
+
+    def _go_by(self, places: int) -> None:
+        if self._view:
+            self.go_to(self._queue[(self._queue.index(self._view.entry) + places) % len(self._queue)])
+
+    def _waits_for_last_shown(self) -> bool:
+        """After a crash, the request that was on screen gets a moment for its broker to come back."""
+        last = self.desk.inbox.on_screen
+        return self._view is None and last is not None and last.dormant and last.is_open
+
+    def _show_next(self) -> None:
+        wanted = [entry for entry in self._queue if entry not in self._aside]
+        last = self.desk.inbox.on_screen
+        choices = wanted or self._queue
+        entry = last if last in choices else next((entry for entry in choices if entry.awaited), choices[0])
+        assert entry
+        if entry is self.entry:
+            self._follow_entry()
+        elif not self._load(entry, guarded=True):
+            return
+        if wanted:
+            self._present()
+        elif not self._minimised:
+            self._minimise()
+
+    def _load(self, entry: Entry, guarded: bool) -> bool:
+        self.desk.inbox.showing(entry)
+        try:
+            view = _View(self, entry)
+        except Exception as error:
+            log.exception("a dialog could not be built")
+            self.desk.give_up(entry, error)
+            return False
+        self._drop_view()
+        self._view = view
+        self._column.addWidget(view)
+        view.host.dialog.take_focus()
+        crown = self._follow_entry()
+        dialog, hinted = view.host.dialog, entry.payload.ui_hints.layout
+        width = px(self.template.width or dialog.natural_width)
+        self._placer.place(hinted or dialog.layout_name, width, view.natural_height, crown)
+        view.show()
+        if guarded:
+            self._input.appeared()
+        self.set_topic(entry.topic)
+        self.setAccessibleDescription(dialog.accessibleDescription())
+        dialog.set_keys_live(self._input.guard.keys_open)
+        return True
+
+    def _follow_entry(self) -> int:
+        view = self._view
+        assert view
+        state = view.entry.awaited, self._seen[view.entry]
+        if state != view.state:
+            was_shown, view.state = bool(view.state), state
+            view.host.follow_entry()
+            view.top_bar.show_entry(view.entry, view.host.dialog.tool_name)
+            if was_shown:
+                self._input.appeared(keeps_typing=True)
+        crown = view.strip.show_queue(self._queue, view.entry)
+        self._placer.set_crown(crown)
+        return crown
+
+    def _present(self, on_request: bool = False) -> None:
+        takes_focus = on_request or self.desk.preferences.settings.take_focus
+        if self._minimised:
+            # Wayland has no way to restore a window but to show it anew.
+            self._minimised = False
+            self.hide()
+            self.setWindowState(Qt.WindowState.WindowNoState)
+            self._input.appeared()
+        self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating, not takes_focus)
+        self.show()
+        if takes_focus and not self.isActiveWindow():
+            system.take_focus(self)
+
+    def _minimise(self) -> None:
+        self._minimised = True
+        self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
+        self.showMinimized()
+
+    def _put_away(self) -> None:
+        if self._view:
+            self._placer.let_go()
+            self.hide()
+            self._drop_view()
+            self._minimised = False
+            self.setWindowState(Qt.WindowState.WindowNoState)
+            self.set_topic("")
+            self.desk.inbox.showing(None)
+
+    def _drop_view(self) -> None:
+        if self._view:
+            self._placer.let_go()
+            self.content.setFocus()
+            discard(self._view)
+            self._view = None
+
+    def _stay_on_top(self) -> None:
+        # Set on the native window, because the widget's own setter would hide it.
+        flag, wanted = Qt.WindowType.WindowStaysOnTopHint, self.desk.preferences.settings.stay_on_top
+        if bool(self.windowFlags() & flag) != wanted:
+            self.overrideWindowFlags(self.windowFlags() ^ flag)
+            self.windowHandle().setFlag(flag, wanted)

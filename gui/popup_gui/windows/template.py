@@ -1,0 +1,62 @@
+"""What a window template is, and what every window made from one has."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PySide6.QtCore import Qt
+
+from popup_gui.language import language_for, translator
+from popup_gui.preferences import Preferences
+from popup_gui.state.entry import Entry
+from popup_gui.state.geometry import WindowState
+from popup_gui.state.inbox import Inbox
+from popup_gui.widgets.field import Kit
+from popup_gui.windows.frame import Frame
+from popup_protocol.wire.messages import UiResponse
+
+
+@dataclass(frozen=True)
+class Desk:
+    """What all windows share."""
+
+    inbox: Inbox
+    preferences: Preferences
+    window_state: WindowState
+    open_menu: Callable[[], None] = lambda: None
+
+    def kit_for(self, entry: Entry) -> Kit:
+        settings = self.preferences.settings
+        return Kit(translator(language_for(entry, settings)), [line for line in settings.quick_replies if line.strip()])
+
+    def give_up(self, entry: Entry, error: Exception) -> None:
+        message = f"The window could not show this request ({type(error).__name__}). Run `popup-mcp doctor`."
+        self.inbox.respond(entry, UiResponse(status="error", detail_message=message))
+        self.inbox.dismiss(entry)
+
+
+@dataclass(frozen=True)
+class Template:
+    window: "type[QueueWindow]"
+    flags: Qt.WindowType
+    resizable: bool
+    # Absent where each dialog chooses its own.
+    width: int | None = None
+
+
+class QueueWindow(Frame):
+    """Shows the inbox's queue for one label, and hides when there is nothing to show."""
+
+    def __init__(self, label: str, template: Template, desk: Desk) -> None:
+        super().__init__(template.flags, template.resizable)
+        self.label, self.template, self.desk = label, template, desk
+
+    def refresh(self) -> None:
+        """The queue or the settings have changed."""
+        raise NotImplementedError
+
+    def rebuild(self) -> None:
+        """The look has changed."""
+
+    def bring_back(self) -> bool:
+        """The person asked to see what is waiting. False if there is nothing."""
+        return False

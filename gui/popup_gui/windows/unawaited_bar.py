@@ -1,0 +1,52 @@
+"""Stands in for a dialog's buttons when its agent has stopped waiting."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPaintEvent
+from PySide6.QtWidgets import QApplication, QWidget
+
+from popup_gui import system
+from popup_gui.language import Tr
+from popup_gui.look import icons, paint
+from popup_gui.look.theme import BOLD, color, font
+from popup_gui.look.tokens import TINT, WINDOW_RADIUS, Color
+from popup_gui.state.entry import Entry
+from popup_gui.widgets.button import Button, Look
+from popup_gui.widgets.label import Hairline, Label
+from popup_gui.widgets.layout import column, row
+from popup_gui.widgets.shortcut_bar import ShortcutBar
+from popup_gui.widgets.text import Text
+
+
+class UnawaitedBar(QWidget):
+    def __init__(self, tr: Tr, entry: Entry, dismiss: Callable[[], None]) -> None:
+        super().__init__()
+        self._tr, self._entry = tr, entry
+        self.setAccessibleName(tr("No longer awaited"))
+        why = (
+            tr("The agent may not have received your answer. It is kept here, and goes out if the agent comes back.")
+            if entry.response
+            else tr("The agent stopped waiting. What you wrote is kept here, and is used if it asks again.")
+        )
+        self._copy, away = Button(tr("Copy answer"), self.copy, Look.PRIMARY), Button(tr("Dismiss"), dismiss)
+        away.decisive = True
+        shortcuts = ShortcutBar()
+        shortcuts.set_hints([(f"{system.CTRL_NAME} C", tr("copy")), ("Esc", tr("dismiss"))])
+        shortcuts.set_live(True)
+        heading = Label(self.accessibleName(), font(13, BOLD), Color.ORANGE_TEXT, icons.warning)
+        explanation = Text(tr, font(12), Color.SECONDARY).set_plain(why)
+        # Copy takes the place of the dialog's main button, for a click that was already on its way.
+        body = column(heading, explanation, row(4, shortcuts, away, self._copy), margins=(20, 10, 12, 8))
+        column(Hairline(), body, on=self)
+
+    def copy(self) -> None:
+        tr = self._tr
+        QApplication.clipboard().setText(self._entry.draft.summary())
+        self._copy.restyle(tr("Copied"), Look.PRIMARY)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with paint.painting(self) as painter:
+            # Rounded like the window at the bottom. The top corners lie outside.
+            face = QRectF(self.rect()).adjusted(0, -2 * WINDOW_RADIUS, 0, 0)
+            paint.box(painter, face, WINDOW_RADIUS - 1, color(Color.ORANGE, TINT / 2))

@@ -1,0 +1,38 @@
+"""The strip of requests that are waiting."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QWidget
+
+from popup_gui.language import Tr
+from popup_gui.look import icons
+from popup_gui.look.theme import px
+from popup_gui.state.entry import Entry
+from popup_gui.widgets.chips import ChipFace, ChipRow
+from popup_gui.widgets.layout import row
+from popup_gui.windows.askers import asker_color, asker_name
+from popup_protocol.text import one_line
+
+
+class WaitingStrip(QWidget):
+    def __init__(self, tr: Tr, go_to: Callable[[Entry], None]) -> None:
+        super().__init__()
+        self._tr = tr
+        self._queue: list[Entry] = []
+        self._chips = ChipRow(tr, tr("Waiting requests"), self._face, lambda index: go_to(self._queue[index]))
+        self.setFixedHeight(px(26) + 10)
+        row(self._chips, margins=(14, 0, 14, 10), on=self)
+
+    def show_queue(self, queue: list[Entry], current: Entry) -> int:
+        """Returns the height that it takes."""
+        self._queue = queue
+        self._chips.set(len(queue), queue.index(current))
+        self.setVisible(len(queue) > 1)
+        return self.maximumHeight() if len(queue) > 1 else 0
+
+    def _face(self, index: int) -> ChipFace:
+        tr, entry = self._tr, self._queue[index]
+        who = entry.payload.asker.host, entry.payload.asker.project, entry.sender.machine
+        state = asker_name(*who) if entry.awaited else tr("No longer awaited")
+        icon = icons.pencil if not entry.awaited else icons.warning if entry.draft.is_dangerous else None
+        return ChipFace(one_line(entry.topic, 80), state, icon=icon, dot=asker_color(*who), filled=True)

@@ -1,0 +1,110 @@
+"""The ROUTER socket, on Qt's event loop. It admits listed keys and turns their frames into messages."""
+
+import errno
+import logging
+import time
+from collections.abc import Callable
+
+import zmq
+from PySide6.QtCore import QObject, QSocketNotifier, QTimer
+from zmq.utils import z85
+
+from popup_gui.state.wire import Route
+from popup_protocol.stored.access import Identity
+from popup_protocol.wire.codec import BadMessage, decode, encode
+from popup_protocol.wire.messages import MAX_FRAME_BYTES, Message, Refused
+
+log = logging.getLogger(__name__)
+
+# A flood of messages must leave the person's keys their turn.
+_TURN_SECONDS = 0.008
+# Connection, request id, delimiter and body.
+_MOST_FRAMES = 4
+
+
+class Router(QObject):
+    def __init__(self, identity: Identity, admits: Callable[[str], bool]) -> None:
+        super().__init__()
+        self._admits = admits
+        # Gets the client's public key, the way back to it, and its message.
+        self.on_message: Callable[[str, Route, Message], None] = lambda key, route, message: None
+        self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
+        # CURVE alone takes any client key. This socket is asked about each one.
+        self._gate = self._context.socket(zmq.REP)
+        self._gate.bind("inproc://zeromq.zap.01")
+        self._socket = self._context.socket(zmq.ROUTER)
+        self._socket.curve_secretkey = identity.server.secret.encode()
+        self._socket.curve_server = True
+        self._socket.router_mandatory = True
+        self._socket.maxmsgsize = MAX_FRAME_BYTES
+        self._socket.backlog = 1024
+        try:
+            self._socket.bind(f"tcp://127.0.0.1:{identity.port}")
+        except zmq.ZMQError:
+            log.warning("port %d is taken, so paired machines cannot reach this window", identity.port)
+            self._socket.bind("tcp://127.0.0.1:*")
+        self.port = int(self._socket.getsockopt_string(zmq.LAST_ENDPOINT).rpartition(":")[2])
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._drain)
+        self._notifiers = [
+            QSocketNotifier(socket.fileno(), QSocketNotifier.Type.Read, self) for socket in (self._gate, self._socket)
+        ]
+        for notifier in self._notifiers:
+            notifier.activated.connect(self._drain)
+        self._soon.start()
+
+    def send(self, route: Route, message: Message) -> bool:
+        return self._send([*route, encode(message)])
+
+    def is_connected(self, route: Route) -> bool:
+        # A REQ socket drops this, as it answers none of its requests.
+        return self._send([route[0], b"?"])
+
+    def close(self) -> None:
+        self._soon.stop()
+        for notifier in self._notifiers:
+            notifier.setEnabled(False)
+        self._context.destroy(linger=300)
+
+    def _send(self, frames: list[bytes]) -> bool:
+        # Sending uses up the socket's readiness signal, which is edge-triggered.
+        self._soon.start()
+        try:
+            self._socket.send_multipart(frames, zmq.NOBLOCK)
+        except zmq.ZMQError as error:
+            # A full queue belongs to a peer that is suspended, not gone.
+            return error.errno == errno.EAGAIN
+        return True
+
+    def _drain(self) -> None:
+        until = time.monotonic() + _TURN_SECONDS
+        while not self._socket.closed:
+            gate_ready, ready = (socket.poll(0) for socket in (self._gate, self._socket))
+            if not (gate_ready or ready):
+                return
+            # Set first, so that a fault in one message cannot strand the ones behind it.
+            self._soon.start()
+            if gate_ready:
+                self._vet()
+            if ready:
+                self._receive()
+            if time.monotonic() > until:
+                return
+
+    def _vet(self) -> None:
+        version, request_id, *_, credential = self._gate.recv_multipart()
+        key = z85.encode(credential) if len(credential) == 32 else b""
+        verdict = [b"200", b"OK", key] if key and self._admits(key.decode()) else [b"400", b"Not listed", b""]
+        self._gate.send_multipart([version, request_id, *verdict, b""])
+
+    def _receive(self) -> None:
+        *envelope, body = self._socket.recv_multipart(copy=False)
+        if len(envelope) >= _MOST_FRAMES:
+            return
+        route = tuple(frame.bytes for frame in envelope)
+        try:
+            message = decode(body.bytes)
+        except BadMessage as error:
+            self.send(route, Refused(reason=f"the message could not be read ({error})"))
+            return
+        self.on_message(str(body.get("User-Id")), route, message)

@@ -1,0 +1,1 @@
+"""Real processes on a real X server, for the tests and for the scripts."""

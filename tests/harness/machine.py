@@ -1,0 +1,131 @@
+"""A home folder with the installed programs, on a desktop or without one."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from tests.harness.agents import PipeAgent, SdkAgent
+from tests.harness.waiting import until
+
+
+class Machine:
+    def __init__(self, home, desktop=None, programs=None):
+        self.home, self.desktop = Path(home), desktop
+        self.state = self.home / "popup"
+        self.project = self.home / "shop-api"
+        self.project.mkdir(parents=True, exist_ok=True)
+        self.programs = Path(programs or Path(sys.executable).parent)
+        self.environment = {
+            **{name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ},
+            **dict.fromkeys(("HOME", "USERPROFILE"), str(self.home)),
+            "POPUP_MCP_HOME": str(self.state),
+            "DISPLAY": desktop.display if desktop else "",
+            "LANG": "en_US.UTF-8",
+            "LC_CTYPE": "C.UTF-8",
+        }
+        self._agents = []
+        self._processes = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self._processes:
+            process.kill()
+            process.communicate()
+        for agent in self._agents:
+            agent.close()
+        for gui in self.guis():
+            kill(gui)
+
+    def agent(self, *flags, sdk=True, environment=None, project=None, **options):
+        folder = self.home / project if project else self.project
+        folder.mkdir(exist_ok=True)
+        command = [str(self.programs / "popup-mcp"), *map(str, flags)]
+        self._agents.append((SdkAgent if sdk else PipeAgent)(command, self._with(environment), folder, **options))
+        return self._agents[-1]
+
+    def start(self, program, *arguments, environment=None, **options):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+        command = [self.programs / program, *map(str, arguments)]
+        process = subprocess.Popen(command, env=self._with(environment), cwd=self.project, **pipes | options)
+        self._processes.append(process)
+        return process
+
+    def run(self, program, *arguments, stdin="", environment=None):
+        process = self.start(program, *arguments, environment=environment)
+        output, errors = process.communicate(stdin, 60)
+        self._processes.remove(process)
+        return subprocess.CompletedProcess(arguments, process.returncode, output, errors)
+
+    def start_gui(self):
+        self.run("popup-mcp-gui", "--detach")
+        return until(self.gui, "the GUI to listen", 40)
+
+    def gui(self):
+        """The process that listens, if one does."""
+        with suppress(FileNotFoundError, psutil.NoSuchProcess):
+            process = psutil.Process(json.loads((self.state / "run/endpoint.json").read_text())["pid"])
+            return process if is_alive(process) else None
+        return None
+
+    def guis(self):
+        """Every GUI process of this home, listening or not."""
+        found = []
+        for process in psutil.process_iter(["cmdline"]):
+            with suppress(psutil.Error):
+                is_gui = {"popup_gui", "gui"} & set(process.info["cmdline"] or ())
+                if is_gui and process.environ().get("POPUP_MCP_HOME") == str(self.state):
+                    found.append(process)
+        return found
+
+    def kill_gui(self):
+        kill(until(self.gui, "a GUI to kill"))
+
+    def settings(self, text):
+        (self.state / "config").mkdir(parents=True, exist_ok=True)
+        (self.state / "config/settings.toml").write_text(text, encoding="utf-8")
+
+    def read(self, name):
+        path = self.state / name
+        return path.read_text(encoding="utf-8") if path.exists() else ""
+
+    def complaints(self):
+        lines = self.read("logs/gui.log").splitlines()
+        logged = [line for line in lines if " INFO " not in line]
+        printed = [path.read_text() for path in self.home.glob("*/broker-stderr.txt")]
+        return logged + [text for text in [*printed, self.read("run/gui-stderr.txt")] if text]
+
+    def ready(self, topic):
+        """The window, once it shows that topic and takes keys."""
+        window = self.desktop.window(topic)
+        until(self.keyboard_is_live, "the keyboard to go live")
+        return window
+
+    def keyboard_is_live(self):
+        events = [line for line in self.read("logs/gui.log").splitlines() if "keyboard is" in line or "listens" in line]
+        return bool(events) and events[-1].endswith("live")
+
+    def answer(self, topic, *keys):
+        self.ready(topic)
+        self.desktop.press(*keys)
+
+    def _with(self, changes):
+        return {name: value for name, value in (self.environment | (changes or {})).items() if value is not None}
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def kill(process):
+    with suppress(psutil.NoSuchProcess):
+        process.kill()
+    until(lambda: not is_alive(process), "the process to die")
