@@ -54,6 +54,12 @@ class Desktop:
     def type(self, text):
         self.run("xdotool", "type", "--delay", 12, "--", text)
 
+    def paste(self, text):
+        """For text that no key has: xdotool would remap keys faster than any program can follow."""
+        self.copy(text.encode())
+        until(lambda: self.clipboard() == text.strip(), "the clipboard")
+        self.press("ctrl+v")
+
     def click(self, window, x, y):
         """Negative coordinates count from the right and the bottom."""
         left, top, width, height = self.geometry(window)

@@ -99,7 +99,7 @@ class Machine:
         lines = self.read("logs/gui.log").splitlines()
         logged = [line for line in lines if " INFO " not in line]
         printed = [path.read_text() for path in self.home.glob("*/broker-stderr.txt")]
-        return logged + [text for text in [*printed, self.read("run/gui-stderr.txt")] if text]
+        return logged[:40] + [text for text in [*printed, self.read("run/gui-stderr.txt")] if text]
 
     def ready(self, topic):
         """The window, once it shows that topic and takes keys."""

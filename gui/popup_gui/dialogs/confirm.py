@@ -16,7 +16,7 @@ from popup_gui.widgets.button import Button, Look
 from popup_gui.widgets.field import Kit
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.label import Hairline
-from popup_gui.widgets.layout import beside_gutter, column, row
+from popup_gui.widgets.layout import beside_gutter, column
 from popup_gui.widgets.shortcut_bar import Hint, ShortcutBar
 from popup_gui.widgets.text import Text
 from popup_protocol.text import one_line
@@ -63,7 +63,7 @@ class ConfirmDialog(Dialog[ConfirmDraft]):
         is_short = "\n" not in request.message and len(request.message) < 160
         title = Text(tr, font(18, BOLD), align=paint.CENTER).set_plain(request.title)
         message = Text(tr, font(14), align=paint.CENTER if is_short else paint.LEFT).set_plain(request.message)
-        card = column(None, 8, beside_gutter(None, _Emblem(request.danger), None), 8, title, message)
+        card = column(8, beside_gutter(None, _Emblem(request.danger), None), 8, title, message)
         if request.details:
             card.addSpacing(4)
             card.addWidget(Text(tr, font(13)).set_markdown(request.details))
@@ -72,9 +72,8 @@ class ConfirmDialog(Dialog[ConfirmDraft]):
         column(buttons, 4, beside_gutter(None, self._note.button, None), on=self._actions)
         self._footer = QWidget()
         column(Hairline(), 10, self._shortcuts, 10, on=self._footer)
-        body = column(card, beside_gutter(self._note), 8, self._actions, 8, None, margins=(28, 0, 28 - GUTTER, 0))
-        body.setStretch(0, 1)
-        column(row(body), self._footer, on=self)
+        body = column(None, card, self._note, 8, self._actions, 8, None, margins=(28, 0, 28 - GUTTER, 0))
+        column(body, self._footer, on=self).setStretch(0, 1)
         self._note.reveal_if_written()
 
     def take_focus(self) -> None:

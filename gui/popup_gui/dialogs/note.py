@@ -11,7 +11,7 @@ from popup_gui.widgets.button import QuietButton
 from popup_gui.widgets.field import Field, Kit
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.label import Label
-from popup_gui.widgets.layout import column
+from popup_gui.widgets.layout import beside_gutter, column
 from popup_gui.widgets.shortcut_bar import Hint
 
 
@@ -23,6 +23,9 @@ class Note(QWidget):
         self._kit, self._on_edit, self._on_close = kit, on_edit, on_close
         self._field: Field | None = None
         self.button = QuietButton(icons.pencil, kit.tr("Add a note"), self.open, kit.tr("Add a note"))
+        policy = self.button.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.button.setSizePolicy(policy)
         self.hide()
         if text.strip():
             self._build(text)
@@ -61,5 +64,5 @@ class Note(QWidget):
     def _build(self, text: str) -> Field:
         tr = self._kit.tr
         self._field = Field(self._kit, tr("Note"), text, self._on_edit, tr("A remark for the agent"))
-        column(4, Label(tr("Note"), font(12), Color.SECONDARY, icons.pencil), 1, self._field, on=self)
+        column(4, Label(tr("Note"), font(12), Color.SECONDARY, icons.pencil), 1, beside_gutter(self._field), on=self)
         return self._field

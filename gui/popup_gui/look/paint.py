@@ -8,7 +8,7 @@ from functools import cache
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPaintDevice, QPainter, QPen, QTextLayout, QTextOption
 
-from popup_gui.look.theme import color
+from popup_gui.look.theme import color, theme
 from popup_gui.look.tokens import Color
 
 LEFT = Qt.AlignmentFlag.AlignLeft
@@ -55,7 +55,7 @@ def glow(painter: QPainter, rect: QRectF, radius: float, strength: float) -> Non
 
 def shadow(painter: QPainter, rect: QRectF, radius: int, reach: int) -> None:
     """Stretches one small picture around the edge, which costs the same at any size."""
-    tile = _shadow_tile(radius, reach)
+    tile = _shadow_tile(radius, reach, 1 if theme.dark else 0.55)
     corner, outer = tile.width() // 2, grown(rect, reach)
     source = (0, corner, corner + 1, tile.width())
     across = (outer.left(), outer.left() + corner, outer.right() - corner, outer.right())
@@ -69,7 +69,7 @@ def shadow(painter: QPainter, rect: QRectF, radius: int, reach: int) -> None:
 
 
 @cache
-def _shadow_tile(radius: int, reach: int) -> QImage:
+def _shadow_tile(radius: int, reach: int, strength: float) -> QImage:
     side = 2 * (2 * reach + radius) + 1
     tile = QImage(side, side, QImage.Format.Format_ARGB32_Premultiplied)
     tile.fill(0)
@@ -78,7 +78,7 @@ def _shadow_tile(radius: int, reach: int) -> QImage:
         # A wide soft layer that falls a little, and a tight one that seats the edge.
         for spread, drop, depth in ((reach * 3 // 4, reach // 4, 9), (3, 1, 20)):
             for step in range(spread):
-                ink = QColor(0, 0, 0, round(depth * (1 - step / spread) ** 1.5))
+                ink = QColor(0, 0, 0, round(strength * depth * (1 - step / spread) ** 1.5))
                 box(painter, grown(body, step).translated(0, drop), radius + step, ink)
         painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_DestinationOut)
         box(painter, grown(body, -1), radius - 1, QColor(0, 0, 0))

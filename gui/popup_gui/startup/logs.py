@@ -24,7 +24,7 @@ class _Formatter(logging.Formatter):
     def formatException(self, ei: Any) -> str:
         # An exception's message may quote the text that it failed on.
         kind, _, trace = ei
-        return "".join(traceback.format_tb(trace)) + str(kind.__name__)
+        return "".join(traceback.format_tb(trace, limit=-20)) + str(kind.__name__)
 
 
 def start() -> None:

@@ -1,6 +1,7 @@
 """The settings. Each change takes effect, and is saved, at once."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
@@ -66,7 +67,7 @@ class SettingsWindow(SmallWindow):
             Label(tr("Quick replies, one on each line"), font(13)),
             4,
             self.controls["quick_replies"],
-            Text(tr, font(11), Color.SECONDARY).set_plain(str(paths.settings_file())),
+            Text(tr, font(11), Color.SECONDARY).set_plain(str(paths.settings_file()).replace(str(Path.home()), "~", 1)),
             None,
             margins=(20, 10, 10, 10),
         )
@@ -80,7 +81,7 @@ class SettingsWindow(SmallWindow):
         area.setWidgetResizable(True)
         area.setWidget(sheet)
         sheet.setAutoFillBackground(False)
-        self.fill(tr, tr("Settings"), column(area, margins=(0, 0, 0, 8)), 480, 660 if problem else 604)
+        self.fill(tr, tr("Settings"), column(area, margins=(0, 0, 0, 8)), 480, 690 if problem else 630)
         control = self.controls[self._last_changed]
         (control.chosen if isinstance(control, Segments) else control).setFocus()
 

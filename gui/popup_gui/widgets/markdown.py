@@ -48,9 +48,9 @@ def style_sheet() -> str:
         pre {{ white-space: pre-wrap; margin: 0; line-height: 115% }}
         a {{ color: {css(Color.BLUE_TEXT)}; text-decoration: none }}
         .address {{ color: {css(Color.SECONDARY)} }}
-        table {{ margin-bottom: {px(8)}px }}
+        table {{ margin-top: {px(5)}px; margin-bottom: {px(5)}px }}
         table.grid {{ border-collapse: collapse; border-color: {css(Color.BORDER)}; border-style: solid }}
-        th {{ background-color: {css(Color.CARD)}; text-align: left }}
+        th {{ text-align: left }}
         .grid th, .grid td {{ border: 1px solid {css(Color.BORDER)}; padding: {px(4)}px {px(9)}px }}
     """
 

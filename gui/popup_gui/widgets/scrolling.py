@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable
 
 from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QPaintEvent, QResizeEvent
+from PySide6.QtGui import QLinearGradient, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QScrollBar, QStyle, QStyleOptionSlider, QWidget
 
 from popup_gui.look import paint
@@ -15,6 +15,7 @@ from popup_gui.widgets.layout import discard, wraps
 
 # More than any window is given, and so as good as any greater height.
 TALL = 2000
+_FADE = 14
 
 
 class _ScrollBar(QScrollBar):
@@ -29,6 +30,35 @@ class _ScrollBar(QScrollBar):
             handle = QRectF(self.style().subControlRect(*parts))
             with paint.painting(self) as painter:
                 paint.box(painter, QRectF(2, handle.y(), 5, handle.height()), 2.5, color(Color.OUTLINE, 0.75))
+
+
+class Fade(QWidget):
+    """Content fades into the window where there is more of it, so that a cut line does not look broken."""
+
+    def __init__(self, area: QAbstractScrollArea) -> None:
+        super().__init__(area)
+        self._bar = area.verticalScrollBar()
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self._bar.valueChanged.connect(lambda: self.update())
+        self._bar.rangeChanged.connect(self.follow)
+        self.wanted = True
+        self.hide()
+
+    def follow(self) -> None:
+        """Call when the area is resized."""
+        area = self.parentWidget()
+        assert area
+        self.setGeometry(0, 0, area.width() - GUTTER, area.height())
+        self.setVisible(self.wanted and self._bar.maximum() > 0)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        hidden = ((0, 1, self._bar.value()), (self.height(), -1, self._bar.maximum() - self._bar.value()))
+        with paint.painting(self) as painter:
+            for edge, inward, more in hidden:
+                depth = inward * min(more, _FADE)
+                gradient = QLinearGradient(0, edge, 0, edge + depth)
+                gradient.setStops([(0, color(Color.WINDOW)), (1, color(Color.WINDOW, 0))])
+                painter.fillRect(QRectF(0, edge, self.width(), depth).normalized(), gradient)
 
 
 def scrolls_quietly(area: QAbstractScrollArea) -> None:
@@ -50,6 +80,7 @@ class Rows(QAbstractScrollArea):
         wraps(self)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.verticalScrollBar().setSingleStep(guess // 3)
+        self._fade = Fade(self)
         self.built: dict[int, QWidget] = {}
         self._make, self._guess = make, guess
         self._heights = [guess] * count
@@ -86,6 +117,7 @@ class Rows(QAbstractScrollArea):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()
+        self._fade.follow()
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
         if not self._arranging:
@@ -103,7 +135,8 @@ class Rows(QAbstractScrollArea):
             bar.setRange(0, max(0, tops[-1] - height))
             bar.setPageStep(height)
             if self._revealed is not None:
-                bar.setValue(min(max(bar.value(), tops[self._revealed + 1] - height), tops[self._revealed]))
+                lowest, highest = tops[self._revealed + 1] - height + _FADE, tops[self._revealed] - _FADE
+                bar.setValue(min(max(bar.value(), lowest), highest))
             end = min(len(self._heights), bisect_right(tops, bar.value() + height))
             in_view = range(max(0, bisect_right(tops, bar.value()) - 1), end)
             measured = [self.row(index).heightForWidth(width) for index in in_view]

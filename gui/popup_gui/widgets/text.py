@@ -2,7 +2,7 @@
 
 import re
 
-from PySide6.QtCore import QRectF, QSize, Qt, QUrl
+from PySide6.QtCore import QRectF, QSignalBlocker, QSize, Qt, QUrl
 from PySide6.QtGui import (
     QContextMenuEvent,
     QDesktopServices,
@@ -12,6 +12,7 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QPalette,
+    QResizeEvent,
     QTextCharFormat,
     QTextCursor,
     QTextOption,
@@ -25,7 +26,7 @@ from popup_gui.look.theme import color, font, px, theme
 from popup_gui.look.tokens import GUTTER, RING, Color
 from popup_gui.widgets.layout import wraps
 from popup_gui.widgets.menu import add_entry, passing_menu
-from popup_gui.widgets.scrolling import TALL, scrolls_quietly
+from popup_gui.widgets.scrolling import TALL, Fade, scrolls_quietly
 from popup_protocol.text import visible
 
 _CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
@@ -50,6 +51,7 @@ class Text(QTextBrowser):
         self._boxes_code = False
         scrolls_quietly(self)
         wraps(self)
+        self.fade = Fade(self)
         # Selecting must not take the focus from the option or button that Enter would press.
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setTextInteractionFlags(
@@ -121,14 +123,14 @@ class Text(QTextBrowser):
         if document.characterCount() > _MEASURED_CHARACTERS:
             return TALL
         if width not in self._heights:
-            margins, in_use = self.viewportMargins(), document.textWidth()
-            inner = width - GUTTER - margins.left() - margins.right()
-            if inner != in_use:
-                document.setTextWidth(inner)
-            self._heights = dict(list(self._heights.items())[-3:])
-            self._heights[width] = min(TALL, int(document.size().height()) + 1)
-            if inner != in_use and self.isVisible():
-                document.setTextWidth(in_use)
+            in_use, self._heights = document.textWidth(), dict(list(self._heights.items())[-3:])
+            # Told of the new size, the widget would put its own width back at once.
+            with QSignalBlocker(document.documentLayout()):
+                if in_use != width - GUTTER:
+                    document.setTextWidth(width - GUTTER)
+                self._heights[width] = min(TALL, int(document.size().height()) + 1)
+                if in_use != width - GUTTER and self.testAttribute(Qt.WidgetAttribute.WA_Resized):
+                    document.setTextWidth(in_use)
         return self._heights[width]
 
     def sizeHint(self) -> QSize:
@@ -136,6 +138,10 @@ class Text(QTextBrowser):
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, 0)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.fade.follow()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         for other in self.window().findChildren(Text):
@@ -165,9 +171,9 @@ class Text(QTextBrowser):
         layout = document.documentLayout()
         for frame in document.rootFrame().childFrames():
             if isinstance(frame, QTextTable) and not frame.format().border():
-                top = layout.frameBoundingRect(frame).adjusted(0, frame.format().topMargin(), 0, 0)
-                rect = QRectF(RING, top.y(), self.viewport().width() - 2 * RING, top.height())
-                paint.box(painter, rect.adjusted(0, 0, 0, -frame.format().bottomMargin()), px(10), color(Color.WELL))
+                first, last = (document.findBlock(place) for place in (frame.firstPosition(), frame.lastPosition()))
+                code = layout.blockBoundingRect(first).united(layout.blockBoundingRect(last))
+                paint.box(painter, paint.grown(code, frame.format().cellPadding()), px(10), color(Color.WELL))
         for start, end in self._code_spans:
             block = document.findBlock(start)
             start, end, origin = start - block.position(), end - block.position(), layout.blockBoundingRect(block)

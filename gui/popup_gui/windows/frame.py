@@ -93,7 +93,7 @@ class Frame(QWidget):
             self._painted = False
         self.setMinimumSize(least[0] + 2 * self._margin, least[1] + 2 * self._margin)
         self.setGeometry(panel.marginsAdded(self._margins))
-        self._arrange()
+        self._lay_out_frame()
 
     @property
     def _margins(self) -> QMargins:
@@ -108,7 +108,7 @@ class Frame(QWidget):
         return super().event(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._arrange()
+        self._lay_out_frame()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self._painted:
@@ -129,7 +129,7 @@ class Frame(QWidget):
             if not inner.contains(event.rect()):
                 paint.box(painter, QRectF(panel), WINDOW_RADIUS, None, color(Color.BORDER))
 
-    def _arrange(self) -> None:
+    def _lay_out_frame(self) -> None:
         panel = self.rect().marginsRemoved(self._margins)
         self.content.setGeometry(panel.adjusted(1, 1, -1, -1))
         for grip in self._grips:

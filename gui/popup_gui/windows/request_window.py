@@ -160,26 +160,28 @@ class RequestWindow(QueueWindow):
     def _load(self, entry: Entry, guarded: bool) -> bool:
         self.desk.inbox.showing(entry)
         try:
-            view = _View(self, entry)
+            self._install(_View(self, entry), guarded)
         except Exception as error:
             log.exception("a dialog could not be built")
             self.desk.give_up(entry, error)
             return False
+        return True
+
+    def _install(self, view: _View, guarded: bool) -> None:
         self._drop_view()
         self._view = view
         self._column.addWidget(view)
         view.host.dialog.take_focus()
         crown = self._follow_entry()
-        dialog, hinted = view.host.dialog, entry.payload.ui_hints.layout
+        dialog, hinted = view.host.dialog, view.entry.payload.ui_hints.layout
         width = px(self.template.width or dialog.natural_width)
         self._placer.place(hinted or dialog.layout_name, width, view.natural_height, crown)
         view.show()
         if guarded:
             self._input.appeared()
-        self.set_topic(entry.topic)
+        self.set_topic(view.entry.topic)
         self.setAccessibleDescription(dialog.accessibleDescription())
         dialog.set_keys_live(self._input.guard.keys_open)
-        return True
 
     def _follow_entry(self) -> int:
         view = self._view

@@ -64,6 +64,7 @@ class TopBar(DragBar):
         self._topic.setText(one_line(entry.topic))
         set_tip(self._topic, visible(entry.topic[:1000]))
         self._asker.setText(asker_name(asker.host, asker.project))
+        self._asker.setMinimumWidth(0 if machine else min(self._asker.sizeHint().width(), px(110)))
         self._asker.setVisible(bool(self._asker.text()))
         set_tip(self._asker, visible(f"{asker.host}\n{asker.project}"[:1000].strip()))
         self._machine.setText(one_line(machine))

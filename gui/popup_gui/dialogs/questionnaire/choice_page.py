@@ -41,7 +41,7 @@ class ChoicePage(QuestionPage):
         self._other = (CheckOther if several else RadioOther)(tr, False, press_other, self._make_field)
         self._other.entrance.run(0, 1, min(len(options), 6) * _STAGGER_MS)
         # Other stays in view below options that scroll.
-        choices = column(self._rows, beside_gutter(self._other), beside_gutter(self.note), None)
+        choices = column(self._rows, beside_gutter(self._other), self.note, None)
         self._preview = Preview(tr, options) if any(option.preview for option in options) else None
         self._split = row(choices, self._preview) if self._preview else row(choices)
         icon, how = (icons.multiple, tr("Choose any")) if several else (icons.single, tr("Choose one"))
@@ -83,6 +83,9 @@ class ChoicePage(QuestionPage):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange_preview(self.width() >= px(_SIDE_BY_SIDE_WIDTH))
+        # A long question gets what the options leave, and at least three tenths.
+        left = self.height() - self._split.heightForWidth(self.width() - 30) - px(28)
+        self._heading.setMaximumHeight(max(left, self.height() * 3 // 10, px(60)))
 
     @property
     def _focus(self) -> int:

@@ -54,7 +54,7 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
         self._footer = QWidget()
         controls = row(self._shortcuts, self._back, self._next, margins=(24, 8, 12, 8))
         column(Hairline(), controls, on=self._footer)
-        details = row(self._details, margins=PAGE_MARGINS) if self._details else 0
+        details = row(self._details, margins=(*PAGE_MARGINS[:3], 6)) if self._details else 0
         self._column = column(self._progress, details, self._page, self._attachments, _GAP, self._footer, on=self)
         self._column.setStretchFactor(self._page, 1)
         self._button_state: tuple[int, bool] | None = None
@@ -64,7 +64,7 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
     def natural_height(self, width: int) -> int:
         """Enough for the steps to come as well, so that the buttons stay where they are."""
         details = self._details.heightForWidth(width - PAGE_MARGINS[0] - PAGE_MARGINS[2]) if self._details else 0
-        page, review = self._page.heightForWidth(width), px(168 + ROW_HEIGHT * min(self.draft.review_step, 5))
+        page, review = self._page.heightForWidth(width), px(156 + ROW_HEIGHT * min(self.draft.review_step, 5))
         tallest = max(details + self._tallest_question, review, page + (0 if self._on_review else details))
         return self._height_around_page(width) + tallest
 
@@ -178,14 +178,15 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
         self._page.move(by, self._page.y())
 
     def _share_height(self) -> None:
-        """Long details get what the question leaves, and at least a quarter."""
+        """Long details get what the question leaves, and at least a fifth."""
         if self._details:
             left = self.height() - self._height_around_page(self.width()) - self._page.heightForWidth(self.width())
-            self._details.setMaximumHeight(max(left, self.height() // 4))
+            self._details.setMaximumHeight(max(left, self.height() // 5))
 
     def _height_around_page(self, width: int) -> int:
         attachments = max(self._attachments.heightForWidth(width), self._attachments.sizeHint().height())
-        return self._progress.sizeHint().height() + attachments + _GAP + self._footer.sizeHint().height()
+        footer = self._footer.sizeHint().height() if self.awaited else 0
+        return self._progress.sizeHint().height() + attachments + _GAP + footer + (6 if self._details else 0)
 
     # Endings.
 

@@ -53,12 +53,9 @@ class QuestionPage(Page):
         asked = self._question.question
         # Paragraphs in a heading's type would shout.
         typeface = font(19, BOLD) if len(asked) < 140 else font(16, MEDIUM) if len(asked) < 400 else font(14)
-        heading = Text(self._kit.tr, typeface).set_with_code_spans(asked)
-        policy = self.note.button.sizePolicy()
-        policy.setRetainSizeWhenHidden(True)
-        self.note.button.setSizePolicy(policy)
+        self._heading = Text(self._kit.tr, typeface).set_with_code_spans(asked)
         manner = beside_gutter(Label(how, font(12), Color.SECONDARY, icon), None, self.note.button)
-        layout = column(heading, -4, manner, 4, *body, margins=PAGE_MARGINS, on=self)
+        layout = column(self._heading, -4, manner, 4, *body, margins=PAGE_MARGINS, on=self)
         self.note.reveal_if_written()
         return layout
 
@@ -71,7 +68,7 @@ class TextPage(QuestionPage):
         super().__init__(draft, kit, go_on)
         tr, text = kit.tr, draft.filling(draft.step).text
         self._field = Field(kit, self.accessibleName(), text, draft.write, tr("Your answer"), lines=4)
-        self._lay_out(icons.lines, tr("Type an answer"), beside_gutter(self._field), beside_gutter(self.note), None)
+        self._lay_out(icons.lines, tr("Type an answer"), beside_gutter(self._field), self.note, None)
 
     def keymap(self) -> Keymap:
         if self.is_typing_in(self._field):

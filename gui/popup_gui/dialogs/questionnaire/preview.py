@@ -22,6 +22,7 @@ class Preview(QWidget):
         self._shown: int | None = None
         self._text = Text(tr, font(13))
         self._text.setParent(self)
+        self._text.fade.wanted = False
         self._text.setAccessibleName(tr("Preview"))
         # Sized for the longest, so that the window holds still as the focus moves.
         self._lines = max((option.preview or "").count("\n") for option in options)

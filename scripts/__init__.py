@@ -1,0 +1,1 @@
+"""Commands for working on popup-mcp. The Makefile runs them."""
