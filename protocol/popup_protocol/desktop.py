@@ -32,6 +32,9 @@ _OWN = """
 """.split()  # noqa: SIM905
 _ALLOWED = frozenset((*_DISPLAY, *_LOCALE, *_INPUT_METHOD, *_SESSION, *_USER_FOLDERS, *_OWN))
 
+# What `popup-mcp install` asks hosts to pass on.
+FORWARDED = (*_DISPLAY, "XAUTHORITY", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS")
+
 USES_DISPLAY_VARIABLES = sys.platform not in ("win32", "darwin")
 
 
@@ -44,7 +47,7 @@ def gui_environment() -> dict[str, str]:
 
 def recover(own: Mapping[str, str], ancestors: Iterable[Mapping[str, str]]) -> dict[str, str]:
     """The allowed part of `own`, with what a host stripped taken from the nearest ancestor that has it."""
-    found = {name: value for name, value in own.items() if name in _ALLOWED}
+    found = {name: value for name, value in own.items() if name in _ALLOWED and not _is_unfilled(name, value)}
     for ancestor in ancestors:
         for group in (_DISPLAY, _LOCALE, _INPUT_METHOD):
             if not any(name in found for name in group):
@@ -58,8 +61,21 @@ def recover(own: Mapping[str, str], ancestors: Iterable[Mapping[str, str]]) -> d
     return found
 
 
+def _is_unfilled(name: str, value: str) -> bool:
+    """Whether a host's configuration forwarded a variable that the host did not have, or did not expand."""
+    return value in (f"${name}", f"${{env:{name}}}", f"{{env:{name}}}") or (name in _SESSION and not value)
+
+
 def has_display(environment: Mapping[str, str]) -> bool:
     return not USES_DISPLAY_VARIABLES or any(environment.get(name) for name in _DISPLAY)
+
+
+def why_it_did_not_start(stderr: bytes) -> str:
+    lines = stderr.decode(errors="replace").strip().splitlines()
+    for line in lines:
+        if line.startswith(CANNOT_START):
+            return line.removeprefix(CANNOT_START)
+    return f"it exited while starting ({lines[-1][:300] if lines else 'without a message'}). Run `popup-mcp doctor`"
 
 
 def locale_name(environment: Mapping[str, str]) -> str | None:

@@ -82,7 +82,7 @@ def _start() -> Endpoint:
             # It may have left because a GUI started by hand got there first.
             _wait_for(lambda: access.published_endpoint() is not None or not access.gui_is_running(), 5)
             if access.published_endpoint() is None:
-                raise CannotStart(_last_words(errors))
+                raise CannotStart(desktop.why_it_did_not_start(errors.read_bytes()))
     if endpoint := access.published_endpoint():
         return endpoint
     raise CannotStart(f"it did not come up within {_START_SECONDS} s. End popup-mcp-gui and run `popup-mcp doctor`")
@@ -105,16 +105,8 @@ def _spawn(errors: Path) -> int:
             creationflags=programs.NO_CONSOLE,
         )
     if not started.stdout.strip().isdigit():
-        raise CannotStart(_last_words(errors))
+        raise CannotStart(desktop.why_it_did_not_start(errors.read_bytes()))
     return int(started.stdout)
-
-
-def _last_words(errors: Path) -> str:
-    lines = errors.read_text("utf-8", "replace").strip().splitlines()
-    for line in lines:
-        if line.startswith(desktop.CANNOT_START):
-            return line.removeprefix(desktop.CANNOT_START)
-    return f"it exited while starting ({lines[-1][:300] if lines else 'without a message'}). Run `popup-mcp doctor`"
 
 
 def _is_alive(pid: int) -> bool:

@@ -1,8 +1,28 @@
-"""What each MCP host is called and how long it lets a call run."""
+"""What each MCP host is called, how long it lets a call run, and where it is configured."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 from popup_protocol.version import release_numbers
+
+# JavaScript's timers overflow at 2**31 ms, and then fire at once.
+_LONGEST = 2_147_000
+
+
+@dataclass(frozen=True)
+class Config:
+    """One configuration file. `path` begins with a folder that hosts/files.py knows."""
+
+    path: str
+    section: str = "mcpServers"
+    # The field that raises the call limit, the seconds that it is raised to, and its units in a second.
+    timeout: tuple[str, int, int] | None = None
+    # The limit where nothing raises it.
+    fixed_limit: int | None = None
+    # How the host refers to one of its own variables, or "names" if it takes a list of them.
+    forwards: str | None = None
+    shape: Literal["usual", "opencode"] = "usual"
+    extras: dict[str, object] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -10,6 +30,8 @@ class Host:
     name: str
     title: str
     client_names: tuple[str, ...]
+    configs: tuple[Config, ...]
+    program: str | None = None
     # Seconds until an unconfigured host cuts a call off. Where its editions differ, the shortest.
     call_limit: int | None = None
     progress_resets_limit: bool = False
@@ -17,18 +39,38 @@ class Host:
     later_limit: tuple[str, int] | None = None
 
 
+_STDIO: dict[str, object] = {"type": "stdio"}
+_ENV = "${env:NAME}"
+
+# fmt: off
 HOSTS = (
-    Host("claude-code", "Claude Code", ("claude-code",)),
-    Host("codex", "Codex", ("codex-mcp-client",), 60, later_limit=("0.177.0", 300)),
-    Host("gemini", "Gemini CLI", ("gemini-cli-mcp-client",), 600),
-    Host("cline", "Cline", ("Cline", "@cline/core"), 60),
-    Host("claude-desktop", "Claude Desktop", ("claude-ai",), 60),
-    Host("cursor", "Cursor", ("cursor-vscode",), 60),
-    Host("vscode", "VS Code", ("Visual Studio Code",)),
-    Host("zed", "Zed", ("Zed",), 60),
-    Host("opencode", "opencode", ("opencode",), 60, progress_resets_limit=True),
-    Host("windsurf", "Windsurf", ("windsurf-client",)),
+    Host("claude-code", "Claude Code", ("claude-code",), program="claude",
+         configs=(Config("claude/.claude.json", extras=_STDIO),)),
+    Host("codex", "Codex", ("codex-mcp-client",), program="codex", call_limit=60, later_limit=("0.177.0", 300),
+         configs=(Config("codex/config.toml", "mcp_servers", ("tool_timeout_sec", _LONGEST, 1), forwards="names"),)),
+    Host("gemini", "Gemini CLI", ("gemini-cli-mcp-client",), program="gemini", call_limit=600,
+         configs=(Config("home/.gemini/settings.json", timeout=("timeout", _LONGEST, 1000), forwards="$NAME"),)),
+    Host("cline", "Cline", ("Cline", "@cline/core"), program="cline", call_limit=60,
+         configs=(Config("home/.cline/data/settings/cline_mcp_settings.json", timeout=("timeout", 3600, 1),
+                         forwards=_ENV),)),
+    Host("claude-desktop", "Claude Desktop", ("claude-ai",), call_limit=60,
+         configs=(Config("apps/Claude/claude_desktop_config.json", fixed_limit=60),)),
+    Host("cursor", "Cursor", ("cursor-vscode",), program="cursor", call_limit=60,
+         configs=(Config("home/.cursor/mcp.json", fixed_limit=60, forwards=_ENV),)),
+    Host("vscode", "VS Code", ("Visual Studio Code",), program="code",
+         configs=(Config("apps/Code/User/mcp.json", "servers", forwards=_ENV, extras=_STDIO),
+                  Config("home/.copilot/mcp-config.json", timeout=("timeout", _LONGEST, 1000),
+                         extras={**_STDIO, "tools": ["*"]}))),
+    Host("zed", "Zed", ("Zed",), program="zed", call_limit=60,
+         configs=(Config("zed/settings.json", "context_servers", ("timeout", 600, 1)),)),
+    Host("opencode", "opencode", ("opencode",), program="opencode", call_limit=60, progress_resets_limit=True,
+         configs=(Config("xdg/opencode/opencode.json", "mcp", forwards="{env:NAME}", shape="opencode",
+                         extras={"type": "local"}),)),
+    # Its limit is not known, so it is given the commonest.
+    Host("windsurf", "Windsurf", ("windsurf-client",), program="windsurf",
+         configs=(Config("home/.codeium/windsurf/mcp_config.json", fixed_limit=60, forwards=_ENV),)),
 )
+# fmt: on
 
 
 def host_of(client_name: str) -> Host | None:

@@ -57,8 +57,8 @@ class Router(QObject):
         return self._send([*route, encode(message)])
 
     def is_connected(self, route: Route) -> bool:
-        # A REQ socket drops this, as it answers none of its requests.
-        return self._send([route[0], b"?"])
+        # A REQ socket drops a reply to none of its requests. Without the empty frame it would drop the connection.
+        return self._send([route[0], b"", b"?"])
 
     def close(self) -> None:
         self._soon.stop()

@@ -1,0 +1,195 @@
+"""`popup-mcp doctor`: everything that a popup needs, each with its fix."""
+
+import argparse
+import json
+import os
+import shutil
+import socket
+import subprocess
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from popup_broker.hosts import entry
+from popup_broker.hosts.files import ConfigFile, Unusable, configs_present, path_of
+from popup_broker.hosts.table import HOSTS, Config, Host
+from popup_protocol import desktop, paths, programs
+from popup_protocol.libraries import missing_libraries_advice
+from popup_protocol.stored import access, pairings, settings
+from popup_protocol.stored.access import Address
+from popup_protocol.stored.files import private_folder
+from popup_protocol.version import release
+from popup_protocol.wire.client import exchange
+from popup_protocol.wire.messages import Command, Sync, SyncReply
+
+
+class Finding(NamedTuple):
+    # FAIL means that no popup can be shown.
+    level: Literal["ok", "note", "FAIL"]
+    subject: str
+    text: str
+    fix: str = ""
+
+
+def doctor(flags: argparse.Namespace) -> int:
+    print(f"popup-mcp {release()}")
+    failed = False
+    for check in (_window, _files, _settings, _hosts):
+        try:
+            findings = list(check())
+        except OSError as error:
+            findings = [
+                Finding("FAIL", "Files", str(error), "Make that path yours and writable, or set POPUP_MCP_HOME.")
+            ]
+        for level, subject, text, fix in findings:
+            print(f"{level:<5} {subject}: {text}" + (f"\n      Fix: {fix}" if fix else ""), flush=True)
+            failed |= level == "FAIL"
+    print("No popup can be shown." if failed else "A popup can be shown.")
+    return int(failed)
+
+
+def _window() -> Iterator[Finding]:
+    try:
+        far = pairings.paired_desktop()
+    except pairings.BadToken as error:
+        yield Finding("FAIL", "Paired desktop", "the token is damaged", str(error))
+        return
+    if far:
+        yield _paired_desktop(far)
+        return
+    running = _running_gui()
+    serves = running.level != "FAIL" and access.running_endpoint() is not None
+    for finding in _desktop():
+        # A window that is up already needs nothing from this environment.
+        yield finding._replace(level="note") if serves and finding.level == "FAIL" else finding
+    yield running
+
+
+def _paired_desktop(address: Address) -> Finding:
+    subject, port = "Paired desktop", address.port
+    try:
+        socket.create_connection(("127.0.0.1", port), 3).close()
+        if isinstance(exchange(address, Sync(broker="doctor"), 3), SyncReply):
+            return Finding("ok", subject, f"answers through port {port}")
+    except ConnectionError:
+        fix = f"On the desktop, run: ssh -R {port}:127.0.0.1:{port} THIS_MACHINE"
+        return Finding("FAIL", subject, f"nothing listens on port {port}", fix)
+    except TimeoutError:
+        pass
+    fix = "Start popup-mcp-gui on the desktop. If it is running, upgrade it or run `popup-mcp pair NAME` again."
+    return Finding("FAIL", subject, f"port {port} is open, but no window there takes this key", fix)
+
+
+def _desktop() -> Iterator[Finding]:
+    environment = desktop.gui_environment()
+    libraries = missing_libraries_advice()
+    yield (
+        Finding("FAIL", "Qt's libraries", "missing", libraries)
+        if libraries
+        else Finding("ok", "Qt's libraries", "present")
+    )
+    if not desktop.has_display(environment):
+        yield Finding("FAIL", "Display", "none", desktop.NO_DISPLAY.partition(". ")[2])
+    elif not libraries:
+        yield from _as_qt_sees_it(environment)
+
+
+def _as_qt_sees_it(environment: dict[str, str]) -> Iterator[Finding]:
+    try:
+        probe = subprocess.run(
+            [*programs.gui_command(), "--probe"], env=environment, capture_output=True, timeout=30, check=False
+        )
+    except subprocess.TimeoutExpired:
+        yield Finding("FAIL", "Display", "does not answer", "Check that DISPLAY names a desktop that is running.")
+        return
+    if probe.returncode:
+        yield Finding("FAIL", "Display", "Qt cannot start", desktop.why_it_did_not_start(probe.stderr))
+        return
+    facts, on_linux = json.loads(probe.stdout), desktop.USES_DISPLAY_VARIABLES
+    if facts["platform"].startswith("wayland"):
+        fix = "Enable XWayland, so that DISPLAY is set."
+        yield Finding("note", "Display", "Wayland alone, where the window cannot stay on top or keep its place", fix)
+    else:
+        yield Finding("ok", "Display", f"{facts['platform']} {environment.get('DISPLAY', '')}, Qt {facts['qt']}")
+    for subject, present, good, bad, fix in (
+        ("Input method", facts["inputMethod"] or not on_linux, facts["inputMethod"] or "the system's", "none is named",
+         "To type Chinese, run ibus or fcitx5 and set QT_IM_MODULE=ibus."),
+        ("Chinese (CJK) font", facts["chineseFont"], "present", "none, so Chinese shows as boxes",
+         "Run `sudo apt install fonts-noto-cjk`, or install any Chinese font."),
+        ("Tray", facts["tray"], "present", "none, so the menu opens from the window's icon",
+         "On GNOME, enable the AppIndicator extension. `popup-mcp-gui` brings back what is waiting."),
+    ):  # fmt: skip
+        yield Finding("ok", subject, good) if present else Finding("note", subject, bad, fix)
+
+
+def _running_gui() -> Finding:
+    if (endpoint := access.running_endpoint()) is None:
+        return Finding("ok", "GUI", "not running; it starts when an agent asks")
+    running = f"{endpoint.release} is running as process {endpoint.pid}"
+    try:
+        exchange(endpoint.address, Command(name="ping", version=endpoint.protocol), 3)
+    except TimeoutError:
+        return Finding(
+            "FAIL", "GUI", f"{running}, but does not answer", f"End process {endpoint.pid}. Drafts are kept."
+        )
+    if endpoint.release != release():
+        return Finding("note", "GUI", f"{running}, and this is {release()}", "Run `popup-mcp-gui --quit`.")
+    if pairings.paired_machines() and endpoint.address.port != (usual := access.identity().port):
+        fix = f"End the program that has port {usual}, and run `popup-mcp-gui --quit`."
+        return Finding("note", "GUI", f"{running}, on a port that paired machines do not know", fix)
+    return Finding("ok", "GUI", running)
+
+
+def _files() -> Iterator[Finding]:
+    run = private_folder(paths.run_folder())
+    if not os.access(run, os.W_OK):
+        yield Finding("FAIL", "File permissions", f"{run} is not writable", f"Run: chown -R $USER {run.parent}")
+        return
+    private = [run, *run.iterdir(), paths.history_file(), paths.drafts_file(), paths.log_folder()]
+    # Windows has no such bits. There the profile's own permissions protect the files.
+    exposed = [str(path) for path in private if os.name != "nt" and path.exists() and path.stat().st_mode & 0o077]
+    if exposed:
+        yield Finding(
+            "note", "File permissions", "other users can read some files", f"chmod go-rwx {' '.join(exposed)}"
+        )
+    else:
+        yield Finding("ok", "File permissions", f"{run} is private")
+
+
+def _settings() -> Iterator[Finding]:
+    loaded = settings.load()
+    if loaded.problem:
+        yield Finding("note", "Settings", loaded.problem, "Mend that, or delete the file to get the defaults.")
+    elif loaded.settings.do_not_disturb:
+        yield Finding(
+            "note", "Settings", "do not disturb is on", f"Turn it off in the menu or {paths.settings_file()}."
+        )
+    else:
+        yield Finding("ok", "Settings", str(paths.settings_file()))
+
+
+def _hosts() -> Iterator[Finding]:
+    findings = [_host(host, config) for host in HOSTS for config in configs_present(host)]
+    yield from findings or [Finding("note", "Hosts", "none found", "Run `popup-mcp install HOST`.")]
+
+
+def _host(host: Host, config: Config) -> Finding:
+    subject, fix = f"{host.title} ({path_of(config)})", f"Run `popup-mcp install {host.name}`."
+    try:
+        found = ConfigFile(config).entry()
+    except Unusable as error:
+        return Finding("note", subject, str(error), f"Mend the file. {fix}")
+    if found is None:
+        return Finding("note", subject, "not installed", fix)
+    program = next(iter(entry.command_of(found)), "")
+    if not shutil.which(program):
+        return Finding("note", subject, f"its command {program!r} does not exist", fix)
+    limit: float | None = config.fixed_limit
+    if config.timeout:
+        field, _, per_second = config.timeout
+        if not isinstance(found.get(field), int | float):
+            return Finding("note", subject, f"{field} is not raised, so its timeout cuts calls short", fix)
+        limit = found[field] / per_second
+    wait = entry.flags_of(found).get("--max-wait-seconds", str(host.call_limit or 0))
+    if limit and not (wait.replace(".", "", 1).isdigit() and 0 < float(wait) <= limit):
+        return Finding("note", subject, f"its timeout of {limit:.0f} s comes before --max-wait-seconds", fix)
+    return Finding("ok", subject, f"installed; timeout {limit:.0f} s" if limit else "installed; no timeout applies")
