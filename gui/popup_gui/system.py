@@ -3,6 +3,7 @@
 import ctypes
 import shutil
 import sys
+import warnings
 from functools import cache
 from typing import Any
 
@@ -45,6 +46,10 @@ def take_focus(window: QWidget) -> None:
         window.activateWindow()
         if x11 := _x11():
             x11.activate(int(window.winId()))
+    if window.windowHandle().isActive() and not window.isActiveWindow():
+        # Hidden and shown again before Qt heard that the focus had left, it would never hear that it came back.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            QApplication.setActiveWindow(window)
 
 
 def blur_behind(window: QWidget, area: QRect) -> None:

@@ -31,7 +31,7 @@ Environment = MutableMapping[str, Any]
 
 def to_html(source: str, boxes_code: bool) -> str:
     # The second pass catches what was written as an entity.
-    return visible(_parser().render(visible(source), {"boxes_code": boxes_code}))
+    return visible(_parser().render(visible(source), {"boxes_code": boxes_code})).rstrip()
 
 
 def style_sheet() -> str:

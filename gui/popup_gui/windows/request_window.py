@@ -53,7 +53,7 @@ class RequestWindow(QueueWindow):
         # The id under which each entry was last seen. A new one means that it was asked again.
         self._seen: dict[Entry, object] = {}
         self._aside: set[Entry] = set()
-        self._minimised = False
+        self._minimised = self._quiet = False
         self._column = column(on=self.content)
         self._placer = Placer(self, label, desk.window_state)
         self._input = InputFilter(self, self._keymap)
@@ -69,16 +69,17 @@ class RequestWindow(QueueWindow):
         seen, self._seen = self._seen, {entry: (entry.sender, entry.payload.id) for entry in self._queue}
         arrived = {entry for entry, identity in self._seen.items() if seen.get(entry) != identity}
         self._aside &= self._seen.keys()
-        if self.desk.preferences.settings.do_not_disturb:
+        was_quiet, self._quiet = self._quiet, self.desk.preferences.settings.do_not_disturb
+        if self._quiet:
             self._aside |= arrived - {self.entry}
         else:
-            self._aside -= arrived
+            self._aside = set() if was_quiet else self._aside - arrived
         self._stay_on_top()
         if not self._queue:
             self._put_away()
         elif self.entry in self._seen and self.entry not in self._aside:
             self._follow_entry()
-            if self.entry in arrived:
+            if self.entry in arrived or self._minimised:
                 self._present()
         elif not self._waits_for_last_shown():
             self._show_next()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QPoint, QRectF, QSize, Qt
 from PySide6.QtGui import QEnterEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QAbstractButton, QCheckBox, QRadioButton, QSizePolicy
+from PySide6.QtWidgets import QAbstractButton, QButtonGroup, QCheckBox, QRadioButton, QSizePolicy
 
 from popup_gui.language import Tr
 from popup_gui.look import icons, paint
@@ -40,7 +40,8 @@ class Card(_Button):
         self._hover, self._chosen = Tween(self), Tween(self, chosen)
         self.entrance = Tween(self, 1)
         self.setAccessibleName(name)
-        self.setAutoExclusive(False)
+        # A group of its own keeps Qt from unticking its neighbours, and leaves it a radio button's role.
+        QButtonGroup(self, exclusive=False).addButton(self)
         self.setChecked(chosen)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -85,7 +86,8 @@ class Card(_Button):
             if self._key:
                 cap = paint.square(face.x() + px(14), middle, px(19))
                 paint.box(painter, cap, px(5), color(Color.CONTROL))
-                paint.label(painter, cap, self._key, font(11), color(Color.SECONDARY), paint.CENTER)
+                ink = Color.TEXT if self.isChecked() else Color.SECONDARY
+                paint.label(painter, cap, self._key, font(11), color(ink), paint.CENTER)
             self._paint_mark(painter, paint.square(face.right() - px(32), middle, px(18)), chosen)
             self._paint_words(painter)
 
@@ -131,7 +133,7 @@ class OptionCard(Card):
         if self._badge:
             indent = round(self._label.last_line_width(room)) + px(7) if self._badge_fits_beside(room) else 0
             badge = QRectF(left + indent, below - px(18), self._badge_width, px(17))
-            paint.box(painter, badge, badge.height() / 2, color(Color.GREEN, TINT))
+            paint.box(painter, badge, badge.height() / 2, color(Color.GREEN, TINT * (1 - self._chosen.value / 2)))
             paint.label(painter, badge, self._badge, font(11), color(Color.GREEN_TEXT), paint.CENTER)
 
 

@@ -1,0 +1,124 @@
+"""The real inbox and windows in this process, with input sent to the native window as the system would."""
+
+import itertools
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QWidget
+
+from popup_broker.tools import TOOLS
+from popup_gui.preferences import Preferences
+from popup_gui.state.entry import Sender
+from popup_gui.state.geometry import WindowState
+from popup_gui.state.inbox import Inbox
+from popup_gui.state.journal import Journal
+from popup_gui.windows.manager import WindowManager, admit
+from popup_gui.windows.template import Desk
+from popup_protocol import paths
+from popup_protocol.wire.messages import Asker, InteractionPayload, Sync, UiHints
+
+DRINK = {"question": "Drink?", "options": ["Tea", "Coffee", "Water"]}
+FOOD = {"question": "Food?", "options": ["Rice", "Soup"], "multiSelect": True}
+
+
+class Stage:
+    def __init__(self, qtbot):
+        self.qtbot = qtbot
+        self.preferences = Preferences()
+        self.inbox = Inbox(admit, Journal(paths.drafts_file()))
+        self.manager = WindowManager(Desk(self.inbox, self.preferences, WindowState(paths.window_state_file())))
+        self.window = self.manager.window("main")
+        self._brokers = itertools.count()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for doomed in (*QApplication.topLevelWidgets(), self.manager, self.preferences):
+            doomed.deleteLater()
+        self.settle()
+
+    def send(self, kind, request, machine="", broker=None, layout=None, timeout=None, **asker):
+        sender = Sender(machine, broker or str(next(self._brokers)))
+        number = str(next(self._brokers))
+        payload = InteractionPayload(
+            id=number,
+            kind=kind,
+            request=request,
+            asker=Asker(**asker),
+            ui_hints=UiHints(layout=layout),
+            timeout_seconds=timeout,
+        )
+        assert not self.inbox.sync(sender, Sync(broker=sender.broker, want=(number,), new=(payload,)))
+        entry = self.inbox.entries_of(sender)[number]
+        self.settle()
+        if self.window.entry is entry and self.window.isActiveWindow():
+            self.wait_until_live()
+        return entry
+
+    def ask(self, *questions, topic="Lunch", details=None, **options):
+        return self.send(
+            "ask-user-question", {"topic": topic, "questions": questions or [DRINK], "details": details}, **options
+        )
+
+    def confirm(self, options=None, **request):
+        return self.send(
+            "confirm-action", {"topic": "Release", "title": "Ship?", "message": "Now.", **request}, **options or {}
+        )
+
+    def withdraw(self, entry):
+        self.inbox.sync(entry.sender, Sync(broker=entry.sender.broker))
+        self.settle()
+
+    def result(self, entry):
+        return entry.response and TOOLS[entry.payload.kind].result(entry.draft.request, entry.response)
+
+    def settle(self):
+        for _ in range(4):
+            QApplication.processEvents()
+            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+    def wait_until_live(self):
+        self.qtbot.waitUntil(lambda: self.keys_are_live and self.window._input.guard.mouse_open)
+
+    @property
+    def keys_are_live(self):
+        return self.window._input.guard.keys_open
+
+    def press(self, *chords, repeat=False, window=None):
+        for chord in chords:
+            combination = QKeySequence(chord.replace("Enter", "Return"))[0]
+            text = {"Space": " ", "Enter": "\r", "Shift+Enter": "\r"}.get(
+                chord, chord.lower() if len(chord) == 1 else ""
+            )
+            self._key(window, combination.key(), combination.keyboardModifiers(), text, repeat)
+
+    def type(self, text, window=None):
+        for character in text:
+            self._key(window, ord(character.upper()), Qt.KeyboardModifier.NoModifier, character, False)
+
+    def click(self, name, at=None):
+        widget = self.named(name) if isinstance(name, str) else name
+        top = widget.window()
+        QTest.mouseClick(
+            top.windowHandle(), Qt.MouseButton.LeftButton, pos=widget.mapTo(top, at or widget.rect().center())
+        )
+        self.settle()
+
+    def visible(self, kind=QWidget, window=None):
+        return [widget for widget in (window or self.window).findChildren(kind) if widget.isVisible()]
+
+    def named(self, name, window=None):
+        return [widget for widget in self.visible(window=window) if widget.accessibleName() == name][-1]
+
+    @property
+    def focus(self):
+        return self.window.focusWidget().accessibleName()
+
+    def _key(self, window, key, modifiers, text, repeat):
+        for kind in (QEvent.Type.KeyPress, QEvent.Type.KeyRelease):
+            QApplication.sendEvent(
+                (window or self.window).windowHandle(), QKeyEvent(kind, key, modifiers, text, repeat)
+            )
+        self.settle()

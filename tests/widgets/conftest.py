@@ -1,0 +1,18 @@
+import os
+
+import pytest
+
+from popup_gui.state import guard
+from tests.harness.stage import Stage
+
+# Set before pytest-qt makes the application, so that no test draws on a real desktop.
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+
+
+@pytest.fixture
+def stage(qtbot, monkeypatch):
+    # The real wait is tested in plain state, and with real key presses.
+    monkeypatch.setattr(guard, "WAIT_SECONDS", 0.02)
+    monkeypatch.setattr(guard, "_ACTIVATION_SECONDS", 0)
+    with Stage(qtbot) as made:
+        yield made

@@ -1,0 +1,86 @@
+import pytest
+from PySide6.QtCore import QPoint, QUrl
+from PySide6.QtGui import QDesktopServices, QTextDocument
+from PySide6.QtWidgets import QApplication
+
+from popup_gui.look.theme import color
+from popup_gui.look.tokens import Color
+from popup_gui.widgets.text import Text
+
+
+def details(stage, markdown):
+    stage.confirm(details=markdown)
+    return stage.visible(Text)[-1]
+
+
+def ink_of(text, words):
+    return text.document().find(words).charFormat().foreground().color()
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        '<img src="file:///etc/hostname"><b>bold</b>',
+        "[run](file:///etc/passwd)",
+        "[run](javascript:alert(1))",
+        "![picture](/etc/hostname)",
+        "<a href='https://example.com'>x</a>",
+    ],
+)
+def test_html_pictures_and_other_links_stay_text(stage, source):
+    text = details(stage, source)
+    assert text.toPlainText() == source
+    assert not [form for form in text.document().allFormats() if form.isImageFormat() or form.toCharFormat().isAnchor()]
+
+
+def test_no_file_is_ever_loaded(stage, tmp_path):
+    text = details(stage, "x")
+    stage.window.grab().save(str(tmp_path / "real.png"))
+    loaded = text.document().resource(
+        QTextDocument.ResourceType.ImageResource, QUrl.fromLocalFile(tmp_path / "real.png")
+    )
+    assert loaded.width() == 1
+
+
+def test_a_link_shows_its_true_address_and_opens_only_on_a_click(stage, monkeypatch):
+    opened = []
+    monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: opened.append(url.toEncoded().data()))
+    text = details(stage, "[https://apple.com](https://аpple.com/x)")
+    assert (text.toPlainText(), opened) == ("https://apple.com (https://xn--pple-43d.com/x)", [])
+    stage.click(text, QPoint(20, 12))
+    assert opened == [b"https://xn--pple-43d.com/x"]
+
+
+def test_a_hidden_character_written_as_an_entity_is_spelled_out(stage):
+    assert details(stage, "a&#x202e;b").toPlainText() == "a‹U+202E›b"
+
+
+def test_diffs_and_code_are_coloured_and_keep_every_character(stage):
+    text = details(stage, "```diff\n-  old <a>\n+  new\n```\n```python\nreturn  'x'\n```\n```nonsense\n\ta & b\n```")
+    inks = [color(ink) for ink in (Color.RED_TEXT, Color.GREEN_TEXT, Color.PURPLE_TEXT)]
+    assert [ink_of(text, words) for words in ("old", "new", "return")] == inks
+    assert [line for line in text.toPlainText().split("\n") if line] == [
+        "-  old <a>",
+        "+  new",
+        "return  'x'",
+        "\ta & b",
+    ]
+
+
+def test_lists_and_tables_are_drawn_as_such(stage):
+    document = details(stage, "- one\n\n| a | b |\n|---|---|\n| 1 | 2 |").document()
+    assert document.find("one").currentList() is not None
+    assert document.find("2").currentTable().columns() == 2
+
+
+def test_long_details_scroll_by_key_and_can_be_copied(stage):
+    text = details(stage, "\n\n".join(map(str, range(200))))
+    stage.press("PgDown")
+    assert text.verticalScrollBar().value() > 0
+    text.selectAll()
+    stage.press("Ctrl+C")
+    assert QApplication.clipboard().text().split() == [str(number) for number in range(200)]
+
+
+def test_a_megabyte_with_no_space_in_it_is_all_there(stage):
+    assert details(stage, "x" * 1_000_000).toPlainText().count("x") == 1_000_000

@@ -1,0 +1,133 @@
+import pytest
+from PySide6.QtGui import QInputMethodEvent
+from PySide6.QtWidgets import QApplication, QCheckBox, QRadioButton
+
+from popup_gui.widgets.shortcut_bar import ShortcutBar
+from tests.harness.stage import DRINK, FOOD
+
+TEXT = {"question": "Name?", "type": "text"}
+
+
+@pytest.mark.parametrize(
+    ("questions", "keys", "answers"),
+    [
+        ([DRINK], "2 Enter", ["Coffee"]),
+        ([DRINK], "Enter Enter", ["Tea"]),
+        ([DRINK], "Down Down Down Up Enter Enter", ["Water"]),
+        ([DRINK], "Down Space Up Ctrl+Enter", ["Coffee"]),
+        ([DRINK], "0 A Shift+Enter B Enter Enter", ["a\nb"]),
+        ([DRINK], "End Enter 1 N Enter Enter", ["1n"]),
+        ([DRINK], "0 A Up 1 Enter", ["Tea"]),
+        ([DRINK], "0 A Shift+Enter Up 1 Enter Enter", ["1a\n"]),
+        ([DRINK], "1 Alt+Left 3 Enter", ["Water"]),
+        ([DRINK], "1 Up Space 2 Enter", ["Coffee"]),
+        ([FOOD], "2 1 Enter Enter", ["Rice, Soup"]),
+        ([FOOD], "1 2 1 0 X Enter Enter", ["Soup, x"]),
+        ([FOOD], "Space Down Space Space Enter Enter", ["Rice"]),
+        ([DRINK, FOOD], "Right 2 Left 1 Right Enter", ["Tea", "Soup"]),
+        ([TEXT, DRINK], "A Space 1 Alt+Right 2 Enter", ["a 1", "Coffee"]),
+        ([DRINK], "Space Tab Tab Enter Enter", ["Tea"]),
+    ],
+)
+def test_keys_give_their_answer(stage, questions, keys, answers):
+    entry = stage.ask(*questions)
+    stage.press(*keys.split())
+    assert stage.result(entry) == {
+        "answers": [f"{q['question']} → {a}" for q, a in zip(questions, answers, strict=True)]
+    }
+    assert not stage.window.isVisible()
+
+
+def test_the_mouse_alone_does_it_all(stage):
+    entry = stage.ask(DRINK | {"header": "First"}, FOOD)
+    for name in ("Tea", "Next", "Soup", "Rice", "Rice", "First", "Water", "Submit", "Food?", "Next"):
+        stage.click(name if name != "Submit" else next(w for w in stage.visible() if w.accessibleName() == name))
+    stage.click("Submit")
+    assert stage.result(entry) == {"answers": ["Drink? → Water", "Food? → Soup"]}
+
+
+def test_submitting_too_early_goes_to_the_first_unanswered_question(stage):
+    entry = stage.ask(DRINK, FOOD, DRINK)
+    stage.press("1", "Right", "Right")
+    assert stage.focus == "Anything else the agent should know?"
+    stage.press("Enter")
+    assert (entry.response, entry.draft.step, stage.focus) == (None, 1, "Rice")
+
+
+@pytest.mark.parametrize("closing_key", ["Enter", "Esc"])
+def test_a_note_changes_no_choice_and_its_keys_only_close_it(stage, closing_key):
+    entry = stage.ask()
+    stage.press("Down", "Space", "N")
+    stage.type("1 cup")
+    stage.press(closing_key)
+    assert (entry.draft.step, entry.draft.cancelling, stage.focus) == (0, False, "Coffee")
+    stage.press("Enter")
+    stage.type("thanks")
+    stage.press("Enter")
+    assert stage.result(entry) == {"answers": ["Drink? → Coffee"], "extraInfo": "thanks", "notes": ["Drink? → 1 cup"]}
+
+
+def test_the_cancel_sheet_goes_back_without_loss_or_cancels_with_its_reason(stage):
+    entry = stage.ask()
+    stage.press("0", "A", "Esc")
+    stage.type("no")
+    stage.press("Esc", "B")
+    assert (entry.response, entry.draft.reply(0).text) == (None, "ab")
+    stage.press("Esc", "T", "Enter")
+    assert stage.result(entry) == {"status": "cancelled", "cancelReason": "not"}
+
+
+def test_holding_enter_down_submits_nothing(stage):
+    entry = stage.ask()
+    stage.press("Enter")
+    stage.press("Enter", "Enter", "Ctrl+Enter", repeat=True)
+    assert (entry.response, entry.draft.extra_info) == (None, "")
+
+
+def test_while_an_input_method_composes_its_keys_do_nothing_else(stage):
+    entry = stage.ask(TEXT)
+    editor = stage.window.focusWidget()
+    QApplication.sendEvent(editor, QInputMethodEvent("ni hao", []))
+    stage.press("Enter", "Esc", "Ctrl+Enter")
+    assert (entry.draft.step, entry.draft.cancelling) == (0, False)
+    committed = QInputMethodEvent()
+    committed.setCommitString("你\xa0好")
+    QApplication.sendEvent(editor, committed)
+    stage.press("Ctrl+Enter")
+    assert stage.result(entry) == {"answers": ["Name? → 你\xa0好"]}
+
+
+def test_thousands_of_options_are_all_reachable_and_few_are_built(stage):
+    entry = stage.ask({"question": "Q", "options": [f"o{number}" for number in range(3000)]})
+    stage.press("End", "Up")
+    last = stage.named("o2999")
+    assert last.visibleRegion().boundingRect() == last.rect()
+    assert len(stage.window.findChildren(QRadioButton)) < 30
+    stage.press("Enter", "Enter")
+    assert stage.result(entry) == {"answers": ["Q → o2999"]}
+
+
+def test_a_screen_reader_can_tick_an_option(stage):
+    entry = stage.ask(FOOD)
+    stage.named("Soup").toggle()
+    assert entry.draft.reply(0).chosen == (1,)
+    assert [box.accessibleName() for box in stage.visible(QCheckBox) if box.isChecked()] == ["Soup"]
+
+
+def test_the_shortcut_bar_shows_the_keys_that_work_now(stage):
+    stage.ask()
+    (bar,) = stage.visible(ShortcutBar)
+    assert "1–3 choose" in bar.text()
+    stage.press("1")
+    assert bar.text().startswith("Enter submit")
+    assert "choose" not in bar.text()
+
+
+def test_a_quick_reply_is_inserted_as_text(stage):
+    stage.preferences.change(quick_replies=("R&D <b>first</b>", "Later"))
+    entry = stage.ask(TEXT)
+    stage.press("Ctrl+R")
+    menu = QApplication.activePopupWidget()
+    assert menu.actions()[0].text() == "R&&D <b>first</b>"
+    stage.press("Enter")
+    assert (entry.draft.step, entry.draft.reply(0).text) == (0, "R&D <b>first</b>")
