@@ -1,4 +1,4 @@
-"""The system libraries that Qt needs on Linux. Run as a script, it prints the Debian packages that are missing."""
+"""The system libraries that Qt needs on Linux. It imports nothing of the project, for scripts/setup.py."""
 
 import ctypes
 import sys
@@ -34,6 +34,10 @@ def missing_libraries() -> list[str]:
     return [name for name in _PACKAGES if not _loads(name)] if sys.platform == "linux" else []
 
 
+def missing_debian_packages() -> list[str]:
+    return [_PACKAGES[name][0] for name in missing_libraries()]
+
+
 def missing_libraries_advice() -> str | None:
     if not (missing := missing_libraries()):
         return None
@@ -50,7 +54,3 @@ def _loads(name: str) -> bool:
     except OSError:
         return False
     return True
-
-
-if __name__ == "__main__":
-    print(*(_PACKAGES[name][0] for name in missing_libraries()))

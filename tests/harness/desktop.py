@@ -52,7 +52,8 @@ class Desktop:
         self.run("xdotool", "key", "--delay", 25, *keys)
 
     def type(self, text):
-        self.run("xdotool", "type", "--delay", 12, "--", text)
+        # xdotool types a line feed as a key that keyboards do not have, and a carriage return as Enter.
+        self.run("xdotool", "type", "--delay", 12, "--", text.replace("\n", "\r"))
 
     def paste(self, text):
         """For text that no key has: xdotool would remap keys faster than any program can follow."""

@@ -63,8 +63,9 @@ class Machine:
         self._processes.remove(process)
         return subprocess.CompletedProcess(arguments, process.returncode, output, errors)
 
-    def start_gui(self):
-        self.run("popup-mcp-gui", "--detach")
+    def start_gui(self, environment=None):
+        # Not a pipe, which the GUI would hold open.
+        self.start("popup-mcp-gui", "--detach", environment=environment, stderr=subprocess.DEVNULL).wait(30)
         return until(self.gui, "the GUI to listen", 40)
 
     def gui(self):

@@ -96,10 +96,12 @@ def test_bad_input_names_its_field_and_the_broker_goes_on(machine):
     assert "questions[0].options" in agent.ask("T", {"question": "Q", "options": ["a"]}).failure()["errorMessage"]
     assert "1 MiB" in agent.confirm("T", details="x" * (1 << 20)).failure()["errorMessage"]
     assert "ask-user-question" in agent.call("nonsense", {}).failure()["errorMessage"]
+    machine.expected_complaints = ("Rejected malformed request",)
+    assert agent.confirm("half an emoji \ud83d").whole()["error"]["message"] == "Parse error"
     assert machine.guis() == []
-    call = agent.call("ask-user-question", {"topic": "Loose", "question": "Q\ud800", "options": '["a", "Other", "b"]'})
+    call = agent.call("ask-user-question", {"topic": "Loose", "question": "Q", "options": '["a", "Other", "b"]'})
     machine.answer("Loose", "2", "Return")
-    assert call.result() == {"answers": ["Q\ufffd → b"]}
+    assert call.result() == {"answers": ["Q → b"]}
 
 
 def test_a_pasted_screenshot_survives_a_crash_and_returns_as_a_path_and_an_image(machine, desktop):

@@ -175,8 +175,7 @@ def test_an_older_gui_in_use_works_on_or_hands_over_without_loss(machine, deskto
 
 
 def test_an_idle_older_gui_makes_way(machine, tmp_path):
-    machine.run("popup-mcp-gui", "--detach", environment=patched(tmp_path, OLDER["release"]))
-    old_gui = until(machine.gui, "the old GUI")
+    old_gui = machine.start_gui(patched(tmp_path, OLDER["release"]))
     machine.agent().ask("New")
     machine.ready("New")
     assert not is_alive(old_gui)

@@ -206,15 +206,19 @@ class RequestWindow(QueueWindow):
             self.hide()
             self.setWindowState(Qt.WindowState.WindowNoState)
             self._input.appeared()
-        self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating, not takes_focus)
+        self._show_activates(takes_focus)
         self.show()
         if takes_focus and not self.isActiveWindow():
             system.take_focus(self)
 
     def _minimise(self) -> None:
         self._minimised = True
-        self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
+        self._show_activates(False)
         self.showMinimized()
+
+    def _show_activates(self, activates: bool) -> None:
+        # WA_ShowWithoutActivating sets this too, but only at the moment that the native window is made.
+        self.windowHandle().setProperty("_q_showWithoutActivating", not activates)
 
     def _put_away(self) -> None:
         if self._view:

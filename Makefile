@@ -1,0 +1,45 @@
+# Every target first installs what it lacks. See scripts/setup.py.
+PYTHON ?= python3
+export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
+
+.PHONY: demo install test lint test-hosts soak bench screenshots executable translations constraints
+
+demo:
+	@$(PYTHON) scripts/setup.py run
+	@.venv/bin/popup-mcp demo
+
+install:
+	@$(PYTHON) scripts/setup.py run
+	uv tool install --reinstall --compile-bytecode .
+	"$$(uv tool dir --bin)/popup-mcp" install
+
+test: lint
+	.venv/bin/pytest -n 3
+
+lint:
+	@$(PYTHON) scripts/setup.py test
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	for system in linux win32 darwin; do .venv/bin/mypy --platform $$system || exit 1; done
+	.venv/bin/lint-imports
+
+test-hosts:
+	@$(PYTHON) scripts/setup.py hosts
+	npm install --prefix .tools/hosts --no-package-lock --no-save \
+		@modelcontextprotocol/sdk@1 @openai/codex@0 @google/gemini-cli@0 @anthropic-ai/claude-code@2
+	unshare --net $$([ "$$(id -u)" = 0 ] || echo --map-root-user) sh -c 'ip link set lo up && .venv/bin/pytest tests/hosts'
+
+soak bench screenshots:
+	@$(PYTHON) scripts/setup.py test
+	.venv/bin/python -m scripts.$@
+
+executable:
+	@$(PYTHON) scripts/setup.py release
+	.venv/bin/python -m scripts.release
+
+translations:
+	.venv/bin/pyside6-lrelease gui/popup_gui/language/zh.ts
+
+constraints:
+	uv pip compile --universal --python-version 3.11 --no-header --no-annotate --upgrade \
+		pyproject.toml --group dev --group release -o constraints.txt

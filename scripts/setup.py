@@ -1,0 +1,95 @@
+"""Installs what a Makefile target lacks: system packages, uv, and the environment in .venv.
+
+It runs on whatever Python the machine has, before anything is installed.
+"""
+
+import os
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+TOOLS = ROOT / ".tools"
+# Program → its Debian package.
+FOR_TESTS = {
+    "Xvfb": "xvfb",
+    "openbox": "openbox",
+    "xdotool": "xdotool",
+    "xwininfo": "x11-utils",
+    "wmctrl": "wmctrl",
+    "xclip": "xclip",
+    "picom": "picom",
+    "hsetroot": "hsetroot",
+    "import": "imagemagick",
+    "weston": "weston",
+    "socat": "socat",
+    "git": "git",
+}
+FOR_HOSTS = {
+    "npm": "npm",
+    "ip": "iproute2",
+    "ssh": "openssh-client",
+    "sshd": "openssh-server",
+    "dbus-daemon": "dbus",
+    "ibus-daemon": "ibus ibus-libpinyin",
+    "fcitx5": "fcitx5 fcitx5-chinese-addons",
+    "trayer": "trayer",
+    "objdump": "binutils",
+}
+PROGRAMS = {"run": {}, "test": FOR_TESTS, "hosts": {**FOR_TESTS, **FOR_HOSTS}, "release": {"objdump": "binutils"}}
+GROUPS = {"run": [], "test": ["dev"], "hosts": ["dev", "release"], "release": ["release"]}
+
+
+def missing_packages(purpose):
+    libraries = runpy.run_path(str(ROOT / "protocol/popup_protocol/libraries.py"))
+    packages = libraries["missing_debian_packages"]()
+    path = os.environ["PATH"] + ":/usr/sbin"
+    for program, names in PROGRAMS[purpose].items():
+        packages += [] if shutil.which(program, path=path) else names.split()
+    if purpose in ("test", "hosts") and not Path("/usr/share/fonts/opentype/noto/NotoSansCJK-Regular.ttc").exists():
+        packages += ["fonts-noto-cjk", "fonts-noto-color-emoji"]
+    if (
+        not shutil.which("uv")
+        and subprocess.run([sys.executable, "-c", "import ensurepip"], capture_output=True).returncode
+    ):
+        packages.append("python3-venv")
+    return packages
+
+
+def install_packages(packages):
+    if not shutil.which("apt-get"):
+        print("This system seems to lack what Debian calls:", *packages)
+        return
+    sudo = ["sudo"] if os.geteuid() else []
+    print("Installing system packages" + (", with sudo:" if sudo else ":"), *packages, flush=True)
+    apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+    # One unreachable source must not stop what the others can supply.
+    subprocess.run([*apt, "update"], check=False)
+    subprocess.run([*apt, "install", "-y", "--no-install-recommends", *packages], check=True, stdout=subprocess.DEVNULL)
+
+
+def main(purpose):
+    os.chdir(ROOT)
+    packages = missing_packages(purpose) if sys.platform == "linux" else []
+    if packages:
+        install_packages(packages)
+    if not shutil.which("uv"):
+        print("Installing uv into .tools", flush=True)
+        subprocess.run([sys.executable, "-m", "venv", TOOLS], check=True)
+        subprocess.run([TOOLS / "bin/pip", "install", "-q", "--disable-pip-version-check", "uv>=0.8,<1"], check=True)
+    uv = shutil.which("uv") or TOOLS / "bin/uv"
+    if not (ROOT / ".venv/bin/python").exists():
+        print("Making the environment in .venv", flush=True)
+        subprocess.run([uv, "venv", "-q", "--allow-existing", ".venv"], check=True)
+    groups = [f"--group={group}" for group in GROUPS[purpose]]
+    install = [uv, "pip", "install", "-q", "--python", ".venv", "--compile-bytecode", "-c", "constraints.txt"]
+    subprocess.run([*install, "-e", ".", *groups], check=True)
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1])
+    except (subprocess.CalledProcessError, FileNotFoundError) as error:
+        sys.exit(f"Setting up failed: {error}")

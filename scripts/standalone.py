@@ -1,0 +1,12 @@
+"""The stand-alone executable's entry point. `popup-mcp gui` is `popup-mcp-gui`."""
+
+import sys
+
+if sys.argv[1:2] == ["gui"]:
+    from popup_gui.cli import main
+
+    sys.exit(main(sys.argv[2:]))
+else:
+    from popup_broker.cli import main
+
+    sys.exit(main())
