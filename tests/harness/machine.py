@@ -30,6 +30,7 @@ class Machine:
         }
         self._agents = []
         self._processes = []
+        self._guis_killed = 0
 
     def __enter__(self):
         return self
@@ -87,6 +88,8 @@ class Machine:
 
     def kill_gui(self):
         kill(until(self.gui, "a GUI to kill"))
+        # Its window, and its last word about the keyboard, outlast it by a moment.
+        self._guis_killed = self.read("logs/gui.log").count("listens")
 
     def settings(self, text):
         (self.state / "config").mkdir(parents=True, exist_ok=True)
@@ -109,8 +112,8 @@ class Machine:
         return window
 
     def keyboard_is_live(self):
-        events = [line for line in self.read("logs/gui.log").splitlines() if "keyboard is" in line or "listens" in line]
-        return bool(events) and events[-1].endswith("live")
+        _, *runs = self.read("logs/gui.log").split("listens")
+        return len(runs) > self._guis_killed and runs[-1].rpartition("the keyboard is ")[2].startswith("live")
 
     def answer(self, topic, *keys):
         self.ready(topic)
@@ -122,7 +125,8 @@ class Machine:
 
 def is_alive(process):
     with suppress(psutil.NoSuchProcess):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        # It shows as a zombie as soon as its first thread has gone, while the others still hold its sockets.
+        return process.is_running() and (process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1)
     return False
 
 

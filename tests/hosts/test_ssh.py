@@ -4,13 +4,9 @@ import socket
 import subprocess
 from pathlib import Path
 
+from popup_protocol.stored.access import free_port
 from tests.harness.machine import Machine
 from tests.harness.waiting import until
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def listens(port):

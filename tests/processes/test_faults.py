@@ -156,7 +156,8 @@ def test_a_stripped_environment_still_gets_a_window_which_inherits_no_secret(mac
 
 
 OLDER = {
-    "release": "import importlib.metadata as m\nreal = m.version\nm.version = lambda n: '0.0.1' if n == 'popup-mcp' else real(n)",
+    "release": "import importlib.metadata as m\n"
+    "m.version = lambda name, real=m.version: '0.0.1' if name == 'popup-mcp' else real(name)",
     "protocol": "import popup_protocol.wire.messages as messages\nmessages.PROTOCOL_VERSION = 0",
 }
 

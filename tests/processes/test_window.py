@@ -2,8 +2,9 @@
 
 import json
 import os
-import re
 import subprocess
+
+import pytest
 
 from tests.harness.desktop import Desktop
 from tests.harness.machine import Machine
@@ -148,14 +149,20 @@ def test_quitting_from_the_menu_asks_and_then_cancels_and_nothing_brings_it_back
     assert stays(lambda: not machine.guis(), 1.5)
 
 
-def test_with_a_compositor_it_has_a_shadow_and_without_one_no_black_edge(home, desktop):
-    for compositor, width, opacity in ((True, 556, "FA"), (False, 500, "FF")):
-        with Desktop(compositor=compositor) as own, Machine(home, own) as machine:
-            machine.agent(sdk=False).confirm("Edge")
-            window = machine.ready("Edge")
-            colour = own.run("import", "-window", window, "-crop", "1x1+40+200", "-depth", 8, "txt:-")
-            assert own.geometry(window)[2] == width
-            assert re.search(r"#1.1.1.(\w*)", colour)[1] in (opacity, opacity.replace("FF", ""))
+@pytest.mark.parametrize("compositor", [True, False])
+def test_its_corners_show_the_desktop_and_it_has_a_shadow_only_with_a_compositor(home, desktop, compositor):
+    with Desktop(compositor=compositor) as own, Machine(home, own) as machine:
+        own.run("hsetroot", "-solid", "#ffffff")
+        machine.agent(sdk=False).confirm("Edge")
+        left, top, width, height = own.geometry(machine.ready("Edge"))
+        margin = (width - 500) // 2
+
+        def lightness(x, y):
+            spot = f"1x1+{left + margin + x}+{top + margin + y}"
+            return int(own.run("import", "-window", "root", "-crop", spot, "-format", "%[fx:int(255*r)]", "info:"))
+
+        assert (lightness(1, 1) > 150, lightness(10, 200) < 40) == (True, True)
+        assert (lightness(250, height - 2 * margin + 6) < 250) == compositor
 
 
 def test_it_starts_and_paints_under_wayland(headless, tmp_path):

@@ -73,9 +73,6 @@ class TopBar(DragBar):
         self._deadline = entry.deadline if entry.awaited else None
         self._count_down()
 
-    def stop(self) -> None:
-        self._tick.stop()
-
     def _count_down(self) -> None:
         self._countdown.setVisible(self._deadline is not None)
         if self._deadline is None:

@@ -1,7 +1,9 @@
 """The run folder: who is the GUI, where it listens, and which keys it admits."""
 
+import contextlib
 import logging
-import secrets
+import random
+import socket
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeVar
 
@@ -90,11 +92,17 @@ def identity() -> Identity:
     with lock("keys"):
         known = read(Identity, "identity.json")
         if known is None:
-            # Below every system's range for outgoing connections, one of which could otherwise take the port.
-            port = 20000 + secrets.randbelow(12000)
-            known = Identity(port=port, server=KeyPair.generate(), local=KeyPair.generate())
+            known = Identity(port=free_port(), server=KeyPair.generate(), local=KeyPair.generate())
             write("identity.json", known)
         return known
+
+
+def free_port() -> int:
+    """Below every system's range for outgoing connections, one of which could otherwise take it later."""
+    for port in random.SystemRandom().sample(range(20000, 32000), 100):
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise OSError("no port from 20000 to 31999 on 127.0.0.1 can be listened on")
 
 
 def gui_is_running() -> bool:

@@ -1,0 +1,255 @@
+"""Times the installed program from outside, beside two baselines. docs/performance.md explains each measure."""
+
+import contextlib
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+from scripts.eyes import Eyes
+from tests.harness.agents import PipeAgent
+from tests.harness.desktop import Desktop
+from tests.harness.machine import Machine
+from tests.harness.waiting import until
+
+ROOT = Path(__file__).parent.parent
+RUNS = 15
+BARE_SERVER = """
+import anyio
+from mcp.server import Server
+from mcp.server.stdio import stdio_server
+async def main():
+    server = Server("bare")
+    async with stdio_server() as streams:
+        await server.run(*streams, server.create_initialization_options())
+anyio.run(main)
+"""
+BARE_LABEL = """
+from PySide6.QtWidgets import QApplication, QLabel
+application = QApplication([])
+label = QLabel("Which database should orders use?")
+label.setGeometry(700, 450, 300, 100)
+label.show()
+application.exec()
+"""
+# A column through every window that is centred on the screen, and where a questionnaire's cards are.
+MIDDLE = (800, 100, 1, 800)
+CARDS = (520, 100, 1, 800)
+MANY_BROKERS = """
+import sys
+from popup_broker.bus.link import Link
+from popup_broker.bus.ui_bus import UiBus
+from popup_broker.tools import TOOLS
+from popup_protocol.wire.messages import Asker
+tool, links = TOOLS["confirm-action"], []
+for broker in range(100):
+    links.append(Link(bus := UiBus()))
+    for number in range(10):
+        bus.open(tool, tool.parse({"topic": f"{broker}.{number}", "title": "T", "message": "M"}), Asker(), None, print)
+sys.stdin.read()
+"""
+
+
+def question(options=2):
+    return {
+        "question": "Which one?",
+        "options": [{"label": f"Option {n}", "description": "Why."} for n in range(options)],
+    }
+
+
+def median_ms(measure, runs=RUNS):
+    measure()
+    return 1000 * statistics.median(measure() for _ in range(runs))
+
+
+def mib(process):
+    return process.memory_info().rss / 2**20
+
+
+class Bench:
+    def __init__(self, machine):
+        self.machine, self.eyes = machine, Eyes(machine.desktop.display)
+        self.python = str(machine.programs / "python")
+        self.empty = self.eyes.pixels(*MIDDLE)
+
+    def to_initialize(self, command):
+        began = time.perf_counter()
+        agent = PipeAgent(command, self.machine.environment, self.machine.project).ready()
+        took = time.perf_counter() - began
+        agent.close()
+        return took
+
+    def bare_label(self):
+        began = time.perf_counter()
+        with subprocess.Popen([self.python, "-c", BARE_LABEL], env=self.machine.environment) as label:
+            took = self.eyes.wait((800, 500, 1, 30), lambda pixels: min(pixels[:3]) > 200) - began
+            label.kill()
+        self.cleared()
+        return took
+
+    def cleared(self):
+        self.eyes.wait(MIDDLE, self.empty.__eq__)
+        time.sleep(0.15)
+
+    def shown(self, agent, questions):
+        """Until the Next button is on the screen. A window's first frame is painted whole."""
+        began = time.perf_counter()
+        call = agent.ask("Bench", *questions)
+        return call, self.eyes.wait((1056, 100, 1, 800), lambda pixels: b"\x1e\x1c\x1c" in pixels) - began
+
+    def to_readable(self, agent, *questions, cold=False):
+        if cold:
+            self.machine.run("popup-mcp-gui", "--quit")
+            agent = self.machine.agent(sdk=False).ready()
+        call, took = self.shown(agent, questions)
+        call.cancel()
+        self.cleared()
+        if cold:
+            agent.close()
+        return took
+
+    def key_to_result(self, agent):
+        call, _ = self.shown(agent, [question()])
+        until(self.machine.keyboard_is_live, "the keyboard")
+        self.eyes.press("2")
+        time.sleep(0.3)
+        began = time.perf_counter()
+        self.eyes.press("Return")
+        call.future.result(10)
+        took = time.perf_counter() - began
+        self.cleared()
+        return took
+
+    def key_to_screen(self, agent, *questions, meanwhile=contextlib.nullcontext):
+        call, _ = self.shown(agent, questions)
+        keys = iter(["Down", "Up"] * RUNS * 2)
+
+        def press():
+            time.sleep(0.3)
+            before, began = self.eyes.pixels(*CARDS)[700:], time.perf_counter()
+            self.eyes.press(next(keys))
+            return self.eyes.wait(CARDS, lambda pixels: _blue(pixels[700:]) != _blue(before)) - began
+
+        with meanwhile():
+            until(self.machine.keyboard_is_live, "the keyboard")
+            took = median_ms(press)
+        call.cancel()
+        self.cleared()
+        return took
+
+    @contextlib.contextmanager
+    def thousand_waiting(self):
+        with subprocess.Popen([self.python, "-c", MANY_BROKERS], env=self.machine.environment, stdin=subprocess.PIPE):
+            until(lambda: self.machine.read("data/drafts.jsonl").count('"payload"') > 1000, "a thousand requests", 120)
+            time.sleep(1)
+            yield
+
+    def idle(self, process, seconds=20):
+        """Percent of a core, and wake-ups a second, over all its threads."""
+
+        def counters():
+            tasks = list(Path(f"/proc/{process.pid}/task").iterdir())
+            stats = [(task / "schedstat").read_text().split() for task in tasks]
+            return sum(int(stat[0]) for stat in stats), sum(int(stat[2]) for stat in stats)
+
+        time.sleep(6)
+        before = counters()
+        time.sleep(seconds)
+        nanoseconds, wakes = (now - then for now, then in zip(counters(), before, strict=True))
+        return f"{nanoseconds / seconds / 1e7:.2f}% of a core, {wakes / seconds:.1f} wake-ups a second"
+
+    def dialogs(self, agent, count):
+        for _ in range(count):
+            call, _ = self.shown(agent, [question(4)])
+            call.cancel()
+            self.eyes.wait(MIDDLE, self.empty.__eq__)
+
+
+def _blue(pixels):
+    """The rows on which a focus ring is."""
+    return [row for row in range(0, len(pixels), 4) if pixels[row] - pixels[row + 2] > 120]
+
+
+def report(measure, result, goal=""):
+    print(f"| {measure} | {result} | {goal} |", flush=True)
+
+
+def timings(bench, agent):
+    commands = [bench.python, "-c", BARE_SERVER], [str(bench.machine.programs / "popup-mcp")]
+    # In turns, so that a busy moment falls on both.
+    turns = [[bench.to_initialize(command) for command in commands] for _ in range(RUNS)]
+    s, start = (1000 * statistics.median(times) for times in zip(*turns, strict=True))
+    q = median_ms(bench.bare_label)
+    report("S", f"{s:.0f} ms")
+    report("Q", f"{q:.0f} ms")
+    report("spawn → `initialize` reply", f"{start:.0f} ms, {start / s:.2f} S", "≤ 1.05 S")
+    cold = median_ms(lambda: bench.to_readable(agent, question(), cold=True), 7)
+    warm = median_ms(lambda: bench.to_readable(agent, question()))
+    report("call → readable window", f"{warm:.1f} ms, {warm / q:.3f} Q", "≤ 0.15 Q")
+    report("the same, GUI not yet running", f"{cold:.0f} ms, {cold / q:.2f} Q", "≤ 2.5 Q")
+    key = median_ms(lambda: bench.key_to_result(agent))
+    report("final key press → result", f"{key:.1f} ms, {key / q:.3f} Q", "≤ 0.03 Q")
+    for name, count, make in (
+        ("options", 500, lambda n: [question(n)]),
+        ("questions", 200, lambda n: [question()] * n),
+    ):
+        many, more = (
+            median_ms(lambda n=n, make=make: bench.to_readable(agent, *make(n)), 9) for n in (count, count * 10)
+        )
+        keys = bench.key_to_screen(agent, *make(count * 10))
+        report(f"{count} {name} → readable", f"{many:.1f} ms, {many / warm:.1f} × two options", "≤ 2.5 ×")
+        report(
+            f"{count * 10:,} {name} → readable", f"{more:.0f} ms, {more / many:.1f} ×; a key {keys:.1f} ms", "≤ 10 ×"
+        )
+    crowded = bench.key_to_screen(agent, question(), meanwhile=bench.thousand_waiting)
+    report("a key shows, 1,000 waiting from 100 brokers", f"{crowded:.1f} ms", "≤ 50 ms")
+
+
+def weight(bench, agent):
+    bench.machine.run("popup-mcp-gui", "--quit")
+    bench.dialogs(agent, 200)
+    gui, broker = bench.machine.gui(), psutil.Process(agent.process.pid)
+    early = mib(broker), mib(gui)
+    bench.dialogs(agent, 1800)
+    report("broker memory after 200, then 2,000 dialogs", f"{early[0]:.1f}, {mib(broker):.1f} MiB", "≤ 80 MiB")
+    report("GUI memory after 200, then 2,000 dialogs", f"{early[1]:.1f}, {mib(gui):.1f} MiB", "≤ 110 MiB")
+    report("GUI with nothing open", bench.idle(gui, 10), "no timers")
+    report("broker with nothing open", bench.idle(broker, 10), "no timers")
+    bench.shown(agent, [{"question": "Why?", "type": "text"}])
+    report("GUI with a text field left open", bench.idle(gui), "< 1%")
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder, Desktop() as desktop:
+        installed = Path(folder, "installed")
+        subprocess.run(["uv", "venv", "-q", "--python", sys.executable, installed], check=True)
+        install = [
+            "uv",
+            "pip",
+            "install",
+            "-q",
+            "--python",
+            installed,
+            "--compile-bytecode",
+            "--reinstall-package=popup-mcp",
+        ]
+        subprocess.run([*install, "-c", ROOT / "constraints.txt", ROOT], check=True)
+        with Machine(Path(folder, "home"), desktop, programs=installed / "bin") as machine:
+            print(
+                f"{os.cpu_count()} cores, Python {sys.version.split()[0]}\n\n| Measure | Result | Goal |\n|---|---|---|"
+            )
+            bench = Bench(machine)
+            for part in (timings, weight):
+                if sys.argv[1:] in ([], [part.__name__]):
+                    part(bench, machine.agent(sdk=False).ready())
+            for complaint in machine.complaints():
+                print("complaint:", complaint)
+
+
+if __name__ == "__main__":
+    main()

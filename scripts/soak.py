@@ -1,0 +1,85 @@
+"""50 brokers and 2,000 requests through 20 kills of the GUI, every one answered by real key presses."""
+
+import json
+import random
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+from tests.harness.desktop import Desktop
+from tests.harness.machine import Machine
+from tests.harness.waiting import until
+
+BROKERS, REQUESTS, KILLS = 50, 2000, 20
+MOST_GROWTH_MIB = 3
+# The half second that guards each request would be most of the run, and is not what is being tried.
+SHORT_GUARD = """
+import sys
+if sys.orig_argv[-1] == "popup_gui":
+    from popup_gui.state import guard
+    guard.WAIT_SECONDS = 0.01
+"""
+
+
+def soak(machine):
+    desktop, chance = machine.desktop, random.Random(1)
+    agents = [machine.agent(sdk=False).ready() for _ in range(BROKERS)]
+    calls, typed, samples = {}, Counter(), []
+    # All in the first half, so that one GUI lives long enough to show a leak.
+    kills = {turn: chance.choice(["typing", "submitting"]) for turn in chance.sample(range(REQUESTS // 2), KILLS)}
+
+    def ask(agent):
+        if len(calls) < REQUESTS:
+            name = f"r{len(calls)}"
+            calls[name] = agent, agent.ask(name, {"question": "Name?", "type": "text"})
+
+    def shown():
+        name = desktop.run("xdotool", "getactivewindow", "getwindowname").partition(" ")[0]
+        return name in calls and not calls[name][1].done() and machine.keyboard_is_live() and name
+
+    for agent in agents * 2:
+        ask(agent)
+    for turn in range(REQUESTS):
+        name = until(shown, "the next request", 60)
+        if kills.get(turn) == "typing":
+            desktop.type("half")
+            machine.kill_gui()
+            name = until(shown, "the request to come back", 60)
+        typed[name] += 1
+        desktop.run("xdotool", "key", "--delay", 1, "ctrl+a", *name, "ctrl+Return")
+        if kills.get(turn) == "submitting":
+            # As soon as the answer is on disk, which may be before or after its broker has it.
+            until(lambda n=name: f'"text":"{n}","note"' in machine.read("data/drafts.jsonl"), "the submission")
+            machine.kill_gui()
+        calls[name][1].future.result(60)
+        ask(calls[name][0])
+        if turn >= REQUESTS * 0.6 and turn % 100 == 0:
+            samples.append((round(machine.gui().memory_info().rss / 2**20, 1), machine.gui().num_fds()))
+
+    wrong = [name for name, (_, call) in calls.items() if call.result() != {"answers": [f"Name? → {name}"]}]
+    outcomes = Counter(json.loads(line)["outcome"] for line in machine.read("data/history.jsonl").splitlines())
+    starts = machine.read("logs/gui.log").count("listens")
+    memory, descriptors = zip(*samples, strict=True)
+    print(
+        f"{len(calls) - len(wrong)} of {REQUESTS} right; {sum(typed.values()) - len(typed)} asked twice; {starts} GUIs"
+    )
+    print(f"history: {dict(outcomes)}\nGUI memory, MiB: {memory}\nGUI descriptors: {descriptors}")
+    print(*machine.complaints(), sep="\n")
+    flat = memory[-1] - memory[0] < MOST_GROWTH_MIB and len(set(descriptors)) == 1
+    return not wrong and len(typed) == REQUESTS and starts == KILLS + 1 and flat and not machine.complaints()
+
+
+def main():
+    began = time.monotonic()
+    with tempfile.TemporaryDirectory() as home, Desktop() as desktop, Machine(home, desktop) as machine:
+        Path(home, "sitecustomize.py").write_text(SHORT_GUARD)
+        machine.environment["PYTHONPATH"] = home
+        passed = soak(machine)
+    print(f"{'Passed' if passed else 'FAILED'} in {time.monotonic() - began:.0f} s")
+    return int(not passed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
