@@ -33,6 +33,10 @@ RETRY = {
     "zh": ("重试策略", "扣款失败后应该怎样重试？", "方案", "原地退避重试", "改动小，但请求需要等待。", "改用队列",
            "重启后不会丢失，但需要一个 worker。", "服务不对，先看看计费服务", "只针对银行卡支付"),
 }  # fmt: skip
+NEWS = {
+    "en": ("Migrating orders", "31 of 50 tables copied.", "Staging is deployed", "All health checks pass."),
+    "zh": ("正在迁移订单", "已复制 50 张表中的 31 张。", "预发布环境已部署", "健康检查全部通过。"),
+}
 
 
 def everyday(machine, language):
@@ -87,17 +91,25 @@ def everyday(machine, language):
     call = claude.ask(topic, {"question": asked, "type": "text"}, details=DETAILS)
     yield "details", machine.ready(topic)
     call.cancel()
-    claude.call("notify-user", {"topic": topic, "message": second_why, "progress": 62}).result()
-    gemini.call("notify-user", {"topic": confirmation["topic"], "message": first_why, "level": "success"}).result()
-    yield "toasts", desktop.window(confirmation["topic"])
 
-    call = claude.confirm("Release")
     for name, downs, title in (("history", 3, "历史记录"), ("settings", 4, "设置")):
-        machine.answer("Release", "ctrl+comma", *["Down"] * downs, "Return")
-        yield name, desktop.window(title if language == "zh" else name.title())
+        call = claude.confirm(question["topic"])
+        machine.answer(question["topic"], "ctrl+comma", *["Down"] * downs, "Return")
+        opened = desktop.window(title if language == "zh" else name.title())
+        call.cancel()
+        desktop.press(*["Down"] * 3 * (name == "history"))
+        yield name, opened
         desktop.press("Escape")
-    machine.answer("Release", "ctrl+comma", "Up", "Return")
+    call = claude.confirm(topic)
+    machine.answer(topic, "ctrl+comma", "Up", "Return")
     yield "quit", desktop.window("popup-mcp？" if language == "zh" else "Quit")
+    desktop.press("Escape")
+    call.cancel()
+
+    running, so_far, finished, outcome = NEWS[language]
+    claude.call("notify-user", {"topic": running, "message": so_far, "progress": 62}).result()
+    gemini.call("notify-user", {"topic": finished, "message": outcome, "level": "success"}).result()
+    yield "toasts", desktop.window(finished)
 
 
 def extremes(machine, language):

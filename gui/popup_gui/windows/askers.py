@@ -1,10 +1,13 @@
 """How the one who asks is named and coloured."""
 
-import zlib
+import itertools
+from functools import lru_cache
 from pathlib import PureWindowsPath
 
 from popup_gui.look.tokens import ASKER_COLORS, Color
 from popup_protocol.text import one_line
+
+_COLORS = itertools.cycle(ASKER_COLORS)
 
 
 def asker_name(host: str, project: str, machine: str = "") -> str:
@@ -12,5 +15,7 @@ def asker_name(host: str, project: str, machine: str = "") -> str:
     return " · ".join(one_line(part, 60) for part in (host, PureWindowsPath(project).name, machine) if part)
 
 
+@lru_cache(256)
 def asker_color(host: str, project: str, machine: str) -> Color:
-    return ASKER_COLORS[zlib.crc32(f"{host}\n{project}\n{machine}".encode()) % len(ASKER_COLORS)]
+    """Dealt in turn, because a hash would often give two of three agents the same one."""
+    return next(_COLORS)
