@@ -1,12 +1,14 @@
 """Times the installed program from outside, beside two baselines. docs/performance.md explains each measure."""
 
 import contextlib
+import json
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -40,6 +42,8 @@ application.exec()
 # A column through every window that is centred on the screen, and where a questionnaire's cards are.
 MIDDLE = (800, 100, 1, 800)
 CARDS = (520, 100, 1, 800)
+# Through the outline of the history's first row, below its search field.
+FIRST_RECORD = (440, 300, 1, 60)
 MANY_BROKERS = """
 import sys
 from popup_broker.bus.link import Link
@@ -62,9 +66,10 @@ def question(options=2):
     }
 
 
-def median_ms(measure, runs=RUNS):
-    measure()
-    return 1000 * statistics.median(measure() for _ in range(runs))
+def medians_ms(*measures):
+    """Taken in turns, so that a busy moment falls on all. The first turn only warms up."""
+    turns = [[measure() for measure in measures] for _ in range(RUNS + 1)]
+    return [1000 * statistics.median(times) for times in zip(*turns[1:], strict=True)]
 
 
 def mib(process):
@@ -106,6 +111,8 @@ class Bench:
         if cold:
             self.machine.run("popup-mcp-gui", "--quit")
             agent = self.machine.agent(sdk=False).ready()
+            agent.request("tools/list", {}).whole()
+            time.sleep(0.5)  # No model asks sooner.
         call, took = self.shown(agent, questions)
         call.cancel()
         self.cleared()
@@ -137,7 +144,7 @@ class Bench:
 
         with meanwhile():
             until(self.machine.keyboard_is_live, "the keyboard")
-            took = median_ms(press)
+            (took,) = medians_ms(press)
         call.cancel()
         self.cleared()
         return took
@@ -180,34 +187,60 @@ def report(measure, result, goal=""):
 
 
 def timings(bench, agent):
-    commands = [bench.python, "-c", BARE_SERVER], [str(bench.machine.programs / "popup-mcp")]
-    # In turns, so that a busy moment falls on both.
-    turns = [[bench.to_initialize(command) for command in commands] for _ in range(RUNS)]
-    s, start = (1000 * statistics.median(times) for times in zip(*turns, strict=True))
-    q = median_ms(bench.bare_label)
+    s, start = medians_ms(
+        partial(bench.to_initialize, [bench.python, "-c", BARE_SERVER]),
+        partial(bench.to_initialize, [str(bench.machine.programs / "popup-mcp")]),
+    )
     report("S", f"{s:.0f} ms")
-    report("Q", f"{q:.0f} ms")
     report("spawn → `initialize` reply", f"{start:.0f} ms, {start / s:.2f} S", "≤ 1.05 S")
-    cold = median_ms(lambda: bench.to_readable(agent, question(), cold=True), 7)
-    warm = median_ms(lambda: bench.to_readable(agent, question()))
+    small = partial(bench.to_readable, agent, question())
+    q, cold, _, warm, key = medians_ms(
+        bench.bare_label, partial(small, cold=True), small, small, partial(bench.key_to_result, agent)
+    )
+    report("Q", f"{q:.0f} ms")
     report("call → readable window", f"{warm:.1f} ms, {warm / q:.3f} Q", "≤ 0.15 Q")
     report("the same, GUI not yet running", f"{cold:.0f} ms, {cold / q:.2f} Q", "≤ 2.5 Q")
-    key = median_ms(lambda: bench.key_to_result(agent))
     report("final key press → result", f"{key:.1f} ms, {key / q:.3f} Q", "≤ 0.03 Q")
-    for name, count, make in (
-        ("options", 500, lambda n: [question(n)]),
-        ("questions", 200, lambda n: [question()] * n),
+    for name, count, usual, huge in (
+        ("options", 500, [question(500)], [question(5000)]),
+        ("questions", 200, [question()] * 200, [question()] * 2000),
     ):
-        many, more = (
-            median_ms(lambda n=n, make=make: bench.to_readable(agent, *make(n)), 9) for n in (count, count * 10)
-        )
-        keys = bench.key_to_screen(agent, *make(count * 10))
-        report(f"{count} {name} → readable", f"{many:.1f} ms, {many / warm:.1f} × two options", "≤ 2.5 ×")
-        report(
-            f"{count * 10:,} {name} → readable", f"{more:.0f} ms, {more / many:.1f} ×; a key {keys:.1f} ms", "≤ 10 ×"
-        )
+        two, many, more = medians_ms(small, *(partial(bench.to_readable, agent, *asked) for asked in (usual, huge)))
+        key = bench.key_to_screen(agent, *huge)
+        report(f"{count} {name} → readable", f"{many:.0f} ms, {many / two:.1f} × two options", "≤ 2.5 ×")
+        report(f"{count * 10:,} {name} → readable", f"{more:.0f} ms, {more / many:.1f} ×; a key {key:.1f} ms", "≤ 10 ×")
     crowded = bench.key_to_screen(agent, question(), meanwhile=bench.thousand_waiting)
     report("a key shows, 1,000 waiting from 100 brokers", f"{crowded:.1f} ms", "≤ 50 ms")
+
+
+def long_history(bench, agent):
+    file = bench.machine.state / "data/history.jsonl"
+    record = {"version": 1, "time": time.time(), "kind": "ask-user-question", "outcome": "answered"}
+    record |= {"question": "Which database should orders use?\n- PostgreSQL\n- SQLite", "answer": "SQLite"}
+    lines = "".join(json.dumps({**record, "topic": f"Topic {number}"}) + "\n" for number in range(100_000))
+
+    def with_history(text, measure):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+        return measure()
+
+    def opens():
+        call, _ = bench.shown(agent, [question()])
+        until(bench.machine.keyboard_is_live, "the keyboard")
+        bench.machine.desktop.press("ctrl+comma", "Down", "Down", "Down")
+        time.sleep(0.3)
+        began = time.perf_counter()
+        bench.eyes.press("Return")
+        took = bench.eyes.wait(FIRST_RECORD, _blue) - began
+        bench.machine.desktop.press("Escape")
+        call.cancel()
+        bench.cleared()
+        return took
+
+    cold = partial(bench.to_readable, agent, question(), cold=True)
+    without, beside = medians_ms(partial(with_history, "", cold), partial(with_history, lines, cold))
+    report("GUI not yet running, 100,000 in the history", f"{beside:.0f} ms, {beside / without:.2f} × with none")
+    report("the history opens, 100,000 entries", f"{medians_ms(opens)[0]:.0f} ms")
 
 
 def weight(bench, agent):
@@ -244,7 +277,7 @@ def main():
                 f"{os.cpu_count()} cores, Python {sys.version.split()[0]}\n\n| Measure | Result | Goal |\n|---|---|---|"
             )
             bench = Bench(machine)
-            for part in (timings, weight):
+            for part in (timings, long_history, weight):
                 if sys.argv[1:] in ([], [part.__name__]):
                     part(bench, machine.agent(sdk=False).ready())
             for complaint in machine.complaints():

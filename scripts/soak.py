@@ -17,7 +17,7 @@ MOST_GROWTH_MIB = 3
 # The half second that guards each request would be most of the run, and is not what is being tried.
 SHORT_GUARD = """
 import sys
-if sys.orig_argv[-1] == "popup_gui":
+if "popup_gui" in sys.orig_argv:
     from popup_gui.state import guard
     guard.WAIT_SECONDS = 0.01
 """

@@ -57,7 +57,10 @@ class App(QObject):
         self._identity = access.identity()
         self._switchboard = Switchboard(self._identity, inbox, pictures.pack, echo)
         self._switchboard.on_order = self._obey
-        self._windows.refreshed.connect(self._tray.refresh)
+        # The window's first frame goes before the icon's new count.
+        self._recount_soon = QTimer(self, singleShot=True, interval=50)
+        self._recount_soon.timeout.connect(self._tray.refresh)
+        self._windows.refreshed.connect(self._recount_soon.start)
         self._save_soon = QTimer(self, singleShot=True, interval=_SAVE_DRAFTS_MS)
         self._save_soon.timeout.connect(inbox.save_drafts)
         inbox.on_draft_change = self._draft_changed

@@ -24,7 +24,7 @@ def _run(flags: argparse.Namespace) -> int:
     if flags.detach:
         from popup_gui.startup.detach import detach
 
-        return detach()
+        detach()
     if flags.version:
         from popup_protocol.version import release
 

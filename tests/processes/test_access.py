@@ -57,8 +57,7 @@ class Tunnel:
     """Stands in for `ssh -R`. `make test-hosts` uses a real sshd."""
 
     def __init__(self, to_port):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = access.free_port()
         self._command = ["socat", f"TCP-LISTEN:{self.port},bind=127.0.0.1,reuseaddr", f"TCP:127.0.0.1:{to_port}"]
         self._process = None
 

@@ -88,7 +88,7 @@ def test_a_request_that_keeps_crashing_the_gui_fails_and_the_others_go_on(machin
 def test_a_gui_that_cannot_start_is_tried_once_and_the_cause_is_named(machine, tmp_path):
     machine.expected_complaints = ("cannot start", "qt:")
     starts = tmp_path / "starts"
-    count = f"import sys\nif sys.orig_argv[-1] == 'popup_gui': open({str(starts)!r}, 'a').write('x')"
+    count = f"import sys\nif 'popup_gui' in sys.orig_argv: open({str(starts)!r}, 'a').write('x')"
     call = machine.agent(environment={"DISPLAY": ":4093", **patched(tmp_path, count)}).ask("Nowhere")
     assert "DISPLAY=:4093" in call.failure()["errorMessage"]
     assert stays(lambda: starts.read_text() == "x", 1)

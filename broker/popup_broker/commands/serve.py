@@ -47,5 +47,7 @@ async def _run(calls: Calls) -> None:
         "popup-mcp", version=release(), instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=calls.call
     )
     server.middleware.append(notice_cancels)
+    # After the handshake, and long before a model has decided to ask.
+    asyncio.get_running_loop().call_later(0.25, calls.prepare)
     async with stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())

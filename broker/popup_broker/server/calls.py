@@ -7,6 +7,7 @@ import math
 import time
 from collections import deque
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import anyio
@@ -56,6 +57,10 @@ class Calls:
             return results.failure(Failure(f"popup-mcp failed ({type(error).__name__}). Run `popup-mcp doctor`."))
         finally:
             heartbeat.cancel()
+
+    def prepare(self) -> None:
+        """Import what the first call needs. It starts nothing: hosts run throwaway brokers just to list the tools."""
+        import_module("popup_broker.bus.link")
 
     def host_cancelled(self, call_id: object) -> None:
         for answered_call, request_id, at in self._just_answered:
@@ -109,7 +114,6 @@ class Calls:
 
     def _start_link(self) -> None:
         if self._link is None:
-            # Hosts start throwaway brokers just to list the tools. Those need no sockets, locks or threads.
             from popup_broker.bus.link import Link
 
             self._link = Link(self._bus)

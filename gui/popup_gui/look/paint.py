@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPaintDevice, QPainter, QPen, QTextLayout, QTextOption
@@ -13,12 +13,14 @@ from popup_gui.look.tokens import Color
 
 LEFT = Qt.AlignmentFlag.AlignLeft
 CENTER = Qt.AlignmentFlag.AlignHCenter
+_CENTERED_UNCLIPPED = Qt.AlignmentFlag.AlignVCenter.value | Qt.TextFlag.TextDontClip.value
+_SMOOTH = QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
 
 
 @contextmanager
 def painting(device: QPaintDevice) -> Iterator[QPainter]:
     painter = QPainter(device)
-    painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+    painter.setRenderHints(_SMOOTH)
     try:
         yield painter
     finally:
@@ -89,10 +91,12 @@ def label(painter: QPainter, rect: QRectF, text: str, font: QFont, ink: QColor, 
     """One line, cut short with an ellipsis if need be."""
     painter.setFont(font)
     painter.setPen(ink)
-    shown = QFontMetricsF(font).elidedText(text, Qt.TextElideMode.ElideRight, rect.width() + 1)
-    painter.drawText(rect, align | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, shown)
+    if text_width(text, font) > rect.width() + 1:
+        text = QFontMetricsF(font).elidedText(text, Qt.TextElideMode.ElideRight, rect.width() + 1)
+    painter.drawText(rect, align.value | _CENTERED_UNCLIPPED, text)
 
 
+@lru_cache(256)
 def text_width(text: str, font: QFont) -> int:
     return int(QFontMetricsF(font).horizontalAdvance(text)) + 1
 
@@ -118,22 +122,28 @@ class Paragraph:
         self._baseline = round((self.line_height - metrics.height()) / 2 + metrics.ascent())
         self._width = -1.0
         self._lines = 0
+        self._last_width = 0.0
 
     def height(self, width: float) -> int:
+        # Layouts try several widths in turn, and one line is as tall in each that it fits.
+        if self._lines != 1 or self._last_width > width:
+            self._lay_out(width)
+        return self._lines * self.line_height
+
+    def last_line_width(self, width: float) -> float:
+        return self._last_width if self.height(width) else 0
+
+    def draw(self, painter: QPainter, x: float, y: float, width: float, ink: QColor) -> None:
+        self._lay_out(width)
+        painter.setPen(ink)
+        self._layout.draw(painter, QPointF(x, y))
+
+    def _lay_out(self, width: float) -> None:
         if width != self._width and self._layout.text():
             self._width, self._lines = width, 0
             self._layout.beginLayout()
             while (line := self._layout.createLine()).isValid():
                 line.setLineWidth(max(width, 20))
                 line.setPosition(QPointF(0, self._lines * self.line_height + self._baseline - line.ascent()))
-                self._lines += 1
+                self._lines, self._last_width = self._lines + 1, line.naturalTextWidth()
             self._layout.endLayout()
-        return self._lines * self.line_height
-
-    def last_line_width(self, width: float) -> float:
-        return self._layout.lineAt(self._lines - 1).naturalTextWidth() if self.height(width) else 0
-
-    def draw(self, painter: QPainter, x: float, y: float, width: float, ink: QColor) -> None:
-        if self.height(width):
-            painter.setPen(ink)
-            self._layout.draw(painter, QPointF(x, y))

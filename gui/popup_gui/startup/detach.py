@@ -3,13 +3,21 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 from popup_protocol import programs
 
 
-def detach() -> int:
-    """Start the GUI, print its process id, and leave it an orphan."""
-    if sys.platform == "win32":
+def detach() -> None:
+    """Start the GUI, print its process id, and leave it an orphan. Returns only in a process that is to be it."""
+    if sys.platform == "linux" and not programs.FROZEN:
+        # Forking spares a second start of Python. macOS's window system does not survive a fork.
+        if not (pid := os.fork()):
+            os.setsid()
+            with Path(os.devnull).open("wb") as nowhere:
+                os.dup2(nowhere.fileno(), sys.stdout.fileno())
+            return
+    elif sys.platform == "win32":
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
         try:
             pid = _start(flags | subprocess.CREATE_BREAKAWAY_FROM_JOB)

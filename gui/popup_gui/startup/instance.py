@@ -3,6 +3,7 @@
 import gc
 import sys
 import time
+from importlib import import_module
 
 import filelock
 import zmq
@@ -54,6 +55,9 @@ def _become_the_gui(attach: bool) -> int:
     logs.start()
     # Imports make many objects and no garbage.
     gc.disable()
+    # PySide6 reads the source of every module that is imported after it, so what needs no Qt goes first.
+    for module in ("importlib.metadata", "popup_gui.state.exchange", "popup_protocol.stored.settings"):
+        import_module(module)
     application = qt.application()
     from popup_gui.app import App
 
