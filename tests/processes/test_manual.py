@@ -1,0 +1,103 @@
+"""The manual's examples, run as they are written."""
+
+import json
+import os
+import re
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from popup_broker.hosts.files import path_of
+from popup_broker.hosts.table import HOSTS
+from popup_protocol.stored.settings import Settings
+
+ROOT = Path(__file__).parents[2]
+PAGES = [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]
+X_KEYS = {"Enter": "Return", "→": "Right"}
+
+
+def page(name):
+    return (ROOT / name).read_text("utf-8")
+
+
+def blocks(name, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page(name), re.MULTILINE | re.DOTALL)
+
+
+def in_a_shell(machine, script):
+    path = f"{machine.programs}{os.pathsep}{os.environ['PATH']}"
+    return machine.start(shutil.which("sh"), "-e", "-c", script, environment={"PATH": path})
+
+
+@pytest.mark.parametrize("tool", ["ask-user-question", "confirm-action", "notify-user"])
+def test_a_tool_returns_what_its_example_says(machine, tool):
+    example = rf"## `{tool}`\n\n```json\n(.*?)```(.*?)```json\n(.*?)```"
+    arguments, sentence, result = re.search(example, page("docs/tools.md"), re.DOTALL).groups()
+    call = machine.agent().call(tool, json.loads(arguments))
+    if keys := re.findall("`(.+?)`", sentence):
+        machine.answer(json.loads(arguments)["topic"], *(X_KEYS.get(key, key) for key in keys))
+    assert call.result() == json.loads(result)
+
+
+def test_the_deploy_script_goes_on_only_with_consent(machine):
+    (script,) = blocks("docs/commands.md", "sh")
+    for keys, outcome in ((["Right", "Return"], ("Deploying to production\n", 0)), (["Return"], ("", 1))):
+        shell = in_a_shell(machine, script)
+        machine.answer("Deploy", "2", "Return")
+        machine.answer("Replace", *keys)
+        assert (shell.communicate(timeout=20)[0].partition("\n")[2], shell.returncode) == outcome
+
+
+def test_the_entries_to_paste_satisfy_the_doctor_and_the_install_commands_run(machine):
+    for file, (text,) in (
+        (".claude.json", blocks("README.md", "json")),
+        (".codex/config.toml", blocks("docs/hosts.md", "toml")),
+    ):
+        (machine.home / file).parent.mkdir(exist_ok=True)
+        (machine.home / file).write_text(text.replace("/absolute/path/to", str(machine.programs)))
+    assert re.findall(r"ok +(Claude Code|Codex) ", machine.run("popup-mcp", "doctor").stdout) == [
+        "Claude Code",
+        "Codex",
+    ]
+    shell = in_a_shell(machine, *blocks("docs/hosts.md", "sh"))
+    assert ("Zed: removed" in shell.communicate(timeout=60)[0], shell.returncode) == (True, 0)
+
+
+def test_the_guide_to_adding_a_tool_is_all_that_it_takes(machine, tmp_path):
+    parts = [shutil.copytree(ROOT / part, tmp_path / part) for part in ("protocol", "broker", "gui")]
+    for code in blocks("docs/developing.md", "python"):
+        (tmp_path / code.split()[1]).write_text(code)
+    for change in blocks("docs/developing.md", "diff"):
+        file, new_import, old, new = (line[1:].strip() for line in change.splitlines())
+        (tmp_path / file).write_text(page(file).replace(old, f"{new_import}\n{new}"))
+    agent = machine.agent(environment={"PYTHONPATH": os.pathsep.join(map(str, parts))})
+    assert "ask-to-do" in [tool.name for tool in agent.tools()]
+    call = agent.call("ask-to-do", {"topic": "Device", "task": "Plug the phone in."})
+    machine.ready("Device")
+    machine.kill_gui()
+    machine.answer("Device", "Return")
+    assert call.result() == {"done": True}
+
+
+def test_the_settings_shown_are_the_defaults():
+    assert tomllib.loads(*blocks("docs/window.md", "toml")) == Settings().model_dump(mode="json")
+
+
+def test_the_table_of_hosts_has_every_file(headless):
+    rows = dict(re.findall(r"^\| `(.+?)` \| (.+?) \|", page("docs/hosts.md"), re.MULTILINE))
+    files = {host.name: [path_of(config).relative_to(headless.home) for config in host.configs] for host in HOSTS}
+    assert rows == {name: ", ".join(f"`~/{path}`" for path in paths) for name, paths in files.items()}
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_and_images_lead_somewhere(path):
+    broken = []
+    for link in re.findall(r'(?:\]\(|src=")(?!https:)([^)"]+)', page(path)):
+        name, _, anchor = link.partition("#")
+        target = path.parent / name if name else path
+        headings = re.findall(r"^#+ (.+)", page(target), re.MULTILINE) if anchor and target.exists() else ()
+        if not target.exists() or (anchor and anchor not in [h.strip("`").lower().replace(" ", "-") for h in headings]):
+            broken.append(link)
+    assert broken == []
