@@ -194,13 +194,13 @@ def timings(bench, agent):
     report("S", f"{s:.0f} ms")
     report("spawn → `initialize` reply", f"{start:.0f} ms, {start / s:.2f} S", "≤ 1.05 S")
     small = partial(bench.to_readable, agent, question())
-    q, cold, _, warm, key = medians_ms(
-        bench.bare_label, partial(small, cold=True), small, small, partial(bench.key_to_result, agent)
-    )
+    answer = partial(bench.key_to_result, agent)
+    q, cold, first_key, warm, key = medians_ms(bench.bare_label, partial(small, cold=True), answer, small, answer)
     report("Q", f"{q:.0f} ms")
     report("call → readable window", f"{warm:.1f} ms, {warm / q:.3f} Q", "≤ 0.15 Q")
     report("the same, GUI not yet running", f"{cold:.0f} ms, {cold / q:.2f} Q", "≤ 2.5 Q")
     report("final key press → result", f"{key:.1f} ms, {key / q:.3f} Q", "≤ 0.03 Q")
+    report("the same, a new GUI's first answer", f"{first_key:.1f} ms, {first_key / q:.3f} Q")
     for name, count, usual, huge in (
         ("options", 500, [question(500)], [question(5000)]),
         ("questions", 200, [question()] * 200, [question()] * 2000),
