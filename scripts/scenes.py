@@ -97,7 +97,7 @@ def everyday(machine, language):
         machine.answer(question["topic"], "ctrl+comma", *["Down"] * downs, "Return")
         opened = desktop.window(title if language == "zh" else name.title())
         call.cancel()
-        desktop.press(*["Down"] * 3 * (name == "history"))
+        desktop.press(*["Down"] * 2 * (name == "history"))
         yield name, opened
         desktop.press("Escape")
     call = claude.confirm(topic)
