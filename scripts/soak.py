@@ -13,7 +13,8 @@ from tests.harness.machine import Machine
 from tests.harness.waiting import until
 
 BROKERS, REQUESTS, KILLS = 50, 2000, 20
-MOST_GROWTH_MIB = 3
+# Caches and the heap settle over a GUI's first thousand dialogs, so only the last 500 can show a leak.
+MOST_LATE_GROWTH_MIB = 1
 # The half second that guards each request would be most of the run, and is not what is being tried.
 SHORT_GUARD = """
 import sys
@@ -27,8 +28,8 @@ def soak(machine):
     desktop, chance = machine.desktop, random.Random(1)
     agents = [machine.agent(sdk=False).ready() for _ in range(BROKERS)]
     calls, typed, samples = {}, Counter(), []
-    # All in the first half, so that one GUI lives long enough to show a leak.
-    kills = {turn: chance.choice(["typing", "submitting"]) for turn in chance.sample(range(REQUESTS // 2), KILLS)}
+    # All in the first quarter, so that one GUI lives long enough to show a leak.
+    kills = {turn: chance.choice(["typing", "submitting"]) for turn in chance.sample(range(REQUESTS // 4), KILLS)}
 
     def ask(agent):
         if len(calls) < REQUESTS:
@@ -55,7 +56,7 @@ def soak(machine):
             machine.kill_gui()
         calls[name][1].future.result(60)
         ask(calls[name][0])
-        if turn >= REQUESTS * 0.6 and turn % 100 == 0:
+        if turn > REQUESTS // 4 and (turn + 1) % 250 == 0:
             samples.append((round(machine.gui().memory_info().rss / 2**20, 1), machine.gui().num_fds()))
 
     wrong = [name for name, (_, call) in calls.items() if call.result() != {"answers": [f"Name? → {name}"]}]
@@ -65,9 +66,9 @@ def soak(machine):
     print(
         f"{len(calls) - len(wrong)} of {REQUESTS} right; {sum(typed.values()) - len(typed)} asked twice; {starts} GUIs"
     )
-    print(f"history: {dict(outcomes)}\nGUI memory, MiB: {memory}\nGUI descriptors: {descriptors}")
+    print(f"history: {dict(outcomes)}\nthe last GUI, every 250 requests: {memory} MiB, {descriptors} descriptors")
     print(*machine.complaints(), sep="\n")
-    flat = memory[-1] - memory[0] < MOST_GROWTH_MIB and len(set(descriptors)) == 1
+    flat = memory[-1] - memory[-3] < MOST_LATE_GROWTH_MIB and len(set(descriptors)) == 1
     return not wrong and len(typed) == REQUESTS and starts == KILLS + 1 and flat and not machine.complaints()
 
 
