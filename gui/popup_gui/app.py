@@ -148,8 +148,7 @@ class App(QObject):
     def _leave(self) -> NoReturn:
         """Open requests stay open: their brokers bring them to the next GUI, which has the drafts."""
         try:
-            self._inbox.save_drafts()
-            self._inbox.showing(None)
+            self._inbox.hand_over()
             access.retract_endpoint()
             self._switchboard.close()
             if self._tray.icon:

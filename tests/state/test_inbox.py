@@ -196,6 +196,26 @@ def test_three_crashes_fail_the_request_on_screen_and_no_other(gui, broker):
     assert (innocent.outcome, [entry.topic for entry in gui.queue]) == (None, ["Release"])
 
 
+def test_a_handover_keeps_the_request_on_screen_and_counts_as_no_crash(gui, broker):
+    shown(gui, broker)
+    _, entry = shown(gui, broker, CONFIRMATION)
+    gui.inbox.showing(entry)
+    gui.inbox.hand_over()
+    gui.start()
+    assert (gui.inbox.on_screen.topic, gui.inbox.on_screen.crashes) == ("Release", 0)
+    gui.start()
+    assert (gui.inbox.on_screen.topic, gui.inbox.on_screen.crashes) == ("Release", 1)
+
+
+def test_a_handover_gives_no_place_to_a_request_that_has_ended(gui, broker):
+    _, entry = shown(gui, broker)
+    gui.inbox.showing(entry)
+    submit(gui, entry)
+    gui.inbox.hand_over()
+    gui.start()
+    assert gui.inbox.on_screen is None
+
+
 def test_crashes_between_which_the_person_gets_on_are_not_the_requests_fault(gui, broker):
     request, _ = shown(gui, broker)
     for number in range(5):

@@ -137,7 +137,15 @@ class Inbox:
         for entry in list(self._unsaved):
             self._save_state(entry)
 
-    # Starting again.
+    # Ending, and starting again.
+
+    def hand_over(self) -> None:
+        """Call before ending on purpose: the next GUI goes on with the open request that is on screen."""
+        self.save_drafts()
+        if self.on_screen and self.on_screen.is_open and self.on_screen.uid in self._entries:
+            self._journal.change(self.on_screen.uid, handed_over=True)
+        else:
+            self.showing(None)
 
     def restore(self) -> None:
         """Entries come back dormant, so that one whose broker has left never flashes up as awaited."""
@@ -149,7 +157,10 @@ class Inbox:
                 self._journal.remove(saved.uid)
                 continue
             self._index(entry)
-            if saved.on_screen and (entry.is_open or not entry.awaited):
+            if saved.handed_over:
+                self.on_screen = entry
+                self._journal.change(entry.uid, handed_over=False)
+            elif saved.on_screen and (entry.is_open or not entry.awaited):
                 self._charge_crash(entry)
 
     def give_up_on_dormant(self) -> None:

@@ -35,6 +35,8 @@ class Saved(Model):
     answered_at: float = 0
     crashes: int = 0
     on_screen: bool = False
+    # The GUI that had it on screen ended on purpose, so there is no crash to charge to it.
+    handed_over: bool = False
 
 
 class Journal:

@@ -139,7 +139,7 @@ class RequestWindow(QueueWindow):
             self.go_to(self._queue[(self._queue.index(self._view.entry) + places) % len(self._queue)])
 
     def _waits_for_last_shown(self) -> bool:
-        """After a crash, the request that was on screen gets a moment for its broker to come back."""
+        """After a restart, the request that was on screen gets a moment for its broker to come back."""
         last = self.desk.inbox.on_screen
         return self._view is None and last is not None and last.dormant and last.is_open
 
