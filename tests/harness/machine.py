@@ -81,7 +81,7 @@ class Machine:
         found = []
         for process in psutil.process_iter(["cmdline"]):
             with suppress(psutil.Error):
-                is_gui = {"popup_gui", "gui"} & set(process.info["cmdline"] or ())
+                is_gui = {"popup_gui", "gui", "--detach"} & set(process.info["cmdline"] or ())
                 if is_gui and process.environ().get("POPUP_MCP_HOME") == str(self.state):
                     found.append(process)
         return found
