@@ -1,5 +1,7 @@
 """The real bus and the real inbox, joined in memory by a wire that the test controls."""
 
+import itertools
+
 from popup_broker.bus.ui_bus import UiBus
 from popup_broker.tools import TOOLS
 from popup_gui.state.exchange import Exchange
@@ -12,6 +14,8 @@ from popup_protocol.wire.messages import Asker
 
 QUESTION = {"topic": "Storage", "questions": [{"question": "Database?", "options": ["PostgreSQL", "SQLite"]}]}
 CONFIRMATION = {"topic": "Release", "title": "Deploy?", "message": "Ships v2."}
+# As with a ROUTER socket, names are never reused: a new connection would read a dead one's replies.
+_CONNECTIONS = itertools.count()
 
 
 class Clock:
@@ -52,7 +56,6 @@ class Broker:
         self.gui, self.machine, self.project = gui, machine, project
         self.bus = UiBus(gui.clock)
         self._connection = self._sync = None
-        self._connections = 0
 
     def call(self, arguments=QUESTION, timeout=None):
         tool = TOOLS["confirm-action" if "title" in arguments else "ask-user-question"]
@@ -67,8 +70,7 @@ class Broker:
     def send(self):
         if self._connection not in self.gui.connected:
             self.disconnect()
-            self._connections += 1
-            self._connection = f"{id(self)}/{self._connections}".encode()
+            self._connection = str(next(_CONNECTIONS)).encode()
             self.gui.connected.add(self._connection)
         if self.bus.sync_due:
             self._sync = self.bus.next_sync()
