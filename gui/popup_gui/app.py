@@ -11,19 +11,19 @@ from typing import NoReturn
 from PySide6.QtCore import QObject, QSocketNotifier, QTimer
 from PySide6.QtWidgets import QApplication
 
-from popup_gui import pictures
+from popup_gui.config.preferences import Preferences
 from popup_gui.look import icons
-from popup_gui.preferences import Preferences
+from popup_gui.pictures import packing
 from popup_gui.state import housekeeping
 from popup_gui.state.entry import Entry
 from popup_gui.state.geometry import WindowState
 from popup_gui.state.inbox import Inbox
 from popup_gui.state.journal import Journal
+from popup_gui.transport.switchboard import Order, Switchboard
 from popup_gui.tray.alerts import Alerts
 from popup_gui.tray.tray import Tray
 from popup_gui.windows.manager import WindowManager, admit
-from popup_gui.windows.template import Desk
-from popup_gui.wire.switchboard import Order, Switchboard
+from popup_gui.windows.template import WindowContext
 from popup_protocol import paths
 from popup_protocol.stored import access
 from popup_protocol.stored.history import Outcome
@@ -50,12 +50,14 @@ class App(QObject):
         self._preferences = preferences = Preferences()
         application.setWindowIcon(icons.application_icon())
         self._inbox = inbox = Inbox(admit, Journal(paths.drafts_file()))
-        desk = Desk(inbox, preferences, WindowState(paths.window_state_file()), lambda: self._tray.open_menu())
-        self._windows = WindowManager(desk)
+        context = WindowContext(
+            inbox, preferences, WindowState(paths.window_state_file()), lambda: self._tray.open_menu()
+        )
+        self._windows = WindowManager(context)
         self._tray: Tray = Tray(inbox, preferences, self._show, lambda: self._quit(UiResponse(status="cancelled")))
         self._alerts = Alerts(inbox, preferences, self._windows, self._tray)
         self._identity = access.identity()
-        self._switchboard = Switchboard(self._identity, inbox, pictures.pack, echo)
+        self._switchboard = Switchboard(self._identity, inbox, packing.pack, echo)
         self._switchboard.on_order = self._obey
         # The window's first frame goes before the icon's new count.
         self._recount_soon = QTimer(self, singleShot=True, interval=50)

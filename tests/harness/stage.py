@@ -8,13 +8,13 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
 from popup_broker.tools import TOOLS
-from popup_gui.preferences import Preferences
+from popup_gui.config.preferences import Preferences
 from popup_gui.state.entry import Sender
 from popup_gui.state.geometry import WindowState
 from popup_gui.state.inbox import Inbox
 from popup_gui.state.journal import Journal
 from popup_gui.windows.manager import WindowManager, admit
-from popup_gui.windows.template import Desk
+from popup_gui.windows.template import WindowContext
 from popup_protocol import paths
 from popup_protocol.wire.messages import Asker, InteractionPayload, Sync, UiHints
 
@@ -27,7 +27,9 @@ class Stage:
         self.qtbot = qtbot
         self.preferences = Preferences()
         self.inbox = Inbox(admit, Journal(paths.drafts_file()))
-        self.manager = WindowManager(Desk(self.inbox, self.preferences, WindowState(paths.window_state_file())))
+        self.manager = WindowManager(
+            WindowContext(self.inbox, self.preferences, WindowState(paths.window_state_file()))
+        )
         self.window = self.manager.window("main")
         self._brokers = itertools.count()
 

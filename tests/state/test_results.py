@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from popup_broker.server import results
+from popup_broker.server import mcp_results
 from popup_broker.tools import TOOLS
 from popup_broker.tools.results import result_of
 from popup_broker.tools.tool import Failure
@@ -82,7 +82,7 @@ def test_attachments_are_saved_where_no_name_can_lead_out_and_old_ones_go(home):
 
 def test_images_give_way_so_that_the_result_stays_under_a_megabyte():
     image = Attachment(name="a.png", data=b"", image=bytes(300_000), image_type="image/png")
-    whole = results.success({"answers": ["字" * 30_000]}, [image, image])
+    whole = mcp_results.success({"answers": ["字" * 30_000]}, [image, image])
     assert [block.type for block in whole.content] == ["text", "image"]
     assert len(json.dumps(whole.model_dump(by_alias=True))) < 1_000_000
 

@@ -10,11 +10,11 @@ from PySide6.QtGui import QAccessible, QColor
 from PySide6.QtWidgets import QAbstractButton, QLabel, QTextEdit
 
 import popup_gui
+from popup_gui.history.window import HistoryWindow
 from popup_gui.language import translator
 from popup_gui.look.theme import color, theme
 from popup_gui.look.tokens import TINT, Color
-from popup_gui.tray.history_window import HistoryWindow
-from popup_gui.tray.settings_window import SettingsWindow
+from popup_gui.settings.window import SettingsWindow
 from tests.harness.stage import FOOD
 
 SOURCE = Path(popup_gui.__file__).parent

@@ -160,7 +160,9 @@ class Link:
             raise Failure(f"The window's reply could not be read ({error}). Run `popup-mcp-gui --quit`.") from None
         if not isinstance(reply, SyncReply):
             raise Failure(f"The window refused: {reply.reason if isinstance(reply, Refused) else 'no reason given'}")
-        connection.unanswered, connection.has_replied, connection.silence = None, True, 0
+        connection.unanswered = None
+        connection.has_replied = True
+        connection.silence = 0
         if reply.answers or time.monotonic() - connection.opened_at > 3:
             self._route.worked()
         self._bus.receive(sync, reply)

@@ -99,7 +99,8 @@ class UiBus:
                     "requestId is unknown, expired or already collected. This is not an answer and not consent. "
                     "If you still need one, ask again."
                 )
-            replaced, request.waiter = request.waiter, waiter
+            replaced = request.waiter
+            request.waiter = waiter
             if replaced:
                 replaced()
             return request

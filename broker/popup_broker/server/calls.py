@@ -17,7 +17,7 @@ from pydantic import ValidationError
 
 from popup_broker.bus.ui_bus import Request, UiBus, Waiter
 from popup_broker.hosts.table import default_max_wait, host_of
-from popup_broker.server import results
+from popup_broker.server import mcp_results
 from popup_broker.server.catalog import WAIT_FOR_ANSWER, Ticket
 from popup_broker.server.elicitation import Elicitation
 from popup_broker.server.options import Options
@@ -51,10 +51,10 @@ class Calls:
         try:
             return await self._call(context, params)
         except Failure as failure:
-            return results.failure(failure)
+            return mcp_results.failure(failure)
         except Exception as error:
             log.exception("a call failed")
-            return results.failure(Failure(f"popup-mcp failed ({type(error).__name__}). Run `popup-mcp doctor`."))
+            return mcp_results.failure(Failure(f"popup-mcp failed ({type(error).__name__}). Run `popup-mcp doctor`."))
         finally:
             heartbeat.cancel()
 
@@ -94,13 +94,13 @@ class Calls:
 
         outcome = self._bus.collect(request, waiter)
         if outcome is None:
-            return results.pending(request.ticket)
+            return mcp_results.pending(request.ticket)
         if isinstance(outcome, NoWindow):
             return await self._elicitation.ask(context, params, request, outcome)
         if isinstance(outcome, Failure):
-            return results.failure(outcome)
+            return mcp_results.failure(outcome)
         self._just_answered.append((context.request_id, request.payload.id, time.monotonic()))
-        return results.success(result_of(request.tool, request.arguments, outcome), outcome.attachments)
+        return mcp_results.success(result_of(request.tool, request.arguments, outcome), outcome.attachments)
 
     async def _wait(self, request: Request, waiter: Waiter, settled: asyncio.Event, seconds: float) -> None:
         try:

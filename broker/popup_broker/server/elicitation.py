@@ -21,7 +21,7 @@ from mcp_types import (
 from pydantic import ValidationError
 
 from popup_broker.bus.ui_bus import Request, timed_out
-from popup_broker.server import results
+from popup_broker.server import mcp_results
 from popup_broker.tools.tool import Failure, NoWindow, Result
 from popup_protocol.stored import history, settings
 from popup_protocol.wire.messages import MAX_OPEN_REQUESTS, UiResponse
@@ -95,7 +95,7 @@ def _finish(asked: _Asked, reply: object) -> CallToolResult:
         raise Failure(f"The host's form came back without a valid answer: {error}. It held: {typed}") from None
     result = tool.result(arguments, response)
     _record(asked.request, result)
-    return results.success(result)
+    return mcp_results.success(result)
 
 
 def _record(request: Request, result: Result) -> None:

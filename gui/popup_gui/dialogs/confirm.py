@@ -13,7 +13,7 @@ from popup_gui.look.theme import BOLD, color, font, px
 from popup_gui.look.tokens import GUTTER, Color
 from popup_gui.state.drafts.confirm import ConfirmDraft
 from popup_gui.widgets.button import Button, Look
-from popup_gui.widgets.field import Kit
+from popup_gui.widgets.field import FieldContext
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.label import Hairline
 from popup_gui.widgets.layout import beside_gutter, column
@@ -42,9 +42,9 @@ class ConfirmDialog(Dialog[ConfirmDraft]):
     request_type = Confirmation
     draft_type = ConfirmDraft
 
-    def __init__(self, draft: ConfirmDraft, kit: Kit) -> None:
-        super().__init__(draft, kit)
-        tr, request = kit.tr, draft.request
+    def __init__(self, draft: ConfirmDraft, context: FieldContext) -> None:
+        super().__init__(draft, context)
+        tr, request = context.tr, draft.request
         self.tool_name = tr("Confirm")
         longest_line = max(map(len, (request.details or "").split("\n")))
         self.natural_width = 660 if longest_line > 56 or len(request.message) > 400 else 500
@@ -57,7 +57,7 @@ class ConfirmDialog(Dialog[ConfirmDraft]):
         self._cancel = Button(cancel_label, partial(self._decide, False), wide=True)
         self._confirm = Button(confirm_label, partial(self._decide, True), look, wide=True)
         self._cancel.decisive = self._confirm.decisive = True
-        self._note = Note(kit, draft.note, draft.write_note, self._focus_cancel)
+        self._note = Note(context, draft.note, draft.write_note, self._focus_cancel)
         self._shortcuts = ShortcutBar(centered=True)
 
         is_short = "\n" not in request.message and len(request.message) < 160
@@ -121,7 +121,7 @@ class ConfirmDialog(Dialog[ConfirmDraft]):
         return self._note.is_open
 
     def _hints(self) -> list[Hint]:
-        tr = self.kit.tr
+        tr = self.context.tr
         return [("← →", tr("move")), ("Enter", tr("press")), ("N", tr("add a note")), ("Esc", tr("decline"))]
 
     def _focus_cancel(self) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from popup_gui.state.drafts.draft import Draft
-from popup_gui.widgets.field import Editor, Kit
+from popup_gui.widgets.field import Editor, FieldContext
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.text import Text
 from popup_protocol.tools.arguments import ToolRequest
@@ -26,10 +26,10 @@ class Dialog(QWidget, Generic[D]):
     # Carries a UiResponse. Emit it only for something that the person did.
     responded = Signal(object)
 
-    def __init__(self, draft: D, kit: Kit) -> None:
+    def __init__(self, draft: D, context: FieldContext) -> None:
         super().__init__()
         self.draft = draft
-        self.kit = kit
+        self.context = context
         self.awaited = True
         # What the top bar calls the tool.
         self.tool_name = ""

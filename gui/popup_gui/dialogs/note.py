@@ -8,7 +8,7 @@ from popup_gui.look import icons
 from popup_gui.look.theme import font
 from popup_gui.look.tokens import Color
 from popup_gui.widgets.button import QuietButton
-from popup_gui.widgets.field import Field, Kit
+from popup_gui.widgets.field import Field, FieldContext
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.label import Label
 from popup_gui.widgets.layout import beside_gutter, column
@@ -18,11 +18,15 @@ from popup_gui.widgets.shortcut_bar import Hint
 class Note(QWidget):
     """It takes no room until it is opened, and stays in view while it has text."""
 
-    def __init__(self, kit: Kit, text: str, on_edit: Callable[[str], None], on_close: Callable[[], None]) -> None:
+    def __init__(
+        self, context: FieldContext, text: str, on_edit: Callable[[str], None], on_close: Callable[[], None]
+    ) -> None:
         super().__init__()
-        self._kit, self._on_edit, self._on_close = kit, on_edit, on_close
+        self._context = context
+        self._on_edit = on_edit
+        self._on_close = on_close
         self._field: Field | None = None
-        self.button = QuietButton(icons.pencil, kit.tr("Add a note"), self.open, kit.tr("Add a note"))
+        self.button = QuietButton(icons.pencil, context.tr("Add a note"), self.open, context.tr("Add a note"))
         policy = self.button.sizePolicy()
         policy.setRetainSizeWhenHidden(True)
         self.button.setSizePolicy(policy)
@@ -52,7 +56,7 @@ class Note(QWidget):
         return {**keys, "Up": self._close} if self._field and self._field.editor.on_first_line else keys
 
     def hints(self) -> list[Hint]:
-        tr = self._kit.tr
+        tr = self._context.tr
         return [("Enter", tr("done")), ("Shift Enter", tr("new line"))]
 
     def _close(self) -> None:
@@ -62,7 +66,7 @@ class Note(QWidget):
             self.button.show()
 
     def _build(self, text: str) -> Field:
-        tr = self._kit.tr
-        self._field = Field(self._kit, tr("Note"), text, self._on_edit, tr("A remark for the agent"))
+        tr = self._context.tr
+        self._field = Field(self._context, tr("Note"), text, self._on_edit, tr("A remark for the agent"))
         column(4, Label(tr("Note"), font(12), Color.SECONDARY, icons.pencil), 1, beside_gutter(self._field), on=self)
         return self._field

@@ -8,7 +8,7 @@ from popup_gui.look import icons, paint
 from popup_gui.look.theme import BOLD, color, font, px
 from popup_gui.look.tokens import Color
 from popup_gui.state.drafts.draft import Draft
-from popup_gui.widgets.field import Kit
+from popup_gui.widgets.field import FieldContext
 from popup_gui.widgets.layout import wraps
 from popup_protocol.text import one_line, visible
 from popup_protocol.tools.notify import KIND, Notice
@@ -28,8 +28,8 @@ class NoticeDialog(Dialog[Draft[Notice]]):
     request_type = Notice
     windows = ("toast",)
 
-    def __init__(self, draft: Draft[Notice], kit: Kit) -> None:
-        super().__init__(draft, kit)
+    def __init__(self, draft: Draft[Notice], context: FieldContext) -> None:
+        super().__init__(draft, context)
         notice = draft.request
         whole = notice.message.strip()
         shown = "\n".join(whole[:_MOST_CHARACTERS].split("\n")[:_MOST_LINES])

@@ -12,11 +12,11 @@ from popup_protocol import desktop
 from popup_protocol.model import Language, language_of
 from popup_protocol.stored.settings import Settings
 
-Tr = Callable[[str], str]
+Translate = Callable[[str], str]
 
 
 @cache
-def translator(language: Language) -> Tr:
+def translator(language: Language) -> Translate:
     catalog = QTranslator()
     if language != "en":
         catalog.load(str(Path(__file__).with_name(f"{language}.qm")))

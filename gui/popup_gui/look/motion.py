@@ -36,7 +36,9 @@ class Tween:
             self.run(self.value if self._widget.isVisible() else target, target)
 
     def run(self, start: float, target: float, delay_ms: int = 0) -> None:
-        self._from, self._target, self._delay_ms = start, target, delay_ms
+        self._from = start
+        self._target = target
+        self._delay_ms = delay_ms
         if self._animation:
             self._animation.stop()
         if theme.motion and start != target:

@@ -140,10 +140,12 @@ class Paragraph:
 
     def _lay_out(self, width: float) -> None:
         if width != self._width and self._layout.text():
-            self._width, self._lines = width, 0
+            self._width = width
+            self._lines = 0
             self._layout.beginLayout()
             while (line := self._layout.createLine()).isValid():
                 line.setLineWidth(max(width, 20))
                 line.setPosition(QPointF(0, self._lines * self.line_height + self._baseline - line.ascent()))
-                self._lines, self._last_width = self._lines + 1, line.naturalTextWidth()
+                self._lines = self._lines + 1
+                self._last_width = line.naturalTextWidth()
             self._layout.endLayout()

@@ -9,7 +9,7 @@ from popup_gui.state.drafts.attachments import Attached
 from popup_gui.state.entry import Entry, Sender
 from popup_gui.state.inbox import Inbox
 from popup_gui.state.trace import Tracer
-from popup_gui.state.wire import Route, Wire
+from popup_gui.state.transport import Route, Transport
 from popup_protocol.wire.messages import PARK_SECONDS, Answer, Attachment, Refused, Sync, SyncReply, UiResponse
 
 Pack = Callable[[Sequence[Attached]], tuple[Attachment, ...]]
@@ -25,10 +25,10 @@ class _Session:
 
 class Exchange:
     def __init__(
-        self, inbox: Inbox, wire: Wire, pack: Pack, tracer: Tracer, clock: Callable[[], float] = time.time
+        self, inbox: Inbox, transport: Transport, pack: Pack, tracer: Tracer, clock: Callable[[], float] = time.time
     ) -> None:
         self._inbox = inbox
-        self._wire = wire
+        self._transport = transport
         self._pack = pack
         self._tracer = tracer
         self._clock = clock
@@ -67,7 +67,7 @@ class Exchange:
     def tick(self) -> None:
         """Call once a second while there are sessions. Only a closed connection counts as gone, never silence."""
         for sender, session in list(self._sessions.items()):
-            if not self._wire.is_connected(session.route):
+            if not self._transport.is_connected(session.route):
                 self._gone(sender)
             elif session.parked_at is not None and abs(self._clock() - session.parked_at) > PARK_SECONDS - 1:
                 self._reply(sender, session)
@@ -75,7 +75,7 @@ class Exchange:
     def drop(self, is_revoked: Callable[[Route], bool], refusal: Refused) -> None:
         for sender, session in list(self._sessions.items()):
             if is_revoked(session.route):
-                self._wire.send(session.route, refusal)
+                self._transport.send(session.route, refusal)
                 self._gone(sender)
 
     def _responded(self, entry: Entry) -> None:
@@ -108,7 +108,7 @@ class Exchange:
             if files:
                 break  # One load of files is enough for a message. The next sync gets the rest.
         session.parked_at = None
-        self._wire.send(session.route, SyncReply(answers=tuple(answers), need=need))
+        self._transport.send(session.route, SyncReply(answers=tuple(answers), need=need))
 
     def _gone(self, sender: Sender) -> None:
         del self._sessions[sender]

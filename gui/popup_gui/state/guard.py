@@ -30,7 +30,8 @@ class Guard:
         self._opens_at = self._clock() + WAIT_SECONDS
 
     def focus_changed(self, focused: bool, in_text_field: bool) -> None:
-        self._focused, self._focused_at = focused, self._clock()
+        self._focused = focused
+        self._focused_at = self._clock()
         self._down.clear()
         # The focus can come back by itself, when another window closes. But words begun here may go on at once.
         if not (self.keys_open and in_text_field):

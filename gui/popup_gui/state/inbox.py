@@ -113,7 +113,8 @@ class Inbox:
     def respond(self, entry: Entry, response: UiResponse) -> None:
         if entry.uid not in self._entries or not entry.is_open:
             return
-        entry.response, entry.answered_at = response, self._clock()
+        entry.response = response
+        entry.answered_at = self._clock()
         self._save_state(entry)
         self.on_response(entry)
         self._record(entry, outcome_of(response.status, response.value or {}))
@@ -128,7 +129,8 @@ class Inbox:
     def showing(self, entry: Entry | None) -> None:
         """Call before drawing an entry: a crash from then on is charged to it."""
         if entry is not self.on_screen:
-            before, self.on_screen = self.on_screen, entry
+            before = self.on_screen
+            self.on_screen = entry
             for changed in filter(None, (before, entry)):
                 if changed.uid in self._entries:
                     self._journal.change(changed.uid, on_screen=changed is entry)
@@ -205,7 +207,8 @@ class Inbox:
 
     def _claim(self, entry: Entry) -> None:
         if entry.dormant or not entry.awaited:
-            entry.dormant, entry.awaited = False, True
+            entry.dormant = False
+            entry.awaited = True
             self._withdrawn.pop(entry.uid, None)
             self._save_state(entry)
             self.on_queue_change()
@@ -241,8 +244,13 @@ class Inbox:
     def _take_over(self, left: Entry, new: Entry) -> None:
         """The old entry stands in for the new one, so that its dialog stays exactly as it is."""
         self._unindex_sender(left)
-        left.sender, left.payload, left.deadline = new.sender, new.payload, new.deadline
-        left.awaited, left.dormant, left.response, left.answered_at = True, False, None, 0
+        left.sender = new.sender
+        left.payload = new.payload
+        left.deadline = new.deadline
+        left.awaited = True
+        left.dormant = False
+        left.response = None
+        left.answered_at = 0
         left.draft.reopen()
         self._add(left)
 

@@ -112,7 +112,9 @@ class Journal:
                 write_whole(self._path, text)
             else:
                 self._path.unlink(missing_ok=True)
-            self._appended, self._compacted, self._behind = 0, len(text), False
+            self._appended = 0
+            self._compacted = len(text)
+            self._behind = False
         except OSError as error:
             self._fell_behind(error)
 

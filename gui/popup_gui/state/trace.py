@@ -4,14 +4,14 @@ from collections import deque
 from collections.abc import Callable
 from datetime import datetime
 
-from popup_gui.state.wire import Route, Wire
+from popup_gui.state.transport import Route, Transport
 from popup_protocol.text import visible
 from popup_protocol.wire.messages import Trace, Watch
 
 
 class Tracer:
-    def __init__(self, wire: Wire, echo: Callable[[str], None] | None = None) -> None:
-        self._wire = wire
+    def __init__(self, transport: Transport, echo: Callable[[str], None] | None = None) -> None:
+        self._transport = transport
         self._echo = echo
         self._lines: deque[str] = deque(maxlen=1000)
         self._count = 0
@@ -36,7 +36,7 @@ class Tracer:
         self._lines.append(line)
         self._count += 1
         for route, seen in list(self._watchers.values()):
-            if not self._wire.is_connected(route):
+            if not self._transport.is_connected(route):
                 del self._watchers[route[0]]
             elif seen is not None:
                 self._tell(route, seen)
@@ -46,4 +46,4 @@ class Tracer:
     def _tell(self, route: Route, seen: int) -> None:
         missed = self._count - seen
         self._watchers[route[0]] = (route, None)
-        self._wire.send(route, Trace(lines=tuple(self._lines)[-missed:] if missed > 0 else (), last=self._count))
+        self._transport.send(route, Trace(lines=tuple(self._lines)[-missed:] if missed > 0 else (), last=self._count))

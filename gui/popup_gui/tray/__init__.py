@@ -1,1 +1,1 @@
-"""The tray icon, and the small windows that open from it."""
+"""The tray icon, its menu, and alerts."""

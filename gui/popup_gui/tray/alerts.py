@@ -6,12 +6,12 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
 from popup_gui import system
-from popup_gui.preferences import Preferences
+from popup_gui.config.preferences import Preferences
 from popup_gui.state.drafts.draft import Draft
 from popup_gui.state.entry import Entry
 from popup_gui.state.inbox import Inbox
 from popup_gui.tray.tray import Tray
-from popup_gui.widgets.field import Kit
+from popup_gui.widgets.field import FieldContext
 from popup_gui.windows.manager import WindowManager
 from popup_gui.windows.toast_window import Toast
 from popup_protocol.text import one_line
@@ -21,7 +21,10 @@ from popup_protocol.tools import notify
 class Alerts(QObject):
     def __init__(self, inbox: Inbox, preferences: Preferences, windows: WindowManager, tray: Tray) -> None:
         super().__init__()
-        self._inbox, self._preferences, self._windows, self._tray = inbox, preferences, windows, tray
+        self._inbox = inbox
+        self._preferences = preferences
+        self._windows = windows
+        self._tray = tray
         self._waiting: list[Entry] = []
         self._reminder = QTimer(self)
         self._reminder.timeout.connect(self._remind)
@@ -68,5 +71,8 @@ class Alerts(QObject):
             self._say(topic, text, self._windows.bring_back)
 
     def _say(self, topic: str, text: str, on_click: Callable[[], object], level: notify.Level = "info") -> None:
-        draft, kit = Draft(notify.Notice(topic=topic, message=text, level=level)), Kit(self._preferences.tr_own)
-        self._windows.post(topic, Toast(notify.KIND, draft, kit, "popup-mcp", on_click, asked_for=True))
+        draft, context = (
+            Draft(notify.Notice(topic=topic, message=text, level=level)),
+            FieldContext(self._preferences.tr_own),
+        )
+        self._windows.post(topic, Toast(notify.KIND, draft, context, "popup-mcp", on_click, asked_for=True))

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 
-from popup_gui.language import Tr
+from popup_gui.language import Translate
 from popup_gui.look.theme import font
-from popup_gui.tray.small_window import SmallWindow
 from popup_gui.widgets.button import Button, Look
 from popup_gui.widgets.layout import column, row
 from popup_gui.widgets.text import Text
+from popup_gui.windows.small_window import SmallWindow
 
 
 class QuitQuestion(SmallWindow):
-    def __init__(self, tr: Tr, waiting: int, quit_: Callable[[], None]) -> None:
+    def __init__(self, tr: Translate, waiting: int, quit_: Callable[[], None]) -> None:
         super().__init__()
         words = tr("Requests still waiting: {count}. Quitting cancels them, and declines every confirmation.")
         stay, leave = Button(tr("Go back"), self.close), Button(tr("Cancel them and quit"), quit_, Look.DANGER)

@@ -8,14 +8,14 @@ from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
 from popup_gui import system
+from popup_gui.config.preferences import Preferences
 from popup_gui.look import icons
-from popup_gui.preferences import Preferences
 from popup_gui.state.inbox import Inbox
 from popup_gui.widgets.menu import add_entry, styled
 from popup_protocol.stored.settings import Settings
 
 if TYPE_CHECKING:
-    from popup_gui.tray.small_window import SmallWindow
+    from popup_gui.windows.small_window import SmallWindow
 
 
 class Tray(QObject):
@@ -25,7 +25,10 @@ class Tray(QObject):
         self, inbox: Inbox, preferences: Preferences, show: Callable[[], object], quit_: Callable[[], None]
     ) -> None:
         super().__init__()
-        self._inbox, self._preferences, self._show, self._quit = inbox, preferences, show, quit_
+        self._inbox = inbox
+        self._preferences = preferences
+        self._show = show
+        self._quit = quit_
         self.windows: dict[str, SmallWindow] = {}
         self.menu = QMenu()
         self.icon: QSystemTrayIcon | None = None
@@ -65,12 +68,12 @@ class Tray(QObject):
         return True
 
     def open_settings(self) -> None:
-        from popup_gui.tray.settings_window import SettingsWindow
+        from popup_gui.settings.window import SettingsWindow
 
         self._open("settings", lambda: SettingsWindow(self._preferences))
 
     def open_history(self) -> None:
-        from popup_gui.tray.history_window import HistoryWindow
+        from popup_gui.history.window import HistoryWindow
 
         self._open("history", lambda: HistoryWindow(self._preferences.tr_own, self._preferences.settings.history))
 

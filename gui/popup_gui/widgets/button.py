@@ -103,7 +103,9 @@ class QuietButton(Pressable):
         self, icon: icons.Icon, name: str, on_press: Callable[[], object], text: str = "", ink: Color = Color.SECONDARY
     ) -> None:
         super().__init__(name, on_press)
-        self._icon, self._text, self._ink = icon, text, ink
+        self._icon = icon
+        self._text = text
+        self._ink = ink
         self._side = px(17 if icon is icons.app else 13)
         if not text:
             set_tip(self, name)

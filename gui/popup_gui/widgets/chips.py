@@ -8,7 +8,7 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from popup_gui.language import Tr
+from popup_gui.language import Translate
 from popup_gui.look import icons, paint
 from popup_gui.look.theme import color, font, px
 from popup_gui.look.tokens import TINT, Color
@@ -39,7 +39,9 @@ class ChipFace:
 class Chip(Pressable):
     def __init__(self, face: ChipFace, current: bool, on_press: Callable[[], object]) -> None:
         super().__init__(face.text, on_press)
-        self.face, self.current, self.degrees = face, current, 0.0
+        self.face = face
+        self.current = current
+        self.degrees = 0.0
         self.setAccessibleDescription(face.state)
         set_tip(self, f"{face.text}\n{face.state}".strip())
 
@@ -62,11 +64,15 @@ class Chip(Pressable):
 
 
 class ChipRow(QWidget):
-    def __init__(self, tr: Tr, name: str, face_of: Callable[[int], ChipFace], on_press: Callable[[int], None]) -> None:
+    def __init__(
+        self, tr: Translate, name: str, face_of: Callable[[int], ChipFace], on_press: Callable[[int], None]
+    ) -> None:
         super().__init__()
         self.setAccessibleName(name)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self._tr, self._face_of, self._on_press = tr, face_of, on_press
+        self._tr = tr
+        self._face_of = face_of
+        self._on_press = on_press
         self._count = self._current = self._first = self._end = 0
         self._following = True
         self._wheel = 0
@@ -74,7 +80,8 @@ class ChipRow(QWidget):
 
     def set(self, count: int, current: int) -> None:
         self._following |= current != self._current
-        self._count, self._current = count, current
+        self._count = count
+        self._current = current
         self._arrange()
 
     def turn_current_icon(self, degrees: float) -> None:
@@ -96,7 +103,8 @@ class ChipRow(QWidget):
             self._scroll_to(self._first + steps)
 
     def _scroll_to(self, first: int) -> None:
-        self._following, self._first = False, first
+        self._following = False
+        self._first = first
         self._arrange()
 
     def _fold(self, count: int) -> ChipFace:
@@ -127,7 +135,8 @@ class ChipRow(QWidget):
                 first += 1
         while first and self._end_from(first - 1) == self._count:
             first -= 1
-        self._first, self._end = first, self._end_from(first)
+        self._first = first
+        self._end = self._end_from(first)
         wanted = [(index, self._face_of(index), index == self._current) for index in range(first, self._end)]
         if first:
             wanted.insert(0, (-1, self._fold(first), False))

@@ -8,7 +8,7 @@ from PySide6.QtCore import QMimeData, QPoint, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QMouseEvent, QPaintEvent, QTextCursor
 from PySide6.QtWidgets import QMenu, QSizePolicy, QTextEdit, QWidget
 
-from popup_gui.language import Tr
+from popup_gui.language import Translate
 from popup_gui.look import icons, paint
 from popup_gui.look.motion import Tween
 from popup_gui.look.theme import color, font, px
@@ -22,10 +22,10 @@ _MOST_LINES = 7
 
 
 @dataclass(frozen=True)
-class Kit:
+class FieldContext:
     """What the fields of one dialog share."""
 
-    tr: Tr
+    tr: Translate
     quick_replies: Sequence[str] = ()
     # Takes what was pasted or dropped, and says whether it was files.
     attach: Callable[[QMimeData], bool] | None = None
@@ -34,9 +34,9 @@ class Kit:
 class Editor(QTextEdit):
     focus_changed = Signal(bool)
 
-    def __init__(self, kit: Kit) -> None:
+    def __init__(self, context: FieldContext) -> None:
         super().__init__()
-        self._kit = kit
+        self._context = context
         scrolls_quietly(self)
         self.setAcceptRichText(False)
         self.setTabChangesFocus(True)
@@ -56,21 +56,21 @@ class Editor(QTextEdit):
         return not self.textCursor().movePosition(QTextCursor.MoveOperation.Up)
 
     def offer_quick_replies(self) -> None:
-        if self._kit.quick_replies:
+        if self._context.quick_replies:
             self.setFocus()
             menu = self._with_quick_replies(passing_menu(self))
             menu.popup(self.mapToGlobal(QPoint(0, self.height())))
             menu.setActiveAction(menu.actions()[0])
 
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
-        return source.hasText() or (self._kit.attach is not None and (source.hasImage() or source.hasUrls()))
+        return source.hasText() or (self._context.attach is not None and (source.hasImage() or source.hasUrls()))
 
     def insertFromMimeData(self, source: QMimeData) -> None:
-        if not (self._kit.attach and self._kit.attach(source)):
+        if not (self._context.attach and self._context.attach(source)):
             super().insertFromMimeData(source)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        tr, menu, selected = self._kit.tr, passing_menu(self), self.textCursor().hasSelection()
+        tr, menu, selected = self._context.tr, passing_menu(self), self.textCursor().hasSelection()
         add_entry(menu, tr("Cut"), self.cut, selected)
         add_entry(menu, tr("Copy"), self.copy, selected)
         add_entry(menu, tr("Paste"), self.paste, self.canPaste())
@@ -90,19 +90,25 @@ class Editor(QTextEdit):
         return QSize(0, 0)
 
     def _with_quick_replies(self, menu: QMenu) -> QMenu:
-        for phrase in self._kit.quick_replies:
+        for phrase in self._context.quick_replies:
             add_entry(menu, phrase, partial(self.insertPlainText, phrase))
         return menu
 
 
 class Field(QWidget):
     def __init__(
-        self, kit: Kit, name: str, text: str, on_edit: Callable[[str], None], placeholder: str = "", lines: int = 1
+        self,
+        context: FieldContext,
+        name: str,
+        text: str,
+        on_edit: Callable[[str], None],
+        placeholder: str = "",
+        lines: int = 1,
     ) -> None:
         super().__init__()
         self._lines = lines
         self._ring = Tween(self)
-        self.editor = editor = Editor(kit)
+        self.editor = editor = Editor(context)
         editor.setAccessibleName(name)
         editor.setPlaceholderText(placeholder)
         editor.setPlainText(text)
@@ -114,8 +120,8 @@ class Field(QWidget):
         self.setCursor(Qt.CursorShape.IBeamCursor)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         layout = row(column(px(8), editor, px(5)), margins=(RING + px(10), RING, RING + 1, RING), on=self)
-        if kit.quick_replies:
-            offer = QuietButton(icons.bolt, kit.tr("Quick replies"), editor.offer_quick_replies)
+        if context.quick_replies:
+            offer = QuietButton(icons.bolt, context.tr("Quick replies"), editor.offer_quick_replies)
             layout.addLayout(column(px(5), offer, None, margins=(0, 0, px(4), 0)))
         self._height = self._wanted_height()
 

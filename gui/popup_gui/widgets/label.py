@@ -20,7 +20,9 @@ class Label(QLabel):
         self.setText(text)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.ink = ink
-        self._font, self._icon, self._inset = typeface, icon, inset
+        self._font = typeface
+        self._icon = icon
+        self._inset = inset
         self._indent = inset + (px(18) if icon else 0)
 
     def sizeHint(self) -> QSize:

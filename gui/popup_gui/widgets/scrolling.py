@@ -82,7 +82,8 @@ class Rows(QAbstractScrollArea):
         self.verticalScrollBar().setSingleStep(guess // 3)
         self._fade = Fade(self)
         self.built: dict[int, QWidget] = {}
-        self._make, self._guess = make, guess
+        self._make = make
+        self._guess = guess
         self._heights = [guess] * count
         self._revealed: int | None = None
         self._arranging = False

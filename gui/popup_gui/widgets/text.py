@@ -20,7 +20,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QTextBrowser
 
-from popup_gui.language import Tr
+from popup_gui.language import Translate
 from popup_gui.look import paint
 from popup_gui.look.theme import color, font, px, theme
 from popup_gui.look.tokens import GUTTER, RING, Color
@@ -43,7 +43,9 @@ def without_code_marks(text: str) -> str:
 
 
 class Text(QTextBrowser):
-    def __init__(self, tr: Tr, typeface: QFont, ink: Color = Color.TEXT, align: Qt.AlignmentFlag = paint.LEFT) -> None:
+    def __init__(
+        self, tr: Translate, typeface: QFont, ink: Color = Color.TEXT, align: Qt.AlignmentFlag = paint.LEFT
+    ) -> None:
         super().__init__()
         self._tr = tr
         self._heights: dict[int, int] = {}
@@ -123,7 +125,8 @@ class Text(QTextBrowser):
         if document.characterCount() > _MEASURED_CHARACTERS:
             return TALL
         if width not in self._heights:
-            in_use, self._heights = document.textWidth(), dict(list(self._heights.items())[-3:])
+            in_use = document.textWidth()
+            self._heights = dict(list(self._heights.items())[-3:])
             # Told of the new size, the widget would put its own width back at once.
             with QSignalBlocker(document.documentLayout()):
                 if in_use != width - GUTTER:

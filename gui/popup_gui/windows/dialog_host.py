@@ -8,7 +8,7 @@ from popup_gui.dialogs import DIALOGS
 from popup_gui.dialogs.dialog import Dialog
 from popup_gui.state.entry import Entry
 from popup_gui.state.inbox import Inbox
-from popup_gui.widgets.field import Kit
+from popup_gui.widgets.field import FieldContext
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.layout import column, discard
 from popup_gui.widgets.text import Text
@@ -17,11 +17,11 @@ from popup_protocol.wire.messages import UiResponse
 
 
 class DialogHost(QWidget):
-    def __init__(self, inbox: Inbox, entry: Entry, kit: Kit) -> None:
+    def __init__(self, inbox: Inbox, entry: Entry, context: FieldContext) -> None:
         super().__init__()
         self._inbox = inbox
         self.entry = entry
-        self.dialog: Dialog[Any] = DIALOGS[entry.payload.kind](entry.draft, kit)
+        self.dialog: Dialog[Any] = DIALOGS[entry.payload.kind](entry.draft, context)
         self.dialog.responded.connect(self._responded)
         self._bar: UnawaitedBar | None = None
         self._column = column(self.dialog, on=self)
@@ -36,7 +36,7 @@ class DialogHost(QWidget):
             discard(self._bar)
             self._bar = None
         if not self.entry.awaited:
-            self._bar = UnawaitedBar(self.dialog.kit.tr, self.entry, self.close_requested)
+            self._bar = UnawaitedBar(self.dialog.context.tr, self.entry, self.close_requested)
             self._column.addWidget(self._bar)
         self.dialog.set_awaited(self.entry.awaited)
         self.dialog.after_input()

@@ -30,7 +30,8 @@ class _Grip(QWidget):
 
     def __init__(self, frame: QWidget, across: int, down: int) -> None:
         super().__init__(frame)
-        self._across, self._down = across, down
+        self._across = across
+        self._down = down
         self._by_hand = False
         self.setCursor(_GRIP_CURSORS[across, down])
 

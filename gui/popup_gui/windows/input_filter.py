@@ -28,7 +28,8 @@ class InputFilter(QObject):
 
     def __init__(self, window: QWidget, keymap: Callable[[], Keymap]) -> None:
         super().__init__(window)
-        self._window, self._keymap = window, keymap
+        self._window = window
+        self._keymap = keymap
         self.guard = Guard(system.any_key_down)
         self._live = False
         self._dropping_click = False

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from popup_gui.dialogs import DIALOGS
 from popup_gui.state.drafts.draft import Draft
 from popup_gui.windows.request_window import RequestWindow
-from popup_gui.windows.template import Desk, QueueWindow, Template
+from popup_gui.windows.template import QueueWindow, Template, WindowContext
 from popup_gui.windows.toast_window import Toast, ToastWindow
 from popup_protocol.model import explain
 from popup_protocol.tools.arguments import ToolRequest
@@ -43,20 +43,20 @@ def admit(payload: InteractionPayload) -> tuple[str, Draft[ToolRequest]]:
 class WindowManager(QObject):
     refreshed = Signal()
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, context: WindowContext) -> None:
         super().__init__()
-        self._desk = desk
+        self._context = context
         self._windows: dict[str, QueueWindow] = {}
         # A burst of changes is drawn once, and only after the brokers have had their replies.
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._refresh)
-        desk.inbox.on_queue_change = self._soon.start
-        desk.preferences.changed.connect(self._soon.start)
-        desk.preferences.look_changed.connect(self._rebuild)
+        context.inbox.on_queue_change = self._soon.start
+        context.preferences.changed.connect(self._soon.start)
+        context.preferences.look_changed.connect(self._rebuild)
 
     def window(self, label: str) -> QueueWindow:
         if label not in self._windows:
-            self._windows[label] = TEMPLATES[label].window(label, TEMPLATES[label], self._desk)
+            self._windows[label] = TEMPLATES[label].window(label, TEMPLATES[label], self._context)
         return self._windows[label]
 
     def bring_back(self) -> bool:
@@ -69,7 +69,7 @@ class WindowManager(QObject):
 
     def _refresh(self) -> None:
         for label in TEMPLATES:
-            if label in self._windows or self._desk.inbox.queue(label):
+            if label in self._windows or self._context.inbox.queue(label):
                 self.window(label).refresh()
         self.refreshed.emit()
 

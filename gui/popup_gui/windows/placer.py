@@ -27,36 +27,40 @@ def _rect(rect: QRect) -> Rect:
 class Placer(QObject):
     def __init__(self, frame: Frame, label: str, state: WindowState) -> None:
         super().__init__(frame)
-        self._frame, self._label, self._state = frame, label, state
+        self._frame = frame
+        self._label = label
+        self._state = state
         self._layout = ""
         self._height_for: Callable[[int], int] | None = None
         # Where it was last put. Any difference from this is the person's doing.
         self._placed = self._screen = Rect(0, 0, 0, 0)
         # Height added at the top, which is not part of what is remembered.
-        self._crown = 0
+        self._strip_height = 0
         self._settled = QTimer(self, singleShot=True, interval=150)
         self._settled.timeout.connect(self._remember)
         frame.moved_or_resized.connect(self._noticed)
         frame.first_painted.connect(self._accept_window_managers_choice)
         frame.content_changed.connect(self._grow)
 
-    def place(self, layout: str, natural_width: int, height_for: Callable[[int], int], crown: int = 0) -> None:
+    def place(self, layout: str, natural_width: int, height_for: Callable[[int], int], strip_height: int = 0) -> None:
         self.let_go()
-        self._layout, self._height_for, self._crown = layout, height_for, crown
+        self._layout = layout
+        self._height_for = height_for
+        self._strip_height = strip_height
         saved = self._saved
         self._screen = screen = saved.screen(screens())
         width = min(saved.width or min(natural_width, int(screen.width * MOST_OF_SCREEN)), screen.width)
         width = max(width, self._least[0])
         height = max(saved.height or self._fitted_height(width), self._least[1])
         x, y, width, height = saved.rect(width, height, screen)
-        self._put(Rect(x, y - crown, width, height + crown))
+        self._put(Rect(x, y - strip_height, width, height + strip_height))
 
-    def set_crown(self, crown: int) -> None:
+    def set_strip_height(self, strip_height: int) -> None:
         """The window grows upward, so that nothing moves under the pointer."""
-        if self._height_for and crown != self._crown:
+        if self._height_for and strip_height != self._strip_height:
             self._remember()
-            (x, y, width, height), more = self._placed, crown - self._crown
-            self._crown = crown
+            (x, y, width, height), more = self._placed, strip_height - self._strip_height
+            self._strip_height = strip_height
             self._put(Rect(x, y - more, width, height + more))
 
     def let_go(self) -> None:
@@ -74,11 +78,11 @@ class Placer(QObject):
 
     def _fitted_height(self, width: int) -> int:
         assert self._height_for
-        return min(self._height_for(width - 2) + 2, int(self._screen.height * MOST_OF_SCREEN) - self._crown)
+        return min(self._height_for(width - 2) + 2, int(self._screen.height * MOST_OF_SCREEN) - self._strip_height)
 
     def _grow(self) -> None:
         if self._height_for and not self._saved.height and not self._settled.isActive():
-            height = self._fitted_height(self._placed.width) + self._crown
+            height = self._fitted_height(self._placed.width) + self._strip_height
             if height > self._placed.height:
                 self._put(self._placed._replace(height=height))
 
@@ -102,8 +106,9 @@ class Placer(QObject):
             return
         changes: dict[str, int] = {}
         if system.can_place_windows():
-            changes |= {"x": now.x, "y": now.y + self._crown}
+            changes |= {"x": now.x, "y": now.y + self._strip_height}
         if now[2:] != before[2:]:
-            changes |= {"width": now.width, "height": now.height - self._crown}
-        self._placed, self._screen = now, max(screens(), key=now.overlap)
+            changes |= {"width": now.width, "height": now.height - self._strip_height}
+        self._placed = now
+        self._screen = max(screens(), key=now.overlap)
         self._state.remember(self._label, self._layout, **changes)

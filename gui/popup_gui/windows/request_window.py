@@ -21,7 +21,7 @@ from popup_gui.widgets.layout import column, discard
 from popup_gui.windows.dialog_host import DialogHost
 from popup_gui.windows.input_filter import InputFilter
 from popup_gui.windows.placer import Placer
-from popup_gui.windows.template import Desk, QueueWindow, Template
+from popup_gui.windows.template import QueueWindow, Template, WindowContext
 from popup_gui.windows.top_bar import TopBar
 from popup_gui.windows.waiting_strip import WaitingStrip
 
@@ -32,12 +32,13 @@ class _View(QWidget):
     """All that is built anew for each request, in that request's language."""
 
     def __init__(self, window: "RequestWindow", entry: Entry) -> None:
-        kit = window.desk.kit_for(entry)
-        host = DialogHost(window.desk.inbox, entry, kit)
+        context = window.context.field_context(entry)
+        host = DialogHost(window.context.inbox, entry, context)
         super().__init__()
-        self.host, self.entry = host, entry
-        self.top_bar = TopBar(kit.tr, window.desk.open_menu, window.set_aside, host.close_requested)
-        self.strip = WaitingStrip(kit.tr, window.go_to)
+        self.host = host
+        self.entry = entry
+        self.top_bar = TopBar(context.tr, window.context.open_menu, window.set_aside, host.close_requested)
+        self.strip = WaitingStrip(context.tr, window.go_to)
         self.state: tuple[object, ...] = ()
         column(self.top_bar, self.strip, host, on=self).setStretch(2, 1)
 
@@ -46,8 +47,8 @@ class _View(QWidget):
 
 
 class RequestWindow(QueueWindow):
-    def __init__(self, label: str, template: Template, desk: Desk) -> None:
-        super().__init__(label, template, desk)
+    def __init__(self, label: str, template: Template, context: WindowContext) -> None:
+        super().__init__(label, template, context)
         self._view: _View | None = None
         self._queue: list[Entry] = []
         # The id under which each entry was last seen. A new one means that it was asked again.
@@ -55,7 +56,7 @@ class RequestWindow(QueueWindow):
         self._aside: set[Entry] = set()
         self._minimised = self._quiet = False
         self._column = column(on=self.content)
-        self._placer = Placer(self, label, desk.window_state)
+        self._placer = Placer(self, label, context.window_state)
         self._input = InputFilter(self, self._keymap)
         self._input.keys_live_changed.connect(lambda live: self._view and self._view.host.dialog.set_keys_live(live))
         self._input.after_input.connect(lambda: self._view and self._view.host.dialog.after_input())
@@ -65,11 +66,13 @@ class RequestWindow(QueueWindow):
         return self._view.entry if self._view else None
 
     def refresh(self) -> None:
-        self._queue = self.desk.inbox.queue(self.label)
-        seen, self._seen = self._seen, {entry: (entry.sender, entry.payload.id) for entry in self._queue}
+        self._queue = self.context.inbox.queue(self.label)
+        seen = self._seen
+        self._seen = {entry: (entry.sender, entry.payload.id) for entry in self._queue}
         arrived = {entry for entry, identity in self._seen.items() if seen.get(entry) != identity}
         self._aside &= self._seen.keys()
-        was_quiet, self._quiet = self._quiet, self.desk.preferences.settings.do_not_disturb
+        was_quiet = self._quiet
+        self._quiet = self.context.preferences.settings.do_not_disturb
         if self._quiet:
             self._aside |= arrived - {self.entry}
         else:
@@ -131,7 +134,7 @@ class RequestWindow(QueueWindow):
             "Ctrl+Tab": partial(self._go_by, 1),
             "Ctrl+Shift+Tab": partial(self._go_by, -1),
             "Ctrl+M": self.set_aside,
-            "Ctrl+,": self.desk.open_menu,
+            "Ctrl+,": self.context.open_menu,
         }
 
     def _go_by(self, places: int) -> None:
@@ -140,12 +143,12 @@ class RequestWindow(QueueWindow):
 
     def _waits_for_last_shown(self) -> bool:
         """After a restart, the request that was on screen gets a moment for its broker to come back."""
-        last = self.desk.inbox.on_screen
+        last = self.context.inbox.on_screen
         return self._view is None and last is not None and last.dormant and last.is_open
 
     def _show_next(self) -> None:
         wanted = [entry for entry in self._queue if entry not in self._aside]
-        last = self.desk.inbox.on_screen
+        last = self.context.inbox.on_screen
         choices = wanted or self._queue
         entry = last if last in choices else next((entry for entry in choices if entry.awaited), choices[0])
         assert entry
@@ -159,12 +162,12 @@ class RequestWindow(QueueWindow):
             self._minimise()
 
     def _load(self, entry: Entry, guarded: bool) -> bool:
-        self.desk.inbox.showing(entry)
+        self.context.inbox.showing(entry)
         try:
             self._install(_View(self, entry), guarded)
         except Exception as error:
             log.exception("a dialog could not be built")
-            self.desk.give_up(entry, error)
+            self.context.give_up(entry, error)
             return False
         return True
 
@@ -173,10 +176,10 @@ class RequestWindow(QueueWindow):
         self._view = view
         self._column.addWidget(view)
         view.host.dialog.take_focus()
-        crown = self._follow_entry()
+        strip_height = self._follow_entry()
         dialog, hinted = view.host.dialog, view.entry.payload.ui_hints.layout
         width = px(self.template.width or dialog.natural_width)
-        self._placer.place(hinted or dialog.layout_name, width, view.natural_height, crown)
+        self._placer.place(hinted or dialog.layout_name, width, view.natural_height, strip_height)
         view.show()
         if guarded:
             self._input.appeared()
@@ -189,17 +192,18 @@ class RequestWindow(QueueWindow):
         assert view
         state = view.entry.awaited, self._seen[view.entry]
         if state != view.state:
-            was_shown, view.state = bool(view.state), state
+            was_shown = bool(view.state)
+            view.state = state
             view.host.follow_entry()
             view.top_bar.show_entry(view.entry, view.host.dialog.tool_name)
             if was_shown:
                 self._input.appeared(keeps_typing=True)
-        crown = view.strip.show_queue(self._queue, view.entry)
-        self._placer.set_crown(crown)
-        return crown
+        strip_height = view.strip.show_queue(self._queue, view.entry)
+        self._placer.set_strip_height(strip_height)
+        return strip_height
 
     def _present(self, on_request: bool = False) -> None:
-        takes_focus = on_request or self.desk.preferences.settings.take_focus
+        takes_focus = on_request or self.context.preferences.settings.take_focus
         if self._minimised:
             # Wayland has no way to restore a window but to show it anew.
             self._minimised = False
@@ -228,7 +232,7 @@ class RequestWindow(QueueWindow):
             self._minimised = False
             self.setWindowState(Qt.WindowState.WindowNoState)
             self.set_topic("")
-            self.desk.inbox.showing(None)
+            self.context.inbox.showing(None)
 
     def _drop_view(self) -> None:
         if self._view:
@@ -239,7 +243,7 @@ class RequestWindow(QueueWindow):
 
     def _stay_on_top(self) -> None:
         # Set on the native window, because the widget's own setter would hide it.
-        flag, wanted = Qt.WindowType.WindowStaysOnTopHint, self.desk.preferences.settings.stay_on_top
+        flag, wanted = Qt.WindowType.WindowStaysOnTopHint, self.context.preferences.settings.stay_on_top
         if bool(self.windowFlags() & flag) != wanted:
             self.overrideWindowFlags(self.windowFlags() ^ flag)
             self.windowHandle().setFlag(flag, wanted)

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
 
+from popup_gui.config.preferences import Preferences
 from popup_gui.language import language_for, translator
-from popup_gui.preferences import Preferences
 from popup_gui.state.entry import Entry
 from popup_gui.state.geometry import WindowState
 from popup_gui.state.inbox import Inbox
-from popup_gui.widgets.field import Kit
+from popup_gui.widgets.field import FieldContext
 from popup_gui.windows.frame import Frame
 from popup_protocol.wire.messages import UiResponse
 
 
 @dataclass(frozen=True)
-class Desk:
+class WindowContext:
     """What all windows share."""
 
     inbox: Inbox
@@ -24,9 +24,11 @@ class Desk:
     window_state: WindowState
     open_menu: Callable[[], None] = lambda: None
 
-    def kit_for(self, entry: Entry) -> Kit:
+    def field_context(self, entry: Entry) -> FieldContext:
         settings = self.preferences.settings
-        return Kit(translator(language_for(entry, settings)), [line for line in settings.quick_replies if line.strip()])
+        return FieldContext(
+            translator(language_for(entry, settings)), [line for line in settings.quick_replies if line.strip()]
+        )
 
     def give_up(self, entry: Entry, error: Exception) -> None:
         message = f"The window could not show this request ({type(error).__name__}). Run `popup-mcp doctor`."
@@ -46,9 +48,11 @@ class Template:
 class QueueWindow(Frame):
     """Shows the inbox's queue for one label, and hides when there is nothing to show."""
 
-    def __init__(self, label: str, template: Template, desk: Desk) -> None:
+    def __init__(self, label: str, template: Template, context: WindowContext) -> None:
         super().__init__(template.flags, template.resizable)
-        self.label, self.template, self.desk = label, template, desk
+        self.label = label
+        self.template = template
+        self.context = context
 
     def refresh(self) -> None:
         """The queue or the settings have changed."""

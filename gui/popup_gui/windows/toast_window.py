@@ -13,12 +13,12 @@ from popup_gui.dialogs import DIALOGS
 from popup_gui.look.theme import font, px
 from popup_gui.look.tokens import Color
 from popup_gui.state.drafts.draft import Draft
-from popup_gui.widgets.field import Kit
+from popup_gui.widgets.field import FieldContext
 from popup_gui.widgets.label import Hairline, Label
 from popup_gui.widgets.layout import column, discard
 from popup_gui.windows.askers import asker_name
 from popup_gui.windows.placer import screens
-from popup_gui.windows.template import Desk, QueueWindow, Template
+from popup_gui.windows.template import QueueWindow, Template, WindowContext
 from popup_protocol.wire.messages import UiResponse
 
 _MOST_SHOWN = 3
@@ -31,7 +31,7 @@ _INSET = 16
 class Toast:
     kind: str
     draft: Draft[Any]
-    kit: Kit
+    context: FieldContext
     asker: str
     on_click: Callable[[], object] = lambda: None
     # The person asked for it, so it shows even under do not disturb.
@@ -40,9 +40,10 @@ class Toast:
 
 class _Row(QWidget):
     def __init__(self, toast: Toast, done: Callable[[], None]) -> None:
-        dialog = DIALOGS[toast.kind](toast.draft, toast.kit)
+        dialog = DIALOGS[toast.kind](toast.draft, toast.context)
         super().__init__()
-        self.toast, self._done = toast, done
+        self.toast = toast
+        self._done = done
         self.divider = Hairline()
         asker = Label(toast.asker, font(11), Color.SECONDARY, inset=0)
         column(self.divider, column(asker, 5, dialog, margins=(_INSET, 11, _INSET, 14)), on=self)
@@ -57,8 +58,8 @@ class _Row(QWidget):
 
 
 class ToastWindow(QueueWindow):
-    def __init__(self, label: str, template: Template, desk: Desk) -> None:
-        super().__init__(label, template, desk)
+    def __init__(self, label: str, template: Template, context: WindowContext) -> None:
+        super().__init__(label, template, context)
         self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
         self.setAttribute(Qt.WidgetAttribute.WA_X11NetWmWindowTypeNotification)
         self.setAttribute(Qt.WidgetAttribute.WA_MacAlwaysShowToolWindow)
@@ -67,11 +68,12 @@ class ToastWindow(QueueWindow):
         self._column = column(on=self.content)
 
     def refresh(self) -> None:
-        for entry in self.desk.inbox.queue(self.label):
-            self.desk.inbox.respond(entry, UiResponse(status="ok", value={}))
+        for entry in self.context.inbox.queue(self.label):
+            self.context.inbox.respond(entry, UiResponse(status="ok", value={}))
             asker = asker_name(entry.payload.asker.host, entry.payload.asker.project, entry.sender.machine)
             self._keep(
-                (entry.sender, entry.topic), Toast(entry.payload.kind, entry.draft, self.desk.kit_for(entry), asker)
+                (entry.sender, entry.topic),
+                Toast(entry.payload.kind, entry.draft, self.context.field_context(entry), asker),
             )
         self._arrange()
 
@@ -94,7 +96,7 @@ class ToastWindow(QueueWindow):
         self._arrange()
 
     def _arrange(self) -> None:
-        quiet = self.desk.preferences.settings.do_not_disturb
+        quiet = self.context.preferences.settings.do_not_disturb
         allowed = [key for key, toast in self._toasts.items() if toast.asked_for or not quiet]
         # The newest, so that a few long jobs cannot keep news from being seen.
         shown = allowed[-_MOST_SHOWN:]

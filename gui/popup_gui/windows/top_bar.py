@@ -9,7 +9,7 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from popup_gui import system
-from popup_gui.language import Tr
+from popup_gui.language import Translate
 from popup_gui.look import icons
 from popup_gui.look.theme import BOLD, font, px
 from popup_gui.look.tokens import Color
@@ -33,12 +33,13 @@ class DragBar(QWidget):
 
 class TopBar(DragBar):
     def __init__(
-        self, tr: Tr, on_menu: Callable[[], None], on_set_aside: Callable[[], None], on_close: Callable[[], None]
+        self, tr: Translate, on_menu: Callable[[], None], on_set_aside: Callable[[], None], on_close: Callable[[], None]
     ) -> None:
         super().__init__()
         self._tr = tr
         self._deadline: float | None = None
-        self._header, self._topic = Label("", font(11), Color.SECONDARY, inset=0), Label("", font(14, BOLD), inset=0)
+        self._header = Label("", font(11), Color.SECONDARY, inset=0)
+        self._topic = Label("", font(14, BOLD), inset=0)
         self._topic.setMinimumWidth(px(84))
         self._asker = Pill()
         # Apart from the names that an agent chooses, so that none of them can pass for it.

@@ -7,7 +7,7 @@ from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from popup_gui import system
-from popup_gui.language import Tr
+from popup_gui.language import Translate
 from popup_gui.look import icons, paint
 from popup_gui.look.theme import BOLD, color, font
 from popup_gui.look.tokens import TINT, WINDOW_RADIUS, Color
@@ -20,16 +20,18 @@ from popup_gui.widgets.text import Text
 
 
 class UnawaitedBar(QWidget):
-    def __init__(self, tr: Tr, entry: Entry, dismiss: Callable[[], None]) -> None:
+    def __init__(self, tr: Translate, entry: Entry, dismiss: Callable[[], None]) -> None:
         super().__init__()
-        self._tr, self._entry = tr, entry
+        self._tr = tr
+        self._entry = entry
         self.setAccessibleName(tr("No longer awaited"))
         why = (
             tr("The agent may not have received your answer. It is kept here, and goes out if the agent comes back.")
             if entry.response
             else tr("The agent stopped waiting. What you wrote is kept here, and is used if it asks again.")
         )
-        self._copy, away = Button(tr("Copy answer"), self.copy, Look.PRIMARY), Button(tr("Dismiss"), dismiss)
+        self._copy = Button(tr("Copy answer"), self.copy, Look.PRIMARY)
+        away = Button(tr("Dismiss"), dismiss)
         away.decisive = True
         shortcuts = ShortcutBar()
         shortcuts.set_hints([(f"{system.CTRL_NAME} C", tr("copy")), ("Esc", tr("dismiss"))])

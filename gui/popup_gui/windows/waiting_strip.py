@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
-from popup_gui.language import Tr
+from popup_gui.language import Translate
 from popup_gui.look import icons
 from popup_gui.look.theme import px
 from popup_gui.state.entry import Entry
@@ -15,7 +15,7 @@ from popup_protocol.text import one_line
 
 
 class WaitingStrip(QWidget):
-    def __init__(self, tr: Tr, go_to: Callable[[Entry], None]) -> None:
+    def __init__(self, tr: Translate, go_to: Callable[[Entry], None]) -> None:
         super().__init__()
         self._tr = tr
         self._queue: list[Entry] = []

@@ -9,11 +9,11 @@ from PySide6.QtCore import QMimeData, QPoint, QRectF, QSize, Qt
 from PySide6.QtGui import QImage, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from popup_gui import pictures
-from popup_gui.language import Tr
+from popup_gui.language import Translate
 from popup_gui.look import icons, paint
 from popup_gui.look.theme import color, font, px
 from popup_gui.look.tokens import RING, Color
+from popup_gui.pictures import packing
 from popup_gui.state.drafts import attachments
 from popup_gui.state.drafts.attachments import Attached, OverLimit
 from popup_gui.state.drafts.question import QuestionnaireDraft
@@ -31,12 +31,12 @@ def holds_files(source: QMimeData) -> bool:
 
 
 class Thumbnail(Pressable):
-    def __init__(self, tr: Tr, attached: Attached, remove: Callable[[], None]) -> None:
+    def __init__(self, tr: Translate, attached: Attached, remove: Callable[[], None]) -> None:
         self._name = one_line(attached.name)
         super().__init__(tr("Remove {name}").format(name=self._name), remove, takes_focus=True)
         set_tip(self, self._name)
         self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
-        self._picture = pictures.thumbnail(Path(attached.path), px(160))
+        self._picture = packing.thumbnail(Path(attached.path), px(160))
 
     def sizeHint(self) -> QSize:
         return QSize(px(80 if self._picture else 120), px(58))
@@ -68,9 +68,11 @@ class Thumbnail(Pressable):
 
 
 class AttachmentBar(QWidget):
-    def __init__(self, tr: Tr, draft: QuestionnaireDraft, on_removed: Callable[[], None]) -> None:
+    def __init__(self, tr: Translate, draft: QuestionnaireDraft, on_removed: Callable[[], None]) -> None:
         super().__init__()
-        self._tr, self._draft, self._on_removed = tr, draft, on_removed
+        self._tr = tr
+        self._draft = draft
+        self._on_removed = on_removed
         self.thumbnails: list[QWidget] = []
         self._row = row(None)
         self._layout = column(self._row, margins=PAGE_MARGINS, on=self)
@@ -85,7 +87,7 @@ class AttachmentBar(QWidget):
         files = [Path(url.toLocalFile()) for url in source.urls() if url.isLocalFile()]
         readers: list[tuple[str, Callable[[], bytes]]] = [(path.name, partial(self._read, path)) for path in files]
         if not files:
-            suffix, data = pictures.encoded(QImage(source.imageData()), attachments.MOST_FILE_BYTES)
+            suffix, data = packing.encoded(QImage(source.imageData()), attachments.MOST_FILE_BYTES)
             readers.append((f"screenshot-{datetime.now():%H%M%S}.{suffix}", lambda: data))
         self._complain([problem for name, read in readers if (problem := self._add(name, read))])
         return True

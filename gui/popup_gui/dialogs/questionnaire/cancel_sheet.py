@@ -13,7 +13,7 @@ from popup_gui.look.theme import BOLD, color, font, px
 from popup_gui.look.tokens import WINDOW_RADIUS, Color
 from popup_gui.state.drafts.question import QuestionnaireDraft
 from popup_gui.widgets.button import Button, Look
-from popup_gui.widgets.field import Field, Kit
+from popup_gui.widgets.field import Field, FieldContext
 from popup_gui.widgets.label import Label
 from popup_gui.widgets.layout import column, row
 from popup_gui.widgets.shortcut_bar import ShortcutBar
@@ -24,16 +24,16 @@ class CancelSheet(QWidget):
         self,
         over: QWidget,
         draft: QuestionnaireDraft,
-        kit: Kit,
+        context: FieldContext,
         go_back: Callable[[], None],
         cancel: Callable[[], None],
     ) -> None:
         super().__init__(over)
-        tr = kit.tr
+        tr = context.tr
         self.setAccessibleName(tr("Cancel without answering?"))
         why = tr("Tell the agent why, if you like.")
         # A cancelled request returns no files.
-        self.field = Field(replace(kit, attach=None), why, draft.cancel_reason, draft.write_cancel_reason, lines=2)
+        self.field = Field(replace(context, attach=None), why, draft.cancel_reason, draft.write_cancel_reason, lines=2)
         self.buttons = Button(tr("Go back"), go_back), Button(tr("Cancel request"), cancel, Look.PRIMARY)
         self.buttons[1].decisive = True
         shortcuts = ShortcutBar(centered=True)

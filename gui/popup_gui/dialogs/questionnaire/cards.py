@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QPoint, QRectF, QSize, Qt
 from PySide6.QtGui import QEnterEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QButtonGroup, QCheckBox, QRadioButton, QSizePolicy
 
-from popup_gui.language import Tr
+from popup_gui.language import Translate
 from popup_gui.look import icons, paint
 from popup_gui.look.motion import Tween
 from popup_gui.look.theme import MEDIUM, color, font, px
@@ -35,9 +35,12 @@ def _shown(text: str) -> str:
 class Card(_Button):
     def __init__(self, key: str, name: str, chosen: bool, on_press: Callable[[], None]) -> None:
         super().__init__()
-        self._key, self._drawn_chosen = key, chosen
-        self._text_left, self._text_right = RING + px(45), RING + px(44)
-        self._hover, self._chosen = Tween(self), Tween(self, chosen)
+        self._key = key
+        self._drawn_chosen = chosen
+        self._text_left = RING + px(45)
+        self._text_right = RING + px(44)
+        self._hover = Tween(self)
+        self._chosen = Tween(self, chosen)
         self.entrance = Tween(self, 1)
         self.setAccessibleName(name)
         # A group of its own keeps Qt from unticking its neighbours, and leaves it a radio button's role.
@@ -105,7 +108,7 @@ class Card(_Button):
 
 
 class OptionCard(Card):
-    def __init__(self, tr: Tr, index: int, option: Option, chosen: bool, on_press: Callable[[], None]) -> None:
+    def __init__(self, tr: Translate, index: int, option: Option, chosen: bool, on_press: Callable[[], None]) -> None:
         super().__init__(str(index + 1) if index < 9 else "", one_line(option.label, 500), chosen, on_press)
         self.setAccessibleDescription(one_line(option.description or "", 1000))
         self._label = paint.Paragraph(_shown(option.name), font(14, MEDIUM))
@@ -138,7 +141,9 @@ class OptionCard(Card):
 
 
 class OtherCard(Card):
-    def __init__(self, tr: Tr, chosen: bool, on_press: Callable[[], None], make_field: Callable[[], Field]) -> None:
+    def __init__(
+        self, tr: Translate, chosen: bool, on_press: Callable[[], None], make_field: Callable[[], Field]
+    ) -> None:
         super().__init__("0", tr("Other"), chosen, on_press)
         self._closed_words = tr("Other…")
         self._make_field = make_field

@@ -12,7 +12,7 @@ from popup_gui.dialogs.questionnaire.preview import Preview
 from popup_gui.look import icons
 from popup_gui.look.theme import px
 from popup_gui.state.drafts.question import QuestionnaireDraft
-from popup_gui.widgets.field import Field, Kit
+from popup_gui.widgets.field import Field, FieldContext
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.layout import beside_gutter, column, row
 from popup_gui.widgets.scrolling import Rows
@@ -29,9 +29,9 @@ def card_height(described: bool) -> int:
 class ChoicePage(QuestionPage):
     """Options are numbered from 0, and one past the last is Other."""
 
-    def __init__(self, draft: QuestionnaireDraft, kit: Kit, go_on: Callable[[], None]) -> None:
-        super().__init__(draft, kit, go_on)
-        tr, options, several = kit.tr, self._question.options, self._question.multi_select
+    def __init__(self, draft: QuestionnaireDraft, context: FieldContext, go_on: Callable[[], None]) -> None:
+        super().__init__(draft, context, go_on)
+        tr, options, several = context.tr, self._question.options, self._question.multi_select
         self._step = draft.step
         self._other_index = len(options)
         self._entering = True
@@ -65,7 +65,7 @@ class ChoicePage(QuestionPage):
         }
 
     def hints(self) -> list[Hint]:
-        tr, digits = self._kit.tr, f"1–{min(9, self._other_index)}"
+        tr, digits = self._context.tr, f"1–{min(9, self._other_index)}"
         if self._question.multi_select:
             first = [(digits, tr("toggle")), ("Enter", tr("next")), ("↑ ↓", tr("move")), (tr("Space"), tr("toggle"))]
         else:
@@ -104,7 +104,7 @@ class ChoicePage(QuestionPage):
     def _make_card(self, index: int) -> Card:
         kind = CheckOption if self._question.multi_select else RadioOption
         chosen = index in self._draft.filling(self._step).chosen
-        card = kind(self._kit.tr, index, self._question.options[index], chosen, partial(self._clicked, index))
+        card = kind(self._context.tr, index, self._question.options[index], chosen, partial(self._clicked, index))
         if self._entering and index < 7:
             card.entrance.run(0, 1, index * _STAGGER_MS)
         else:
@@ -112,8 +112,8 @@ class ChoicePage(QuestionPage):
         return card
 
     def _make_field(self) -> Field:
-        tr = self._kit.tr
-        return Field(self._kit, tr("Other"), self._draft.filling(self._step).text, self._typed, tr("Your answer"))
+        tr = self._context.tr
+        return Field(self._context, tr("Other"), self._draft.filling(self._step).text, self._typed, tr("Your answer"))
 
     def _card(self, index: int) -> QWidget:
         return self._other if index == self._other_index else self._rows.row(index)

@@ -19,7 +19,7 @@ from popup_gui.look.motion import Tween, shake
 from popup_gui.look.theme import font, px
 from popup_gui.state.drafts.question import QuestionnaireDraft
 from popup_gui.widgets.button import Button, Look
-from popup_gui.widgets.field import Kit
+from popup_gui.widgets.field import FieldContext
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.label import Hairline
 from popup_gui.widgets.layout import PAGE_MARGINS, column, discard, row
@@ -36,12 +36,13 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
     request_type = Questionnaire
     draft_type = QuestionnaireDraft
 
-    def __init__(self, draft: QuestionnaireDraft, kit: Kit) -> None:
-        super().__init__(draft, replace(kit, attach=self._attach))
-        tr, request = kit.tr, draft.request
+    def __init__(self, draft: QuestionnaireDraft, context: FieldContext) -> None:
+        super().__init__(draft, replace(context, attach=self._attach))
+        tr, request = context.tr, draft.request
         self.tool_name = tr("Question")
         if any(option.preview for question in request.questions for option in question.options):
-            self.layout_name, self.natural_width = f"{KIND}:preview", 880
+            self.layout_name = f"{KIND}:preview"
+            self.natural_width = 880
         self.setAcceptDrops(True)
         self._sheet: CancelSheet | None = None
         self._slide = Tween(self, on_step=lambda: self._shift_page(round(self._slide.value)))
@@ -50,7 +51,8 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
         self._page = self._make_page()
         self._attachments = AttachmentBar(tr, draft, self.take_focus)
         self._shortcuts = ShortcutBar()
-        self._back, self._next = Button("", self._back_or_cancel), Button("", self._go_on)
+        self._back = Button("", self._back_or_cancel)
+        self._next = Button("", self._go_on)
         self._footer = QWidget()
         controls = row(self._shortcuts, self._back, self._next, margins=(24, 8, 12, 8))
         column(Hairline(), controls, on=self._footer)
@@ -163,9 +165,9 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
 
     def _make_page(self) -> Page:
         if self._on_review:
-            return ReviewPage(self.draft, self.kit, self._go_to)
+            return ReviewPage(self.draft, self.context, self._go_to)
         has_options = self.draft.request.questions[self.draft.step].options
-        return (ChoicePage if has_options else TextPage)(self.draft, self.kit, self._go_on)
+        return (ChoicePage if has_options else TextPage)(self.draft, self.context, self._go_on)
 
     def _show_step(self) -> None:
         if self._details:
@@ -208,7 +210,7 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
 
     def _show_sheet(self, shown: bool) -> None:
         if shown:
-            self._sheet = self._sheet or CancelSheet(self, self.draft, self.kit, self._close_sheet, self._cancel)
+            self._sheet = self._sheet or CancelSheet(self, self.draft, self.context, self._close_sheet, self._cancel)
             self._sheet.setGeometry(self.rect())
             self._sheet.show()
             self._sheet.field.setFocus()
@@ -227,7 +229,7 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
         self._attach(QApplication.clipboard().mimeData())
 
     def _show_buttons(self) -> None:
-        tr, draft = self.kit.tr, self.draft
+        tr, draft = self.context.tr, self.draft
         ready = draft.answered_count == draft.review_step if self._on_review else draft.is_answered(draft.step)
         if self._button_state != (draft.step, ready):
             self._button_state = draft.step, ready
@@ -238,12 +240,12 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
             self._next.decisive = self._on_review
 
     def _hints(self) -> list[Hint]:
-        tr, note = self.kit.tr, self._page.note
+        tr, note = self.context.tr, self._page.note
         if isinstance(self.focused, Button | Thumbnail):
             return [("Enter", tr("press")), ("Tab", tr("move")), ("Esc", tr("cancel"))]
         if not self.editor:
             return self._page.hints()
-        quick = [(f"{system.CTRL_NAME} R", tr("quick replies"))] if self.kit.quick_replies else []
+        quick = [(f"{system.CTRL_NAME} R", tr("quick replies"))] if self.context.quick_replies else []
         if note and note.is_open:
             return [*note.hints(), *quick]
         onward = ("Enter", tr("submit") if self._on_review else tr("next"))

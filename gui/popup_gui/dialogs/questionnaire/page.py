@@ -9,7 +9,7 @@ from popup_gui.look import icons
 from popup_gui.look.theme import BOLD, MEDIUM, font
 from popup_gui.look.tokens import Color
 from popup_gui.state.drafts.question import QuestionnaireDraft
-from popup_gui.widgets.field import Field, Kit
+from popup_gui.widgets.field import Field, FieldContext
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.label import Label
 from popup_gui.widgets.layout import PAGE_MARGINS, Item, beside_gutter, column
@@ -42,18 +42,20 @@ class Page(QWidget):
 class QuestionPage(Page):
     note: Note
 
-    def __init__(self, draft: QuestionnaireDraft, kit: Kit, go_on: Callable[[], None]) -> None:
+    def __init__(self, draft: QuestionnaireDraft, context: FieldContext, go_on: Callable[[], None]) -> None:
         super().__init__()
-        self._draft, self._kit, self._go_on = draft, kit, go_on
+        self._draft = draft
+        self._context = context
+        self._go_on = go_on
         self._question = draft.request.questions[draft.step]
         self.setAccessibleName(one_line(self._question.question, 1000))
-        self.note = Note(kit, draft.filling(draft.step).note, draft.write_note, self._note_closed)
+        self.note = Note(context, draft.filling(draft.step).note, draft.write_note, self._note_closed)
 
     def _lay_out(self, icon: icons.Icon, how: str, *body: Item) -> QBoxLayout:
         asked = self._question.question
         # Paragraphs in a heading's type would shout.
         typeface = font(19, BOLD) if len(asked) < 140 else font(16, MEDIUM) if len(asked) < 400 else font(14)
-        self._heading = Text(self._kit.tr, typeface).set_with_code_spans(asked)
+        self._heading = Text(self._context.tr, typeface).set_with_code_spans(asked)
         manner = beside_gutter(Label(how, font(12), Color.SECONDARY, icon), None, self.note.button)
         layout = column(self._heading, -4, manner, 4, *body, margins=PAGE_MARGINS, on=self)
         self.note.reveal_if_written()
@@ -64,10 +66,10 @@ class QuestionPage(Page):
 
 
 class TextPage(QuestionPage):
-    def __init__(self, draft: QuestionnaireDraft, kit: Kit, go_on: Callable[[], None]) -> None:
-        super().__init__(draft, kit, go_on)
-        tr, text = kit.tr, draft.filling(draft.step).text
-        self._field = Field(kit, self.accessibleName(), text, draft.write, tr("Your answer"), lines=4)
+    def __init__(self, draft: QuestionnaireDraft, context: FieldContext, go_on: Callable[[], None]) -> None:
+        super().__init__(draft, context, go_on)
+        tr, text = context.tr, draft.filling(draft.step).text
+        self._field = Field(context, self.accessibleName(), text, draft.write, tr("Your answer"), lines=4)
         self._lay_out(icons.lines, tr("Type an answer"), beside_gutter(self._field), self.note, None)
 
     def keymap(self) -> Keymap:
@@ -76,7 +78,7 @@ class TextPage(QuestionPage):
         return {"Down": self.take_focus, "N": self.note.open}
 
     def hints(self) -> list[Hint]:
-        tr = self._kit.tr
+        tr = self._context.tr
         return [("↓", tr("type")), ("← →", tr("step")), ("N", tr("add a note")), ("Esc", tr("cancel"))]
 
     def take_focus(self) -> None:

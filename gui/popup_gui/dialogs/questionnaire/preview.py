@@ -6,7 +6,7 @@ from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from popup_gui.language import Tr
+from popup_gui.language import Translate
 from popup_gui.look import paint
 from popup_gui.look.theme import color, font, px
 from popup_gui.look.tokens import CARD_RADIUS, GUTTER, RING, Color
@@ -15,7 +15,7 @@ from popup_protocol.tools.question import Option
 
 
 class Preview(QWidget):
-    def __init__(self, tr: Tr, options: Sequence[Option]) -> None:
+    def __init__(self, tr: Translate, options: Sequence[Option]) -> None:
         super().__init__()
         self._options = options
         self._nothing = tr("No preview")

@@ -6,7 +6,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QLinearGradient, QPaintEvent
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from popup_gui.language import Tr
+from popup_gui.language import Translate
 from popup_gui.look import icons, paint
 from popup_gui.look.motion import Ambient, Tween
 from popup_gui.look.theme import color
@@ -39,9 +39,10 @@ class _Bar(QProgressBar):
 
 
 class Progress(QWidget):
-    def __init__(self, tr: Tr, draft: QuestionnaireDraft, go_to: Callable[[int], None]) -> None:
+    def __init__(self, tr: Translate, draft: QuestionnaireDraft, go_to: Callable[[int], None]) -> None:
         super().__init__()
-        self._tr, self._draft = tr, draft
+        self._tr = tr
+        self._draft = draft
         self._bar = _Bar()
         self._bar.setAccessibleName(tr("Progress"))
         self._bar.setRange(0, draft.review_step)

@@ -8,13 +8,13 @@ from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from popup_gui.dialogs.questionnaire.page import Page
-from popup_gui.language import Tr
+from popup_gui.language import Translate
 from popup_gui.look import icons, paint
 from popup_gui.look.theme import BOLD, color, font, px
 from popup_gui.look.tokens import CARD_RADIUS, RING, Color
 from popup_gui.state.drafts.question import QuestionnaireDraft
 from popup_gui.widgets.button import Pressable, shows_focus
-from popup_gui.widgets.field import Field, Kit
+from popup_gui.widgets.field import Field, FieldContext
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.label import Label
 from popup_gui.widgets.layout import PAGE_MARGINS, beside_gutter, column, wraps
@@ -27,7 +27,7 @@ ROW_HEIGHT = 64
 
 
 class AnswerRow(Pressable):
-    def __init__(self, tr: Tr, draft: QuestionnaireDraft, step: int, on_press: Callable[[], None]) -> None:
+    def __init__(self, tr: Translate, draft: QuestionnaireDraft, step: int, on_press: Callable[[], None]) -> None:
         question, reply = draft.request.questions[step], draft.reply(step)
         super().__init__(without_code_marks(one_line(question.question)), on_press)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -63,14 +63,14 @@ class AnswerRow(Pressable):
 
 
 class ReviewPage(Page):
-    def __init__(self, draft: QuestionnaireDraft, kit: Kit, go_to: Callable[[int], None]) -> None:
+    def __init__(self, draft: QuestionnaireDraft, context: FieldContext, go_to: Callable[[int], None]) -> None:
         super().__init__()
-        tr = self._tr = kit.tr
+        tr = self._tr = context.tr
         self._count = draft.review_step
         self.setAccessibleName(tr("Review your answers"))
         self._rows = Rows(self._count, lambda step: AnswerRow(tr, draft, step, partial(go_to, step)), px(ROW_HEIGHT))
         invitation, hint = tr("Anything else the agent should know?"), tr("Optional. Paste or drop a screenshot here.")
-        self._field = Field(kit, invitation, draft.extra_info, draft.write_extra_info, hint, lines=3)
+        self._field = Field(context, invitation, draft.extra_info, draft.write_extra_info, hint, lines=3)
         heading = Label(self.accessibleName(), font(19, BOLD))
         extra = (Label(invitation, font(12), Color.SECONDARY), 2, beside_gutter(self._field))
         column(4, heading, 10, self._rows, 10, *extra, None, margins=PAGE_MARGINS, on=self)

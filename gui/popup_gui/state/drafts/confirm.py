@@ -25,7 +25,8 @@ class ConfirmDraft(Draft[Confirmation]):
         return self.request.danger
 
     def write_note(self, text: str) -> None:
-        self.note, self._confirmed = encodable(text), None
+        self.note = encodable(text)
+        self._confirmed = None
         self.on_change()
 
     def decide(self, confirmed: bool) -> UiResponse:
@@ -42,7 +43,8 @@ class ConfirmDraft(Draft[Confirmation]):
 
     def restore(self, snapshot: Mapping[str, Any]) -> None:
         saved = _Snapshot.model_validate(snapshot)
-        self.note, self._confirmed = saved.note, saved.confirmed
+        self.note = saved.note
+        self._confirmed = saved.confirmed
 
     def reopen(self) -> None:
         self._confirmed = None

@@ -151,8 +151,10 @@ class QuestionnaireDraft(Draft[Questionnaire]):
         self._fillings = dict(saved.fillings)
         self._answered = {step for step in self._fillings if self.reply(step).answers(questions[step])}
         self.step = max(0, min(saved.step, self.review_step))
-        self.extra_info, self.attachments = saved.extra_info, saved.attachments
-        self.cancelling, self.cancel_reason = saved.cancelling, saved.cancel_reason
+        self.extra_info = saved.extra_info
+        self.attachments = saved.attachments
+        self.cancelling = saved.cancelling
+        self.cancel_reason = saved.cancel_reason
 
     def reopen(self) -> None:
         self.cancelling = False

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication
 
-from popup_gui.language import Tr, own_language, translator
+from popup_gui.language import Translate, own_language, translator
 from popup_gui.look.theme import theme
 from popup_protocol import paths
 from popup_protocol.stored import settings
@@ -38,7 +38,7 @@ class Preferences(QObject):
         self._watch()
 
     @property
-    def tr_own(self) -> Tr:
+    def tr_own(self) -> Translate:
         return translator(own_language(self.settings))
 
     def change(self, **changes: Any) -> None:
@@ -55,13 +55,15 @@ class Preferences(QObject):
     def _reload(self) -> None:
         self._watch()
         if (loaded := settings.load()) != self._loaded:
-            self._loaded, self.problem = loaded, loaded.problem
+            self._loaded = loaded
+            self.problem = loaded.problem
             self._adopt(loaded.settings)
             if loaded.problem:
                 self.problem_found.emit(loaded.problem)
 
     def _adopt(self, new: settings.Settings) -> None:
-        old, self.settings = self.settings, new
+        old = self.settings
+        self.settings = new
         if any(getattr(old, name) != getattr(new, name) for name in _LOOK):
             self._restyle()
         self.changed.emit()

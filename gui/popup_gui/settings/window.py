@@ -8,16 +8,16 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
 
+from popup_gui.config.preferences import Preferences
 from popup_gui.look.theme import font, px
 from popup_gui.look.tokens import Color
-from popup_gui.preferences import Preferences
-from popup_gui.tray.small_window import SmallWindow
-from popup_gui.widgets.field import Field, Kit
+from popup_gui.widgets.field import Field, FieldContext
 from popup_gui.widgets.label import Hairline, Label
 from popup_gui.widgets.layout import column, row
 from popup_gui.widgets.scrolling import scrolls_quietly
 from popup_gui.widgets.switches import Number, Segments, Switch
 from popup_gui.widgets.text import Text
+from popup_gui.windows.small_window import SmallWindow
 from popup_protocol import paths
 
 _RESTYLING = ("theme", "language", "text_size")
@@ -48,7 +48,7 @@ class SettingsWindow(SmallWindow):
         themes = {"dark": tr("Dark"), "light": tr("Light"), "system": tr("System")}
         languages = {"en": "English", "zh": "中文", "system": tr("System")}
         phrases = "\n".join(settings.quick_replies)
-        self.controls["quick_replies"] = Field(Kit(tr), tr("Quick replies"), phrases, self._typed, lines=2)
+        self.controls["quick_replies"] = Field(FieldContext(tr), tr("Quick replies"), phrases, self._typed, lines=2)
         form = column(
             self._row("theme", tr("Theme"), lambda value, set_: Segments(themes, value, set_)),
             self._row("language", tr("Language"), lambda value, set_: Segments(languages, value, set_)),
@@ -93,7 +93,8 @@ class SettingsWindow(SmallWindow):
         return line
 
     def _set(self, name: str, value: object) -> None:
-        self._last_changed, self._changing = name, True
+        self._last_changed = name
+        self._changing = True
         self._preferences.change(**{name: value})
         self._changing = False
         if name in _RESTYLING:
@@ -108,7 +109,8 @@ class SettingsWindow(SmallWindow):
         self._typing_paused.start()
 
     def _save_phrases(self) -> None:
-        phrases, self._phrases = self._phrases, None
+        phrases = self._phrases
+        self._phrases = None
         if phrases is not None:
             self._set("quick_replies", phrases)
 

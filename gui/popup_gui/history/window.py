@@ -8,19 +8,19 @@ from PySide6.QtCore import QEvent, QObject, QRectF, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QPaintEvent
 from PySide6.QtWidgets import QApplication
 
-from popup_gui.language import Tr
+from popup_gui.language import Translate
 from popup_gui.look import paint
 from popup_gui.look.theme import BOLD, MEDIUM, color, font, px
 from popup_gui.look.tokens import TINT, Color
-from popup_gui.tray.small_window import SmallWindow
 from popup_gui.widgets.button import Button, Look, Pressable
-from popup_gui.widgets.field import Field, Kit
+from popup_gui.widgets.field import Field, FieldContext
 from popup_gui.widgets.keys import chord_of
 from popup_gui.widgets.label import Hairline, Label
 from popup_gui.widgets.layout import beside_gutter, column, discard, row
 from popup_gui.widgets.scrolling import Rows
 from popup_gui.widgets.text import Text
 from popup_gui.windows.askers import asker_name
+from popup_gui.windows.small_window import SmallWindow
 from popup_protocol.stored import history
 from popup_protocol.stored.history import Record
 from popup_protocol.text import one_line
@@ -29,7 +29,7 @@ _ROW_HEIGHT = 52
 _READ_AHEAD_ROWS = 50
 
 
-def _outcome(tr: Tr, record: Record) -> tuple[str, Color]:
+def _outcome(tr: Translate, record: Record) -> tuple[str, Color]:
     return {
         "answered": (tr("Answered"), Color.GREEN_TEXT),
         "confirmed": (tr("Confirmed"), Color.GREEN_TEXT),
@@ -48,9 +48,12 @@ def _when_and_who(record: Record) -> str:
 
 
 class _RecordRow(Pressable):
-    def __init__(self, tr: Tr, record: Record, select: Callable[[], None], is_selected: Callable[[], bool]) -> None:
+    def __init__(
+        self, tr: Translate, record: Record, select: Callable[[], None], is_selected: Callable[[], bool]
+    ) -> None:
         super().__init__(one_line(record.topic), select)
-        self._record, self._is_selected = record, is_selected
+        self._record = record
+        self._is_selected = is_selected
         self._outcome, self._ink = _outcome(tr, record)
         self.setAccessibleDescription(f"{self._outcome} {_when_and_who(record)}")
 
@@ -73,7 +76,7 @@ class _RecordRow(Pressable):
 
 
 class HistoryWindow(SmallWindow):
-    def __init__(self, tr: Tr, is_on: bool) -> None:
+    def __init__(self, tr: Translate, is_on: bool) -> None:
         super().__init__()
         self._tr = tr
         self.records: list[Record] = []
@@ -81,11 +84,13 @@ class HistoryWindow(SmallWindow):
         self._batches: Iterator[list[Record]] = iter(())
         self._reading = QTimer(self, interval=0)
         self._reading.timeout.connect(self._read_on)
-        self._search = Field(Kit(tr), tr("Search"), "", self._find, tr("Search"))
+        self._search = Field(FieldContext(tr), tr("Search"), "", self._find, tr("Search"))
         self._search.editor.installEventFilter(self)
         self._rows = self._new_rows()
         self._list = column(beside_gutter(self._search), 4, self._rows)
-        self._topic, self._question, self._answer = Label("", font(15, BOLD)), Text(tr, font(13)), Text(tr, font(13))
+        self._topic = Label("", font(15, BOLD))
+        self._question = Text(tr, font(13))
+        self._answer = Text(tr, font(13))
         self._answer_label = Label(tr("Your answer"), font(12), Color.SECONDARY)
         detail = column(8, self._topic, 4, self._question, 8, self._answer_label, self._answer, None)
         panes = row(self._list, 6, detail, margins=(16, 10, 10, 6))
@@ -132,8 +137,10 @@ class HistoryWindow(SmallWindow):
         return Rows(0, make, px(_ROW_HEIGHT))
 
     def _find(self, words: str) -> None:
-        self.records, self._batches = [], history.search(words.split())
-        old, self._rows = self._rows, self._new_rows()
+        self.records = []
+        self._batches = history.search(words.split())
+        old = self._rows
+        self._rows = self._new_rows()
         self._list.insertWidget(self._list.indexOf(old), self._rows, 1)
         self._list.removeWidget(old)
         discard(old)

@@ -5,7 +5,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLayout, QWidget
 
 from popup_gui import system
-from popup_gui.language import Tr
+from popup_gui.language import Translate
 from popup_gui.look import icons
 from popup_gui.look.theme import BOLD, font, px
 from popup_gui.look.tokens import Color
@@ -27,7 +27,7 @@ class SmallWindow(Frame):
         self._column = column(on=self.content)
         self._view: QWidget | None = None
 
-    def fill(self, tr: Tr, title: str, body: QLayout, width: int, height: int | None = None) -> None:
+    def fill(self, tr: Translate, title: str, body: QLayout, width: int, height: int | None = None) -> None:
         """Call again to replace what it holds."""
         bar, view = DragBar(), QWidget()
         heading = Label(title, font(14, BOLD), Color.TEXT, inset=0)

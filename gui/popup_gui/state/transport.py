@@ -8,7 +8,7 @@ from popup_protocol.wire.messages import Message
 Route = tuple[bytes, ...]
 
 
-class Wire(Protocol):
+class Transport(Protocol):
     def send(self, route: Route, message: Message) -> bool:
         """False if that connection has closed."""
 

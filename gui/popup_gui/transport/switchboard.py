@@ -9,8 +9,8 @@ from PySide6.QtCore import QObject, QTimer
 from popup_gui.state.exchange import Exchange, Pack
 from popup_gui.state.inbox import Inbox
 from popup_gui.state.trace import Tracer
-from popup_gui.state.wire import Route
-from popup_gui.wire.router import Router
+from popup_gui.state.transport import Route
+from popup_gui.transport.router import Router
 from popup_protocol.stored import pairings
 from popup_protocol.stored.access import Identity
 from popup_protocol.wire import messages

@@ -1,0 +1,1 @@
+"""The settings that are in force in this process."""

@@ -1,0 +1,1 @@
+"""The socket on which the GUI talks to brokers."""

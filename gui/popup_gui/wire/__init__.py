@@ -1,1 +1,0 @@
-"""The GUI's end of the wire."""
