@@ -35,6 +35,10 @@ def _run(flags: argparse.Namespace) -> int:
 
         print(set_autostart(flags.autostart == "on"))
         return 0
+    if flags.lex:
+        from popup_gui.markup.lexing import serve
+
+        return serve()
     if flags.probe:
         from popup_gui.startup.probe import probe
 
@@ -58,4 +62,6 @@ def _parser() -> argparse.ArgumentParser:
     # For brokers and `popup-mcp doctor`.
     action.add_argument("--detach", action="store_true", help=argparse.SUPPRESS)
     action.add_argument("--probe", action="store_true", help=argparse.SUPPRESS)
+    # The GUI's own helper, which colours code.
+    action.add_argument("--lex", action="store_true", help=argparse.SUPPRESS)
     return parser

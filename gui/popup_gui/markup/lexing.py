@@ -1,0 +1,69 @@
+"""The helper process that runs Pygments for `highlight.py`. It reads a request a line, and writes a reply a line."""
+
+import faulthandler
+import json
+import sys
+from functools import lru_cache
+from pathlib import PureWindowsPath
+
+from pygments.lexer import Lexer
+from pygments.lexers import find_lexer_class_by_name, find_lexer_class_for_filename
+from pygments.util import ClassNotFound
+
+_LEXING_SECONDS = 3
+_IDLE_SECONDS = 10
+# The start of a token's type, and the name of its colour in `look/tokens.py`.
+_INKS = {
+    "Token.Comment": "SECONDARY",
+    "Token.Generic.Prompt": "SECONDARY",
+    "Token.Keyword": "PURPLE_TEXT",
+    "Token.Operator.Word": "PURPLE_TEXT",
+    "Token.Literal.String": "GREEN_TEXT",
+    "Token.Literal.Number": "ORANGE_TEXT",
+    "Token.Name.Decorator": "ORANGE_TEXT",
+    **dict.fromkeys((f"Token.Name.{kind}" for kind in ("Function", "Class", "Tag", "Builtin")), "BLUE_TEXT"),
+}
+
+
+def serve() -> int:
+    # faulthandler's watchdog is written in C, so it can end the process even within a regular expression.
+    faulthandler.dump_traceback_later(_IDLE_SECONDS, exit=True)
+    for request in sys.stdin.buffer:
+        faulthandler.dump_traceback_later(_LEXING_SECONDS, exit=True)
+        print("started", flush=True)
+        print(json.dumps(spans(*json.loads(request))), flush=True)
+        faulthandler.dump_traceback_later(_IDLE_SECONDS, exit=True)
+    return 0
+
+
+def spans(text: str, language: str, file_name: str = "") -> list[tuple[int, int, str]]:
+    """Some lexers drop or rewrite text. Colouring stops at the first token that is not the text's next piece."""
+    lexer = _lexer(language, PureWindowsPath(file_name).name)
+    if lexer is None:
+        return []
+    found: list[tuple[int, int, str]] = []
+    # Lexers for terminal sessions ignore a last line that has no line break.
+    whole, start = text + "\n", 0
+    for _, kind, token in lexer.get_tokens_unprocessed(whole):
+        if not whole.startswith(token, start):
+            break
+        end = min(start + len(token), len(text))
+        if end > start and (ink := _ink(str(kind))):
+            joins_last = found and found[-1][1:] == (start, ink)
+            found.append((found.pop()[0] if joins_last else start, end, ink))
+        start += len(token)
+    return found
+
+
+@lru_cache(32)
+def _lexer(language: str, file_name: str) -> Lexer | None:
+    try:
+        kind = find_lexer_class_by_name(language) if language else find_lexer_class_for_filename(file_name)
+    except ClassNotFound:
+        kind = find_lexer_class_for_filename(file_name or f"file.{language}")
+    return kind() if kind else None
+
+
+@lru_cache(512)
+def _ink(kind: str) -> str | None:
+    return next((ink for start, ink in _INKS.items() if kind.startswith(start)), None)

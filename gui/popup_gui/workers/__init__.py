@@ -1,0 +1,116 @@
+"""The one way to do slow work: `run` does a job on another thread, and hands its result back on the Qt thread.
+
+A job must not touch widgets, or state that the Qt thread changes. It also shares Python's interpreter lock with the
+Qt thread, so no single call in it may keep that lock for long, as a slow regular expression would.
+"""
+
+import logging
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+from shiboken6 import isValid
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+# The Qt thread needs the interpreter lock many times for one key press. By default it would wait 5 ms each time.
+_SWITCH_SECONDS = 0.0002
+
+
+@dataclass
+class Job:
+    work: Callable[[], Any]
+    done: Callable[[Any], object] | None
+    failed: Callable[[Exception], object] | None
+    owner: QObject | None
+    cancelled: bool = False
+
+    def cancel(self) -> None:
+        """The job is skipped if it has not begun. Neither of its callbacks is called after this."""
+        self.cancelled = True
+
+    @property
+    def wanted(self) -> bool:
+        return not self.cancelled and (self.owner is None or isValid(self.owner))
+
+
+def run(
+    work: Callable[[], T],
+    done: Callable[[T], object] | None = None,
+    *,
+    owner: QObject | None = None,
+    failed: Callable[[Exception], object] | None = None,
+    lane: str = "general",
+) -> Job:
+    """Call this on the Qt thread. Later, `done` gets the result there, or `failed` gets the exception.
+
+    Neither is called once `owner` has been deleted. Jobs in the same lane run one at a time, in the order given.
+    """
+    job = Job(work, done, failed, owner)
+    _lanes().add(lane, job)
+    return job
+
+
+def is_idle() -> bool:
+    """Whether every job has run and has been handed back."""
+    return not _lanes().waiting
+
+
+class _Lanes(QObject):
+    """The queues belong to the Qt thread. Each job gets a thread that ends with it, so none is left while idle."""
+
+    _ended = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        # The first job of each lane is the one that is running.
+        self.waiting: dict[str, deque[Job]] = {}
+        self._ended.connect(self._call, Qt.ConnectionType.QueuedConnection)
+        sys.setswitchinterval(_SWITCH_SECONDS)
+
+    def add(self, lane: str, job: Job) -> None:
+        queue = self.waiting.setdefault(lane, deque())
+        queue.append(job)
+        if len(queue) == 1:
+            self._start_next(lane)
+
+    def _start_next(self, lane: str) -> None:
+        queue = self.waiting[lane]
+        while queue and not queue[0].wanted:
+            queue.popleft()
+        if queue:
+            threading.Thread(target=self._work, args=(lane, queue[0].work), name=lane, daemon=True).start()
+        else:
+            del self.waiting[lane]
+
+    def _work(self, lane: str, work: Callable[[], Any]) -> None:
+        try:
+            ending = partial(self._hand_back, lane, work(), None)
+        except Exception as error:  # noqa: BLE001
+            ending = partial(self._hand_back, lane, None, error)
+        self._ended.emit(ending)
+
+    def _call(self, ending: Callable[[], None]) -> None:
+        ending()
+
+    def _hand_back(self, lane: str, result: object, error: Exception | None) -> None:
+        job = self.waiting[lane].popleft()
+        self._start_next(lane)
+        if error is not None and job.failed is None:
+            log.error("a job in the lane %r failed", lane, exc_info=error)
+        elif error is not None and job.failed and job.wanted:
+            job.failed(error)
+        elif job.done and job.wanted:
+            job.done(result)
+
+
+@cache
+def _lanes() -> _Lanes:
+    return _Lanes()
