@@ -46,15 +46,14 @@ CARDS = (520, 100, 1, 800)
 FIRST_RECORD = (440, 300, 1, 60)
 MANY_BROKERS = """
 import sys
-from popup_broker.bus.link import Link
-from popup_broker.bus.ui_bus import UiBus
-from popup_broker.tools import TOOLS
+from popup_broker.bus.client import Client
+from popup_protocol.tools import TOOLS
 from popup_protocol.wire.messages import Asker
-tool, links = TOOLS["confirm-action"], []
+tool, clients = TOOLS["confirm-action"], []
 for broker in range(100):
-    links.append(Link(bus := UiBus()))
+    clients.append(client := Client())
     for number in range(10):
-        bus.open(tool, tool.parse({"topic": f"{broker}.{number}", "title": "T", "message": "M"}), Asker(), None, print)
+        client.ask(tool, tool.parse({"topic": f"{broker}.{number}", "title": "T", "message": "M"}), Asker())
 sys.stdin.read()
 """
 

@@ -34,6 +34,8 @@ def main():
             f"--distpath={BUILD / 'bin'}",
             # Commands are imported by name, when they run.
             "--collect-submodules=popup_broker",
+            "--collect-submodules=popup_gui",
+            "--collect-submodules=popup_protocol",
             "--collect-data=popup_gui",
             "--recursive-copy-metadata=popup-mcp",
             *(f"--exclude-module={name}" for name in ("tkinter", "mypy", "hypothesis", "pytest", "setuptools")),

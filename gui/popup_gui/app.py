@@ -12,17 +12,19 @@ from PySide6.QtCore import QObject, QSocketNotifier, QTimer
 from PySide6.QtWidgets import QApplication
 
 from popup_gui.config.preferences import Preferences
+from popup_gui.dialogs import new_draft
 from popup_gui.look import icons
 from popup_gui.pictures import packing
 from popup_gui.state import housekeeping
 from popup_gui.state.entry import Entry
 from popup_gui.state.geometry import WindowState
-from popup_gui.state.inbox import Inbox
+from popup_gui.state.inbox import Inbox, Listener
 from popup_gui.state.journal import Journal
+from popup_gui.state.journal_file import JournalFile
 from popup_gui.transport.switchboard import Order, Switchboard
 from popup_gui.tray.alerts import Alerts
 from popup_gui.tray.tray import Tray
-from popup_gui.windows.manager import WindowManager, admit
+from popup_gui.windows.manager import WindowManager
 from popup_gui.windows.template import WindowContext
 from popup_protocol import paths
 from popup_protocol.stored import access
@@ -49,7 +51,7 @@ class App(QObject):
         self._application = application
         self._preferences = preferences = Preferences()
         application.setWindowIcon(icons.application_icon())
-        self._inbox = inbox = Inbox(admit, Journal(paths.drafts_file()))
+        self._inbox = inbox = Inbox(new_draft, Journal(JournalFile(paths.drafts_file())), time.time)
         context = WindowContext(
             inbox, preferences, WindowState(paths.window_state_file()), lambda: self._tray.open_menu()
         )
@@ -65,15 +67,14 @@ class App(QObject):
         self._windows.refreshed.connect(self._recount_soon.start)
         self._save_soon = QTimer(self, singleShot=True, interval=_SAVE_DRAFTS_MS)
         self._save_soon.timeout.connect(inbox.save_drafts)
-        inbox.on_draft_change = self._draft_changed
-        inbox.on_outcome = self._record
+        inbox.subscribe(Listener(draft_changed=self._draft_changed, ended=self._record))
         self._tidied = (0.0, -1)
         preferences.changed.connect(self._tidy)
 
     def run(self) -> NoReturn:
         self._inbox.restore()
         if self._inbox.entries:
-            QTimer.singleShot(_BROKERS_RETURN_MS, self, self._inbox.give_up_on_dormant)
+            QTimer.singleShot(_BROKERS_RETURN_MS, self, self._inbox.stop_waiting_for_brokers)
         # After the first request has been drawn, which is what the person is waiting for.
         QTimer.singleShot(500, self, self._finish_starting)
         self._leave_on_signals()

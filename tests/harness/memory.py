@@ -3,12 +3,13 @@
 import itertools
 
 from popup_broker.bus.ui_bus import UiBus
-from popup_broker.tools import TOOLS
+from popup_gui.dialogs import new_draft
 from popup_gui.state.exchange import Exchange
-from popup_gui.state.inbox import Inbox
+from popup_gui.state.inbox import Inbox, Listener
 from popup_gui.state.journal import Journal
+from popup_gui.state.journal_file import JournalFile
 from popup_gui.state.trace import Tracer
-from popup_gui.windows.manager import admit
+from popup_protocol.tools import TOOLS
 from popup_protocol.wire.codec import decode, encode
 from popup_protocol.wire.messages import Asker
 
@@ -34,9 +35,9 @@ class Gui:
     def start(self):
         """Also stands for a crash: nothing is kept but the journal."""
         self.connected, self.replies = set(), {}
-        self.inbox = Inbox(admit, Journal(self._journal_path), self.clock)
-        self.inbox.on_outcome = lambda entry, outcome: self.history.append((outcome, entry.draft.summary()))
-        self.exchange = Exchange(self.inbox, self, lambda files: (), Tracer(self), self.clock)
+        self.inbox = Inbox(new_draft, Journal(JournalFile(self._journal_path)), self.clock)
+        self.inbox.subscribe(Listener(ended=lambda entry, how: self.history.append((how, entry.draft.summary()))))
+        self.exchange = Exchange(self.inbox, self, lambda files, done: done(()), Tracer(self), self.clock)
         self.inbox.restore()
 
     @property

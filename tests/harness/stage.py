@@ -1,21 +1,24 @@
 """The real inbox and windows in this process, with input sent to the native window as the system would."""
 
 import itertools
+import time
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
-from popup_broker.tools import TOOLS
 from popup_gui.config.preferences import Preferences
+from popup_gui.dialogs import new_draft
 from popup_gui.state.entry import Sender
 from popup_gui.state.geometry import WindowState
 from popup_gui.state.inbox import Inbox
 from popup_gui.state.journal import Journal
-from popup_gui.windows.manager import WindowManager, admit
+from popup_gui.state.journal_file import JournalFile
+from popup_gui.windows.manager import WindowManager
 from popup_gui.windows.template import WindowContext
 from popup_protocol import paths
+from popup_protocol.tools import TOOLS
 from popup_protocol.wire.messages import Asker, InteractionPayload, Sync, UiHints
 
 DRINK = {"question": "Drink?", "options": ["Tea", "Coffee", "Water"]}
@@ -26,7 +29,7 @@ class Stage:
     def __init__(self, qtbot):
         self.qtbot = qtbot
         self.preferences = Preferences()
-        self.inbox = Inbox(admit, Journal(paths.drafts_file()))
+        self.inbox = Inbox(new_draft, Journal(JournalFile(paths.drafts_file())), time.time)
         self.manager = WindowManager(
             WindowContext(self.inbox, self.preferences, WindowState(paths.window_state_file()))
         )

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from popup_broker.server.catalog import published_tools
-from popup_broker.tools import TOOLS
-from popup_broker.tools.tool import Failure
+from popup_protocol.tools import TOOLS
+from popup_protocol.tools.tool import Failure
 
 ASK, CONFIRM, NOTIFY = TOOLS["ask-user-question"], TOOLS["confirm-action"], TOOLS["notify-user"]
 OPTIONS = [{"label": "Tea"}, {"label": "Coffee"}]

@@ -1,7 +1,7 @@
 import pytest
 
 from popup_broker.hosts.table import default_max_wait
-from popup_broker.tools.tool import Failure
+from popup_protocol.tools.tool import Failure
 from popup_protocol.wire.codec import encode
 from popup_protocol.wire.messages import MAX_FRAME_BYTES
 from tests.harness.memory import CONFIRMATION, QUESTION
@@ -61,8 +61,7 @@ def test_the_ten_minutes_run_from_the_answer_and_not_from_its_arrival(gui, broke
     gui.inbox.respond(gui.queue[0], gui.queue[0].draft.decide(True))
     clock.now += 601
     broker.talk()
-    with pytest.raises(Failure, match="expired"):
-        broker.bus.resume(request.ticket, lambda: None)
+    assert "expired" in str(broker.collect(broker.bus.resume(request.ticket, lambda: None)))
 
 
 def test_the_thousand_and_first_open_request_is_refused(broker):

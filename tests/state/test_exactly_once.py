@@ -8,8 +8,8 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from popup_broker.tools.results import result_of
-from popup_broker.tools.tool import Failure
+from popup_broker.bus.results import result_of
+from popup_protocol.tools.tool import Failure
 from tests.harness.memory import CONFIRMATION, QUESTION, Broker, Clock, Gui
 
 # Few, so that repeats are common.
@@ -44,7 +44,7 @@ class ExactlyOnce(RuleBasedStateMachine):
         broker = pick(self.brokers, who)
         request = broker.call(pick(ARGUMENTS, what))
         assert request not in self.waiting, "two calls that wait at once must be two requests"
-        assert not (request.tool.is_consent and request.outcome), "consent already given was joined"
+        assert not (request.tool.asks_consent and request.outcome), "consent already given was joined"
         self.pending.pop(request, None)
         self.waiting[request] = broker
         if talks:
@@ -111,7 +111,7 @@ class ExactlyOnce(RuleBasedStateMachine):
         self.gui.clock.now += 2
         self.gui.exchange.tick()
         if grace_ends:
-            self.gui.inbox.give_up_on_dormant()
+            self.gui.inbox.stop_waiting_for_brokers()
 
     def write(self, entry, text):
         self.written_over |= {word for word in self.given if word in entry.draft.summary()}
@@ -121,7 +121,7 @@ class ExactlyOnce(RuleBasedStateMachine):
         assert not isinstance(outcome, Failure), outcome
         result = result_of(request.tool, request.arguments, outcome)
         word = result.get("extraInfo") or result["notes"][0].rpartition(" ")[2]
-        assert self.given[word] == (broker.bus._broker_id, request.payload.id)
+        assert self.given[word] == (broker.bus.broker_id, request.payload.id)
         assert word not in self.received
         self.received.add(word)
 

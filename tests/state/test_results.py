@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from popup_broker.bus.results import result_of
 from popup_broker.server import mcp_results
-from popup_broker.tools import TOOLS
-from popup_broker.tools.results import result_of
-from popup_broker.tools.tool import Failure
 from popup_gui.state.drafts.question import QuestionnaireDraft
 from popup_protocol.text import one_line, visible
+from popup_protocol.tools import TOOLS
+from popup_protocol.tools.tool import Failure
 from popup_protocol.wire.messages import Answer, Attachment, UiResponse
 from tests.harness.memory import CONFIRMATION, QUESTION
 

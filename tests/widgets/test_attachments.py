@@ -57,7 +57,7 @@ def test_a_dropped_file_is_copied_at_once_and_never_moved(stage, tmp_path):
     entry, log = stage.ask(), file_of(tmp_path, "日志 #1.txt", 3)
     assert drop(stage, log).dropAction() == Qt.DropAction.CopyAction
     log.write_text("changed since")
-    assert [(sent.name, sent.data, sent.image) for sent in packing.pack(entry.draft.attachments)] == [
+    assert [(sent.name, sent.data, sent.image) for sent in packing.packed(entry.draft.attachments)] == [
         ("日志 #1.txt", bytes(3), None)
     ]
 
@@ -87,7 +87,7 @@ def test_large_pictures_are_scaled_to_share_the_result_and_their_files_are_not(s
     entry = stage.ask()
     noise(1000).save(str(tmp_path / "noise.png"))
     drop(stage, *[tmp_path / "noise.png"] * 3)
-    packed = packing.pack(entry.draft.attachments)
+    packed = packing.packed(entry.draft.attachments)
     assert sum(len(sent.image) for sent in packed) <= 600_000
     assert [(QImage.fromData(sent.image).isNull(), QImage.fromData(sent.data).width()) for sent in packed] == [
         (False, 1000)

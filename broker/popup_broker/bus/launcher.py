@@ -25,8 +25,8 @@ class CannotStart(Exception):
     pass
 
 
-def ensure_gui() -> Endpoint:
-    """The running GUI, started if need be."""
+def ensure_gui(protocol: int = 1) -> Endpoint:
+    """A running GUI that speaks at least that version of the protocol. One is started if need be."""
     try:
         endpoint = access.running_endpoint()
         if endpoint and not _is_outdated(endpoint):
@@ -34,7 +34,7 @@ def ensure_gui() -> Endpoint:
         # Held across a handover too, so that an older broker cannot put its own GUI back.
         with access.lock("spawn").acquire(timeout=_START_SECONDS + 5, poll_interval=0.02):
             endpoint = access.running_endpoint()
-            if endpoint and not (_is_outdated(endpoint) and _retire(endpoint)):
+            if endpoint and not (_is_outdated(endpoint) and _retire(endpoint, protocol)):
                 return endpoint
             return _start()
     except filelock.Timeout:
@@ -59,9 +59,9 @@ def _is_outdated(endpoint: Endpoint) -> bool:
     return theirs < (messages.PROTOCOL_VERSION, release_numbers(release()))
 
 
-def _retire(endpoint: Endpoint) -> bool:
-    """A GUI that speaks this protocol is left alone while the person is using it."""
-    must_go = endpoint.protocol < messages.PROTOCOL_VERSION
+def _retire(endpoint: Endpoint, protocol: int) -> bool:
+    """A GUI that can show the waiting requests is left alone while the person is using it."""
+    must_go = endpoint.protocol < protocol
     command = Command(name="retire" if must_go else "retire-if-idle", version=endpoint.protocol)
     try:
         agreed = isinstance(exchange(endpoint.address, command), Done)

@@ -13,10 +13,10 @@ import zmq
 from zmq.utils.monitor import parse_monitor_message
 
 from popup_broker.bus.routes import LocalRoute, PairedRoute, Route
-from popup_broker.bus.ui_bus import UiBus
-from popup_broker.tools.tool import Failure, NoWindow
+from popup_broker.bus.ui_bus import NoWindow, UiBus
 from popup_protocol.stored import pairings
 from popup_protocol.stored.access import Address
+from popup_protocol.tools.tool import Failure
 from popup_protocol.wire.client import client_socket
 from popup_protocol.wire.codec import BadMessage, decode, encode
 from popup_protocol.wire.messages import Refused, Sync, SyncReply
@@ -47,7 +47,7 @@ class _Connection:
 class Link:
     def __init__(self, bus: UiBus) -> None:
         self._bus = bus
-        self._local = LocalRoute()
+        self._local = LocalRoute(bus)
         self._route: Route = self._local
         self._connection: _Connection | None = None
         self._retry_at = 0.0
@@ -158,6 +158,10 @@ class Link:
             return  # It was a probe, or the reply to a superseded sync.
         except BadMessage as error:
             raise Failure(f"The window's reply could not be read ({error}). Run `popup-mcp-gui --quit`.") from None
+        if isinstance(reply, Refused) and reply.version < sync.version:
+            self._drop()
+            self._route.too_old(reply.version)
+            return
         if not isinstance(reply, SyncReply):
             raise Failure(f"The window refused: {reply.reason if isinstance(reply, Refused) else 'no reason given'}")
         connection.unanswered = None

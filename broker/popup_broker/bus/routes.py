@@ -1,20 +1,20 @@
-"""The two places a GUI can be, and what trouble with each means."""
+"""Routes to a local or a paired GUI, and the error that each reports when it cannot be reached."""
 
 import time
 from collections import Counter
 from typing import Protocol
 
 from popup_broker.bus import launcher
-from popup_broker.bus.ui_bus import UiBus
-from popup_broker.tools.tool import Failure, NoWindow
+from popup_broker.bus.ui_bus import NoWindow, UiBus
 from popup_protocol.stored import access
 from popup_protocol.stored.access import Address, Endpoint
+from popup_protocol.tools.tool import Failure
 
 
 class Route(Protocol):
     """Methods raise Failure to fail every unsettled request."""
 
-    # How long the GUI may say nothing: six missed replies.
+    # How many seconds the GUI may go without replying before `silent` is called.
     patience: float
 
     def find(self, may_start: bool) -> Address | None: ...
@@ -29,6 +29,9 @@ class Route(Protocol):
 
     def silent(self) -> None: ...
 
+    def too_old(self, protocol: int) -> None:
+        """The GUI refused a request that needs a later protocol than its own."""
+
 
 class LocalRoute:
     patience = 30.0
@@ -37,13 +40,15 @@ class LocalRoute:
     _MOST_GUIS = 12
     _MOST_TRIES_PER_GUI = 25
 
-    def __init__(self) -> None:
+    def __init__(self, bus: UiBus) -> None:
+        self._bus = bus
         self._endpoint: Endpoint | None = None
         self._losses: Counter[int] = Counter()
 
     def find(self, may_start: bool) -> Address | None:
+        protocol = max((request.protocol_needed for request in self._bus.unsettled()), default=1)
         try:
-            self._endpoint = launcher.ensure_gui() if may_start else access.running_endpoint()
+            self._endpoint = launcher.ensure_gui(protocol) if may_start else access.running_endpoint()
         except launcher.CannotStart as error:
             raise NoWindow(f"No window can be shown: {error}.") from None
         return self._endpoint.address if self._endpoint else None
@@ -64,6 +69,10 @@ class LocalRoute:
     def silent(self) -> None:
         if self._endpoint and not launcher.kill_gui(self._endpoint):
             raise Failure(f"The popup-mcp window is hung and could not be ended. End process {self._endpoint.pid}.")
+
+    def too_old(self, protocol: int) -> None:
+        # The next `find` makes that GUI hand over. Counting the loss ends the attempts if it never does.
+        self.lost(key_refused=False)
 
 
 class PairedRoute:
@@ -103,3 +112,9 @@ class PairedRoute:
     def silent(self) -> None:
         # The silence may have been a large attachment on a slow line, which must get through in the end.
         self.patience = min(600, self.patience * 2)
+
+    def too_old(self, protocol: int) -> None:
+        message = "The desktop's popup-mcp is too old to show this request. Upgrade it there, and restart its window."
+        for request in self._bus.unsettled():
+            if request.protocol_needed > protocol:
+                self._bus.fail(request, Failure(message))

@@ -1,10 +1,11 @@
-"""The broker's open requests. No I/O, and no clock but the one it is given.
+"""The broker's open requests. The bus does no I/O, and is given its clock.
 
 The rules:
 - A request is settled once, by the first answer, timeout or failure. Later ones are ignored.
 - A settled request is collected once. Only then is the GUI told that its answer was delivered.
-- A request that no call waits on stays open. The same call again joins it, except that consent which has
-  already been given is only handed to its ticket, and only while it is fresh.
+- A request that no call waits on stays open, and the same call again joins it. But asking again for consent that has
+  already been decided opens a new request. It never reuses an earlier yes.
+- Consent expires ten minutes after the person gave it, even if a call was waiting all along.
 - A cancelled request is simply no longer wanted, so the GUI keeps whatever the person had put into it.
 """
 
@@ -12,48 +13,67 @@ import itertools
 import math
 import secrets
 import threading
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
-from popup_broker.tools.tool import Failure, UiTool
 from popup_protocol.tools.arguments import ToolRequest
+from popup_protocol.tools.tool import AnyTool, Failure
 from popup_protocol.wire.codec import encode
-from popup_protocol.wire.messages import MAX_OPEN_REQUESTS, Answer, Asker, InteractionPayload, Sync, SyncReply, UiHints
+from popup_protocol.wire.messages import (
+    MAX_FRAME_BYTES,
+    MAX_OPEN_REQUESTS,
+    Answer,
+    Asker,
+    InteractionPayload,
+    Sync,
+    SyncReply,
+    UiHints,
+)
 
 CONSENT_KEEPS_SECONDS = 600
 ANSWER_KEEPS_SECONDS = 86400
-# A batch ends with the payload that takes it past this, which leaves it well inside the frame limit.
+# A sync carries new payloads up to this size, or else a single larger one.
 _BATCH_BYTES = 1 << 20
+# The rest of a frame is left for the sync's lists of ids.
+_MOST_PAYLOAD_BYTES = MAX_FRAME_BYTES - (1 << 18)
 
 Waiter = Callable[[], object]
 
 
+class NoWindow(Failure):
+    """The GUI could not be started, so the request never reached the person."""
+
+
 @dataclass(eq=False)
 class Request:
-    tool: UiTool[Any]
+    tool: AnyTool
     arguments: ToolRequest
     payload: InteractionPayload
+    size: int
     opened_at: float
-    # While open, when it times out. Once settled, when it is dropped if nobody collects it.
+    # While it is open, this is when it times out. Once it is settled, this is when its outcome expires.
     deadline: float
-    # Called, on any thread, when it is settled or another call takes over the wait.
+    # Called, on any thread, when the request is settled or another call takes over the wait.
     waiter: Waiter | None
+    # What a `pending` result calls `requestId`.
     ticket: str = field(default_factory=lambda: secrets.token_hex(12))
     outcome: Answer | Failure | None = None
     sent: bool = False
     reached_gui: bool = False
 
+    @property
+    def protocol_needed(self) -> int:
+        return self.tool.protocol_needed(self.arguments)
+
 
 class UiBus:
-    """Safe to use from the callers' thread and the link's at once."""
+    """Safe to use from the callers' thread and the link's thread at once."""
 
-    def __init__(self, clock: Callable[[], float] = time.time) -> None:
-        # Wall time, because a timeout and the freshness of consent must also run while the machine sleeps.
+    def __init__(self, clock: Callable[[], float]) -> None:
+        """The clock must be wall time, because timeouts and consent also grow old while the machine sleeps."""
         self._clock = clock
         self.on_change: Callable[[], None] = lambda: None
-        self._broker_id = secrets.token_hex(16)
+        self.broker_id = secrets.token_hex(16)
         self._lock = threading.RLock()
         self._numbers = itertools.count(1)
         self._serials = itertools.count(1)
@@ -61,18 +81,25 @@ class UiBus:
         self._delivered: set[str] = set()
         self._returned: set[str] = set()
         self._sync_due = False
+        self._last_sync_at = 0.0
 
     # The callers' side.
 
     def open(
-        self, tool: UiTool[Any], arguments: ToolRequest, asker: Asker, timeout: float | None, waiter: Waiter
+        self,
+        tool: AnyTool,
+        arguments: ToolRequest,
+        asker: Asker,
+        timeout: float | None,
+        waiter: Waiter,
+        takes_over: bool = False,
     ) -> Request:
+        """With `takes_over`, an identical request is joined even if a call still seems to wait on it."""
         with self._lock:
             self.expire()
             for request in self._requests.values():
-                if request.waiter is None and _joinable(request) and request.arguments == arguments:
-                    request.waiter = waiter
-                    return request
+                if (takes_over or request.waiter is None) and _joinable(request) and request.arguments == arguments:
+                    return _wait_on(request, waiter)
             if len(self._requests) >= MAX_OPEN_REQUESTS:
                 raise Failure("One broker is limited to 1,000 open requests. Wait for answers before asking more.")
             payload = InteractionPayload(
@@ -84,7 +111,7 @@ class UiBus:
                 timeout_seconds=timeout,
             )
             now = self._clock()
-            request = Request(tool, arguments, payload, now, now + (timeout or math.inf), waiter)
+            request = Request(tool, arguments, payload, _size_of(payload), now, now + (timeout or math.inf), waiter)
             self._requests[payload.id] = request
             self._changed()
             return request
@@ -99,11 +126,7 @@ class UiBus:
                     "requestId is unknown, expired or already collected. This is not an answer and not consent. "
                     "If you still need one, ask again."
                 )
-            replaced = request.waiter
-            request.waiter = waiter
-            if replaced:
-                replaced()
-            return request
+            return _wait_on(request, waiter)
 
     def collect(self, request: Request, waiter: Waiter) -> Answer | Failure | None:
         """End a wait: take the outcome if there is one, or else leave the request open."""
@@ -145,6 +168,9 @@ class UiBus:
                     self._forget(request)
                 else:
                     request.deadline = math.inf
+                    if _is_consent(request, request.outcome):
+                        request.outcome = _stale_consent()
+                        self._changed()
             return min((request.deadline for request in self._requests.values()), default=math.inf) - now
 
     # The link's side.
@@ -160,18 +186,21 @@ class UiBus:
     def next_sync(self) -> Sync:
         with self._lock:
             self._sync_due = False
-            wanted = self._wanted()
+            self._last_sync_at = self._clock()
+            wanted, batch = self._wanted(), self._next_batch()
             return Sync(
-                broker=self._broker_id,
+                version=max((request.protocol_needed for request in batch), default=1),
+                broker=self.broker_id,
                 serial=next(self._serials),
                 want=tuple(wanted),
-                new=self._next_batch(),
+                new=tuple(map(self._payload_to_send, batch)),
                 held=tuple(id_ for id_, request in wanted.items() if request.outcome),
                 delivered=tuple(self._delivered),
                 returned=tuple(self._returned),
             )
 
     def receive(self, sync: Sync, reply: SyncReply) -> None:
+        """Take the reply to the latest sync."""
         with self._lock:
             self._delivered.difference_update(sync.delivered)
             self._returned.difference_update(sync.returned)
@@ -181,7 +210,7 @@ class UiBus:
                 request.reached_gui |= request.sent
             for answer in reply.answers:
                 if answered := self._requests.get(answer.id):
-                    self._settle(answered, answer, answer.age_seconds)
+                    self._take_answer(answered, answer)
             self._sync_due |= bool(self._wanted())
 
     def disconnected(self) -> None:
@@ -195,21 +224,41 @@ class UiBus:
     def _wanted(self) -> dict[str, Request]:
         return {id_: request for id_, request in self._requests.items() if not isinstance(request.outcome, Failure)}
 
-    def _next_batch(self) -> tuple[InteractionPayload, ...]:
-        batch, size = [], 0
+    def _next_batch(self) -> list[Request]:
+        batch: list[Request] = []
+        size = 0
         for request in self.unsettled():
-            if not request.sent and size < _BATCH_BYTES:
-                left = request.deadline - self._clock() if request.payload.timeout_seconds else None
-                batch.append(request.payload.model_copy(update={"timeout_seconds": left}))
-                size += len(encode(request.payload))
+            if not request.sent:
+                size += request.size
+                if batch and size > _BATCH_BYTES:
+                    break
+                batch.append(request)
                 request.sent = True
-        return tuple(batch)
+        return batch
 
-    def _settle(self, request: Request, outcome: Answer | Failure, age: float = 0) -> None:
+    def _payload_to_send(self, request: Request) -> InteractionPayload:
+        if not request.payload.timeout_seconds:
+            return request.payload
+        return request.payload.model_copy(update={"timeout_seconds": request.deadline - self._clock()})
+
+    def _take_answer(self, request: Request, answer: Answer) -> None:
+        stated_age = max(0, answer.age_seconds)
+        if not _is_consent(request, answer):
+            self._settle(request, answer, ANSWER_KEEPS_SECONDS - stated_age)
+            return
+        # The GUI states the age as of its reply, which may then have lain unread while this process was suspended.
+        # The reply was made after the sync was sent, so the time since then bounds the error.
+        greatest_age = stated_age + max(0, self._clock() - self._last_sync_at)
+        if greatest_age < CONSENT_KEEPS_SECONDS:
+            self._settle(request, answer, CONSENT_KEEPS_SECONDS - greatest_age)
+        elif stated_age >= CONSENT_KEEPS_SECONDS:
+            self._settle(request, _stale_consent())
+        # Otherwise its age is in doubt. The GUI repeats the answer, with its true age, in reply to the next sync.
+
+    def _settle(self, request: Request, outcome: Answer | Failure, keeps_seconds: float = ANSWER_KEEPS_SECONDS) -> None:
         if request.outcome is None:
             request.outcome = outcome
-            keeps = CONSENT_KEEPS_SECONDS if request.tool.is_consent else ANSWER_KEEPS_SECONDS
-            request.deadline = self._clock() + keeps - max(0, age)
+            request.deadline = self._clock() + keeps_seconds
             if request.waiter:
                 request.waiter()
             self._changed()
@@ -232,7 +281,39 @@ def timed_out(seconds: float) -> Failure:
     )
 
 
+def _stale_consent() -> Failure:
+    return Failure(
+        "The user's answer expired: it could not be delivered within ten minutes, perhaps because the machine slept. "
+        "This is not consent. If you still need it, ask again."
+    )
+
+
+def _size_of(payload: InteractionPayload) -> int:
+    """Encoding the payload here makes a bad one fail its own call, and not the sync that carries all the others."""
+    try:
+        size = len(encode(payload))
+    except (ValueError, TypeError, OverflowError) as error:
+        raise Failure(f"Nothing was shown, because the request cannot be encoded: {error}.") from None
+    if size > _MOST_PAYLOAD_BYTES:
+        raise Failure(f"One request is limited to {_MOST_PAYLOAD_BYTES:,} bytes, and this one takes {size:,}.")
+    return size
+
+
+def _wait_on(request: Request, waiter: Waiter) -> Request:
+    replaced, request.waiter = request.waiter, waiter
+    if replaced:
+        replaced()
+    return request
+
+
+def _is_consent(request: Request, outcome: Answer | Failure) -> bool:
+    try:
+        return isinstance(outcome, Answer) and request.tool.is_consent(request.arguments, outcome.response)
+    except ValueError:
+        return False  # It does not fit the request, so its call will fail.
+
+
 def _joinable(request: Request) -> bool:
     if isinstance(request.outcome, Answer):
-        return request.outcome.response.by_person and not request.tool.is_consent
+        return request.outcome.response.by_person and not request.tool.asks_consent
     return request.outcome is None

@@ -3,20 +3,17 @@
 import argparse
 import json
 import sys
-import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from popup_broker.bus.link import Link
-from popup_broker.bus.ui_bus import UiBus
+from popup_broker.bus.client import Client
 from popup_broker.server.options import Options, project_folder
-from popup_broker.tools import TOOLS
-from popup_broker.tools.results import result_of
-from popup_broker.tools.tool import Failure, Result, present
 from popup_protocol.text import encodable
+from popup_protocol.tools import TOOLS
 from popup_protocol.tools import confirm as confirm_tool
-from popup_protocol.tools import question as question_tool
+from popup_protocol.tools import questionnaire as question_tool
+from popup_protocol.tools.tool import Failure, Result, present
 
 
 def ask(flags: argparse.Namespace) -> int:
@@ -67,17 +64,11 @@ def _run(
 
 
 def _show(kind: str, arguments: dict[str, Any], options: Options) -> Result:
-    tool, bus, settled = TOOLS[kind], UiBus(), threading.Event()
-    parsed, waiter = tool.parse(arguments), settled.set
-    link = Link(bus)
-    try:
-        request = bus.open(tool, parsed, options.asker("Shell"), options.timeout_seconds, waiter)
-        # Short waits, because on Windows Ctrl+C does not interrupt one.
-        while not settled.wait(0.5):
-            bus.expire()
-        outcome = bus.collect(request, waiter)
-    finally:
-        link.close()
-    if outcome is None or isinstance(outcome, Failure):
-        raise outcome or Failure("The request ended without an answer.")
-    return result_of(tool, parsed, outcome)
+    tool = TOOLS[kind]
+    in_terminal = any(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
+    asker = options.asker("Shell", in_terminal)
+    with Client() as client:
+        answered = client.ask(tool, tool.parse(arguments), asker, options.timeout_seconds).wait()
+    if answered is None:
+        raise Failure("The request ended without an answer.")
+    return answered.result

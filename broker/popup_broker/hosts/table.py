@@ -37,6 +37,10 @@ class Host:
     progress_resets_limit: bool = False
     # The first release known to allow more, and how much.
     later_limit: tuple[str, int] | None = None
+    # It can give a call up without sending a cancel, so an identical call means that the first one is dead.
+    abandons_calls: bool = False
+    # It sends a cancel for a call whose result it has used.
+    cancels_after_result: bool = False
 
 
 _STDIO: dict[str, object] = {"type": "stdio"}
@@ -49,8 +53,9 @@ HOSTS = (
     Host("codex", "Codex", ("codex-mcp-client",), program="codex", call_limit=60, later_limit=("0.177.0", 300),
          configs=(Config("codex/config.toml", "mcp_servers", ("tool_timeout_sec", _LONGEST, 1), forwards="names"),)),
     Host("gemini", "Gemini CLI", ("gemini-cli-mcp-client",), program="gemini", call_limit=600,
+         abandons_calls=True,
          configs=(Config("home/.gemini/settings.json", timeout=("timeout", _LONGEST, 1000), forwards="$NAME"),)),
-    Host("cline", "Cline", ("Cline", "@cline/core"), program="cline", call_limit=60,
+    Host("cline", "Cline", ("Cline", "@cline/core"), program="cline", call_limit=60, abandons_calls=True,
          configs=(Config("home/.cline/data/settings/cline_mcp_settings.json", timeout=("timeout", 3600, 1),
                          forwards=_ENV),)),
     Host("claude-desktop", "Claude Desktop", ("claude-ai",), call_limit=60,
@@ -61,9 +66,10 @@ HOSTS = (
          configs=(Config("apps/Code/User/mcp.json", "servers", forwards=_ENV, extras=_STDIO),
                   Config("home/.copilot/mcp-config.json", timeout=("timeout", _LONGEST, 1000),
                          extras={**_STDIO, "tools": ["*"]}))),
-    Host("zed", "Zed", ("Zed",), program="zed", call_limit=60,
+    Host("zed", "Zed", ("Zed",), program="zed", call_limit=60, abandons_calls=True,
          configs=(Config("zed/settings.json", "context_servers", ("timeout", 600, 1)),)),
     Host("opencode", "opencode", ("opencode",), program="opencode", call_limit=60, progress_resets_limit=True,
+         cancels_after_result=True,
          configs=(Config("xdg/opencode/opencode.json", "mcp", forwards="{env:NAME}", shape="opencode",
                          extras={"type": "local"}),)),
     # Its limit is not known, so it is given the commonest.

@@ -8,26 +8,23 @@ import time
 from collections import deque
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import anyio
 from mcp.server import ServerRequestContext
 from mcp_types import CallToolRequestParams, CallToolResult, InputRequiredResult
 from pydantic import ValidationError
 
-from popup_broker.bus.ui_bus import Request, UiBus, Waiter
+from popup_broker.bus.client import Call, Client
+from popup_broker.bus.ui_bus import NoWindow
 from popup_broker.hosts.table import default_max_wait, host_of
 from popup_broker.server import mcp_results
 from popup_broker.server.catalog import WAIT_FOR_ANSWER, Ticket
 from popup_broker.server.elicitation import Elicitation
 from popup_broker.server.options import Options
-from popup_broker.tools import TOOLS
-from popup_broker.tools.results import result_of
-from popup_broker.tools.tool import Failure, NoWindow
 from popup_protocol.model import explain
-
-if TYPE_CHECKING:
-    from popup_broker.bus.link import Link
+from popup_protocol.tools import TOOLS
+from popup_protocol.tools.tool import AnyTool, Failure
 
 log = logging.getLogger(__name__)
 
@@ -41,8 +38,7 @@ Context = ServerRequestContext[Any]
 class Calls:
     def __init__(self, options: Options) -> None:
         self._options = options
-        self._bus = UiBus()
-        self._link: Link | None = None
+        self._client = Client()
         self._elicitation = Elicitation()
         self._just_answered: deque[tuple[object, str, float]] = deque(maxlen=100)
 
@@ -65,58 +61,65 @@ class Calls:
     def host_cancelled(self, call_id: object) -> None:
         for answered_call, request_id, at in self._just_answered:
             if answered_call == call_id and time.monotonic() - at < _CROSSING_SECONDS:
-                self._bus.give_back(request_id)
+                self._client.give_back(request_id)
 
     def close(self) -> None:
-        if self._link:
-            self._link.close()
+        self._client.close()
 
     async def _call(self, context: Context, params: CallToolRequestParams) -> CallToolResult | InputRequiredResult:
-        client = context.session.client_params.client_info if context.session.client_params else None
-        name, version = (client.name, client.version) if client else ("", "")
-        settled = asyncio.Event()
-        waiter = partial(asyncio.get_running_loop().call_soon_threadsafe, settled.set)
         if params.request_state or params.input_responses:
             return self._elicitation.resume(params)
+        info = context.session.client_params.client_info if context.session.client_params else None
+        name, version = (info.name, info.version) if info else ("", "")
+        host = host_of(name)
+        ready = asyncio.Event()
+        on_ready = partial(asyncio.get_running_loop().call_soon_threadsafe, ready.set)
         if params.name == WAIT_FOR_ANSWER:
-            request = self._bus.resume(_ticket(params), waiter)
+            call = self._client.resume(_ticket(params), on_ready)
         else:
-            tool = TOOLS[params.name]
-            arguments = tool.parse(params.arguments or {})
-            asker = self._options.asker(host.title if (host := host_of(name)) else name)
-            self._start_link()
-            request = self._bus.open(tool, arguments, asker, self._options.timeout_seconds, waiter)
+            tool = _published_tool(params.name)
+            call = self._client.ask(
+                tool,
+                tool.parse(params.arguments or {}),
+                self._options.asker(host.title if host else name),
+                self._options.timeout_seconds,
+                takes_over=host is not None and host.abandons_calls,
+                on_ready=on_ready,
+            )
 
         max_wait = self._options.max_wait_seconds
         if max_wait is None:
             max_wait = default_max_wait(name, version, "progress_token" in (context.meta or {}))
-        await self._wait(request, waiter, settled, max_wait or math.inf)
+        await _until_ready(call, ready, max_wait or math.inf)
 
-        outcome = self._bus.collect(request, waiter)
-        if outcome is None:
-            return mcp_results.pending(request.ticket)
-        if isinstance(outcome, NoWindow):
-            return await self._elicitation.ask(context, params, request, outcome)
-        if isinstance(outcome, Failure):
-            return mcp_results.failure(outcome)
-        self._just_answered.append((context.request_id, request.payload.id, time.monotonic()))
-        return mcp_results.success(result_of(request.tool, request.arguments, outcome), outcome.attachments)
-
-    async def _wait(self, request: Request, waiter: Waiter, settled: asyncio.Event, seconds: float) -> None:
+        if call.was_replaced and params.name != WAIT_FOR_ANSWER:
+            raise Failure("A later call took this request over, and gets its result. This is not consent.")
         try:
-            # The link applies deadlines too, but not while it is waiting for a GUI to start.
-            with anyio.move_on_after(min(seconds, request.deadline - time.time() + 0.05)):
-                if request.outcome is None:
-                    await settled.wait()
-        except asyncio.CancelledError:
-            self._bus.cancel(request, waiter)
-            raise
+            answered = call.wait(0)
+        except NoWindow as why:
+            return await self._elicitation.ask(context, params, call.request, why)
+        if answered is None:
+            return mcp_results.pending(call.request.ticket)
+        if not (host and host.cancels_after_result):
+            self._just_answered.append((context.request_id, call.request.payload.id, time.monotonic()))
+        return mcp_results.success(answered.result, answered.attachments)
 
-    def _start_link(self) -> None:
-        if self._link is None:
-            from popup_broker.bus.link import Link
 
-            self._link = Link(self._bus)
+async def _until_ready(call: Call, ready: asyncio.Event, seconds: float) -> None:
+    try:
+        # The link applies the request's deadline too, but not while it is waiting for a GUI to start.
+        with anyio.move_on_after(min(seconds, call.request.deadline - time.time() + 0.05)):
+            await ready.wait()
+    except asyncio.CancelledError:
+        call.cancel()
+        raise
+
+
+def _published_tool(name: str) -> AnyTool:
+    tools = {tool.kind: tool for tool in TOOLS.published()}
+    if name not in tools:
+        raise Failure(f"There is no tool named {name[:80]!r}. Use one of: {', '.join(tools)}.")
+    return tools[name]
 
 
 def _ticket(params: CallToolRequestParams) -> str:

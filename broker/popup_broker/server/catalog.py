@@ -6,7 +6,7 @@ from typing import Any
 from mcp_types import Tool, ToolAnnotations
 from pydantic import Field
 
-from popup_broker.tools import TOOLS
+from popup_protocol.tools import TOOLS
 from popup_protocol.tools.arguments import Arguments, Words
 
 WAIT_FOR_ANSWER = "wait-for-answer"
@@ -27,8 +27,8 @@ class Ticket(Arguments):
 
 @cache
 def published_tools() -> list[Tool]:
-    tools = [_tool(t.kind, t.title, t.description, t.arguments, t.result_fields) for t in TOOLS]
-    any_result = {name: schema for tool in TOOLS for name, schema in tool.result_fields.items()}
+    tools = [_tool(t.kind, t.title, t.description, t.request_model, t.result_fields) for t in TOOLS.published()]
+    any_result = {name: schema for tool in TOOLS.published() for name, schema in tool.result_fields.items()}
     description = (
         'Keep waiting for a call that returned status "pending". Returns that call\'s result, once, or pending again: '
         "then call this again. Pending is not consent."

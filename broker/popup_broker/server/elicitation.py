@@ -20,10 +20,10 @@ from mcp_types import (
 )
 from pydantic import ValidationError
 
-from popup_broker.bus.ui_bus import Request, timed_out
+from popup_broker.bus.ui_bus import NoWindow, Request, timed_out
 from popup_broker.server import mcp_results
-from popup_broker.tools.tool import Failure, NoWindow, Result
 from popup_protocol.stored import history, settings
+from popup_protocol.tools.tool import Failure, Result
 from popup_protocol.wire.messages import MAX_OPEN_REQUESTS, UiResponse
 
 _FIRST_STATELESS_REVISION = "2026-07-28"
@@ -87,18 +87,19 @@ def _finish(asked: _Asked, reply: object) -> CallToolResult:
         # Unattended hosts send `cancel` by themselves, so it is nobody's decision.
         raise Failure(f"The host closed its own form without an answer, which is not consent. {asked.why}")
     try:
-        accepted = reply.action == "accept"
-        response = tool.read_form(arguments, reply.content or {}) if accepted else UiResponse(status="cancelled")
+        response = UiResponse(status="cancelled")
+        if reply.action == "accept":
+            response = UiResponse(status="ok", value=tool.read_form(arguments, reply.content or {}).plain())
+        result = tool.result(arguments, response)
     except ValueError as error:
         # What the person did fill in still goes to the agent, marked as no answer.
         typed = json.dumps(reply.content or {}, ensure_ascii=False)
         raise Failure(f"The host's form came back without a valid answer: {error}. It held: {typed}") from None
-    result = tool.result(arguments, response)
-    _record(asked.request, result)
+    _record(asked.request, response, result)
     return mcp_results.success(result)
 
 
-def _record(request: Request, result: Result) -> None:
+def _record(request: Request, response: UiResponse, result: Result) -> None:
     if not settings.load().settings.history:
         return
     said = [*result.get("answers", ()), *result.get("notes", ()), result.get("extraInfo", "")]
@@ -109,7 +110,7 @@ def _record(request: Request, result: Result) -> None:
             topic=request.arguments.topic,
             host=request.payload.asker.host,
             project=request.payload.asker.project,
-            outcome=history.outcome_of(result.get("status", "ok"), result),
+            outcome=request.tool.outcome_of(request.arguments, response),
             question=request.arguments.transcript(),
             answer="\n".join(said).strip(),
         )

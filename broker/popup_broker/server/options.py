@@ -26,13 +26,14 @@ class Options:
             max_wait_seconds=flags.max_wait_seconds,
         )
 
-    def asker(self, host: str) -> Asker:
+    def asker(self, host: str, in_terminal: bool = False) -> Asker:
         return Asker(
             host=host[:100],
             project=project_folder(),
             header=self.header,
             language=self.language,
             system_language=self._system_language,
+            in_terminal=in_terminal,
         )
 
     @cached_property

@@ -1,12 +1,33 @@
-"""One dialog for each tool, and the registry of them."""
+"""One dialog for each kind of request. Its module has the same name as the one that describes the kind."""
 
+from importlib import import_module
 from typing import Any
 
-from popup_gui.dialogs.confirm import ConfirmDialog
+from pydantic import ValidationError
+
 from popup_gui.dialogs.dialog import Dialog
-from popup_gui.dialogs.notice import NoticeDialog
-from popup_gui.dialogs.questionnaire.dialog import QuestionnaireDialog
+from popup_gui.state.drafts.draft import Draft
+from popup_protocol.model import explain
+from popup_protocol.tools import TOOLS
+from popup_protocol.tools.arguments import ToolRequest
+from popup_protocol.wire.messages import InteractionPayload
 
-_ALL: tuple[type[Dialog[Any]], ...] = (QuestionnaireDialog, ConfirmDialog, NoticeDialog)
 
-DIALOGS = {dialog.kind: dialog for dialog in _ALL}
+def dialog_for(kind: str) -> type[Dialog[Any]]:
+    dialog: type[Dialog[Any]] = import_module(f"popup_gui.dialogs.{TOOLS.module_of(kind)}").DIALOG
+    return dialog
+
+
+def new_draft(payload: InteractionPayload) -> Draft[ToolRequest]:
+    """An empty draft for the payload's request. Raises ValueError, with the reason, if it cannot be shown."""
+    try:
+        tool = TOOLS[payload.kind]
+    except KeyError:
+        reason = f"The window has no dialog for {payload.kind[:80]!r}. Upgrade popup-mcp on the desktop."
+        raise ValueError(reason) from None
+    if (label := payload.ui_hints.window) and label != tool.window:
+        raise ValueError(f"uiHints.window is {label[:80]!r}, but {tool.kind} shows in: {tool.window}.")
+    try:
+        return dialog_for(tool.kind).draft_type(tool.request_model.model_validate(payload.request))
+    except ValidationError as error:
+        raise ValueError(f"The window could not read the request. {explain(error)}.") from None

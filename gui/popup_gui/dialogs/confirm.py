@@ -20,7 +20,7 @@ from popup_gui.widgets.layout import beside_gutter, column
 from popup_gui.widgets.shortcut_bar import Hint, ShortcutBar
 from popup_gui.widgets.text import Text
 from popup_protocol.text import one_line
-from popup_protocol.tools.confirm import KIND, Confirmation
+from popup_protocol.tools.confirm import KIND
 
 
 class _Emblem(QWidget):
@@ -39,7 +39,6 @@ class _Emblem(QWidget):
 
 class ConfirmDialog(Dialog[ConfirmDraft]):
     kind = KIND
-    request_type = Confirmation
     draft_type = ConfirmDraft
 
     def __init__(self, draft: ConfirmDraft, context: FieldContext) -> None:
@@ -133,3 +132,6 @@ class ConfirmDialog(Dialog[ConfirmDraft]):
 
     def _decide(self, confirmed: bool) -> None:
         self.responded.emit(self.draft.decide(confirmed))
+
+
+DIALOG = ConfirmDialog

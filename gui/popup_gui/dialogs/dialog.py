@@ -11,17 +11,13 @@ from popup_gui.state.drafts.draft import Draft
 from popup_gui.widgets.field import Editor, FieldContext
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.text import Text
-from popup_protocol.tools.arguments import ToolRequest
 
 D = TypeVar("D", bound=Draft[Any])
 
 
 class Dialog(QWidget, Generic[D]):
     kind: ClassVar[str]
-    request_type: ClassVar[type[ToolRequest]]
     draft_type: ClassVar[type[Draft[Any]]] = Draft
-    # The labels of the windows that it can be shown in. The first is the default.
-    windows: ClassVar[tuple[str, ...]] = ("main",)
 
     # Carries a UiResponse. Emit it only for something that the person did.
     responded = Signal(object)

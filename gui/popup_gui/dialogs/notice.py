@@ -11,7 +11,7 @@ from popup_gui.state.drafts.draft import Draft
 from popup_gui.widgets.field import FieldContext
 from popup_gui.widgets.layout import wraps
 from popup_protocol.text import one_line, visible
-from popup_protocol.tools.notify import KIND, Notice
+from popup_protocol.tools.notice import KIND, Notice
 
 _LEVELS = {
     "info": (icons.info, Color.BLUE),
@@ -25,8 +25,6 @@ _MOST_LINES, _MOST_CHARACTERS = 5, 280
 
 class NoticeDialog(Dialog[Draft[Notice]]):
     kind = KIND
-    request_type = Notice
-    windows = ("toast",)
 
     def __init__(self, draft: Draft[Notice], context: FieldContext) -> None:
         super().__init__(draft, context)
@@ -67,3 +65,6 @@ class NoticeDialog(Dialog[Draft[Notice]]):
                 paint.box(painter, track, 2, color(ink))
                 line.setLeft(line.right() - px(34))
                 paint.label(painter, line, f"{int(notice.progress)}%", font(12), color(Color.SECONDARY))
+
+
+DIALOG = NoticeDialog

@@ -1,6 +1,6 @@
 """Attached pictures: thumbnails for the dialog, and copies small enough for a tool's result."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QIODevice, QSize, Qt
@@ -37,7 +37,11 @@ def encoded(image: QImage, most_bytes: int) -> tuple[str, bytes]:
     return "jpeg", data
 
 
-def pack(attached: Sequence[Attached]) -> tuple[Attachment, ...]:
+def pack(attached: Sequence[Attached], done: Callable[[tuple[Attachment, ...]], None]) -> None:
+    done(packed(attached))
+
+
+def packed(attached: Sequence[Attached]) -> tuple[Attachment, ...]:
     readers = [_reader(Path(one.path)) for one in attached]
     share = _RESULT_BYTES // max(1, sum(reader is not None for reader in readers))
     return tuple(_packed(one, reader, share) for one, reader in zip(attached, readers, strict=True))

@@ -1,11 +1,15 @@
-"""One request, as the GUI holds it."""
+"""One request, as the GUI holds it. Views read entries. Only the inbox changes them."""
 
 import secrets
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from popup_gui.state.drafts.attachments import Attached
 from popup_gui.state.drafts.draft import Draft
+from popup_gui.state.lifecycle import AWAITED, RESTORED, State
+from popup_protocol.tools import TOOLS
 from popup_protocol.tools.arguments import ToolRequest
+from popup_protocol.tools.tool import AnyTool
 from popup_protocol.wire.messages import InteractionPayload, UiResponse
 
 MOST_CRASHES = 3
@@ -17,32 +21,59 @@ class Sender(NamedTuple):
     broker: str
 
 
+class Submission(NamedTuple):
+    """A response with its files, fixed at the moment that it was given."""
+
+    response: UiResponse
+    files: tuple[Attached, ...]
+    at: float
+
+
 @dataclass(eq=False)
 class Entry:
     sender: Sender
     payload: InteractionPayload
     draft: Draft[ToolRequest]
-    window: str
     arrived_at: float
     deadline: float | None = None
-    # Names it in the journal. Unlike sender and id, it outlasts a takeover.
+    state: State = State.OPEN
+    # Present in exactly the states that `lifecycle.WITH_RESPONSE` lists.
+    submission: Submission | None = None
+    # The entry's name in the journal. It stays the same when another request takes the entry over.
     uid: str = field(default_factory=lambda: secrets.token_hex(8))
-    awaited: bool = True
-    response: UiResponse | None = None
-    answered_at: float = 0
+    # Roughly how many bytes of memory the request takes.
+    weight: int = 0
+    # How often the GUI has crashed while showing it, since the person last edited it.
     crashes: int = 0
-    # Read from the journal, and not yet claimed by its broker.
-    dormant: bool = False
-    # What the history last recorded of the draft.
+    # Whether it was on screen with the keyboard focus when the previous GUI ended.
+    had_focus: bool = False
+    # The draft's summary when the entry was last restored or written to the history. Any difference is an edit.
     recorded: str = ""
+
+    @property
+    def tool(self) -> AnyTool:
+        return TOOLS[self.payload.kind]
 
     @property
     def topic(self) -> str:
         return self.draft.request.topic
 
     @property
+    def response(self) -> UiResponse | None:
+        return self.submission.response if self.submission else None
+
+    @property
+    def awaited(self) -> bool:
+        return self.state in AWAITED
+
+    @property
     def is_open(self) -> bool:
-        return self.awaited and self.response is None
+        return self.state in (State.OPEN, State.RESTORED_OPEN)
+
+    @property
+    def dormant(self) -> bool:
+        """Whether it came from the journal and its broker has not yet been heard from."""
+        return self.state in RESTORED
 
     @property
     def worth_showing(self) -> bool:
@@ -54,6 +85,5 @@ class Entry:
         return (
             self.sender.machine == other.sender.machine
             and self.payload.asker.project == other.payload.asker.project
-            and self.window == other.window
             and self.draft.request == other.draft.request
         )

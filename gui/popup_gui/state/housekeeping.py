@@ -33,7 +33,7 @@ def record(entry: Entry, outcome: history.Outcome) -> None:
 
 def tidy(history_days: int, entries: Iterable[Entry]) -> None:
     for attached in (attached for entry in entries for attached in entry.draft.attachments):
-        # A draft's files are as young as the draft is alive.
+        # Touch the attachments of open drafts, so that the seven-day clean-up skips them.
         with contextlib.suppress(OSError):
             os.utime(Path(attached.path).parent)
     try:

@@ -1,33 +1,29 @@
-"""Every request of every broker. No sockets, no widgets, and no clock but the one it is given.
+"""Every request of every broker. The inbox has no sockets and no widgets, and is given its clock and its journal.
 
-The rules:
-- An entry is open until it gets a response, and it gets one only while it is open.
-- A response is offered to the entry's own sender alone, until that sender says it was delivered.
-- An entry that its sender no longer wants is withdrawn: it goes if untouched, and else stays, no longer awaited.
-- A sender that merely went silent may come back, so its responses are kept for it.
-- The same question from the same machine and project takes over a withdrawn draft, but never its response.
-- What would be lost in a crash is in the journal before anybody hears of it.
+Each method turns what happened into an event, and `_apply` looks the event up in the table in lifecycle.py. No other
+code changes an entry's state. A transition is in the journal before any listener hears of it.
 """
 
 import logging
-import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass
 
+from popup_gui.state import limits
 from popup_gui.state.drafts.draft import Draft
-from popup_gui.state.entry import MOST_CRASHES, Entry, Sender
+from popup_gui.state.entry import MOST_CRASHES, Entry, Sender, Submission
 from popup_gui.state.journal import Journal, Saved
-from popup_protocol.stored.history import Outcome, outcome_of
+from popup_gui.state.lifecycle import FINISHED, TRANSITIONS, WITH_RESPONSE, Event, State, restored_state
+from popup_protocol.stored.history import Outcome
 from popup_protocol.tools.arguments import ToolRequest
 from popup_protocol.wire.messages import InteractionPayload, Sync, UiResponse
 
 log = logging.getLogger(__name__)
 
-# Gives a payload's window and an empty draft. Raises ValueError, with the reason, if it cannot be shown.
-Admit = Callable[[InteractionPayload], tuple[str, Draft[ToolRequest]]]
+# Makes an empty draft for a payload. Raises ValueError, with the reason, if the request cannot be shown.
+NewDraft = Callable[[InteractionPayload], Draft[ToolRequest]]
 
-_UNSEEN_KEEPS_SECONDS = 86400
+_HIDDEN_RESPONSE_KEEPS_SECONDS = 86400
 _KEEPS_CRASHING = UiResponse(
     status="error",
     detail_message="The window crashed three times while showing this request, so it was given up. Nobody answered. "
@@ -35,73 +31,76 @@ _KEEPS_CRASHING = UiResponse(
 )
 
 
+@dataclass(frozen=True)
+class Listener:
+    """What one view wants to hear of. Any number of listeners can subscribe."""
+
+    # An entry has arrived, left or changed its state.
+    queue_changed: Callable[[], object] = lambda: None
+    draft_changed: Callable[[], object] = lambda: None
+    responded: Callable[[Entry], object] = lambda entry: None
+    # An entry has an outcome for the history.
+    ended: Callable[[Entry, Outcome], object] = lambda entry, outcome: None
+
+
 class Inbox:
-    def __init__(self, admit: Admit, journal: Journal, clock: Callable[[], float] = time.time) -> None:
-        self._admit = admit
+    def __init__(self, new_draft: NewDraft, journal: Journal, clock: Callable[[], float]) -> None:
+        self._new_draft = new_draft
         self._journal = journal
         self._clock = clock
+        self._listeners: list[Listener] = []
         self._entries: dict[str, Entry] = {}
         self._by_sender: dict[Sender, dict[str, Entry]] = {}
-        self._withdrawn: dict[str, Entry] = {}
+        self._unawaited: dict[str, Entry] = {}
         self._just_delivered: deque[Entry] = deque(maxlen=50)
         self._unsaved: set[Entry] = set()
+        # Unawaited drafts from the journal. They stay out of view at first, so that a waiting request is shown first.
+        self._held_back: set[Entry] = set()
+        self._paired_limits: dict[str, limits.PairedLimit] = defaultdict(limits.PairedLimit)
+        self._focused = False
         self.on_screen: Entry | None = None
-        self.on_queue_change: Callable[[], None] = lambda: None
-        self.on_draft_change: Callable[[], None] = lambda: None
-        self.on_response: Callable[[Entry], None] = lambda entry: None
-        self.on_outcome: Callable[[Entry, Outcome], None] = lambda entry, outcome: None
 
-    # The brokers' side.
+    def subscribe(self, listener: Listener) -> None:
+        self._listeners.append(listener)
+
+    # What brokers do.
 
     def sync(self, sender: Sender, sync: Sync) -> dict[str, UiResponse]:
-        """Bring one sender's entries into line with it. Returns the refusals of payloads that cannot be shown."""
-        wanted, delivered = set(sync.want), set(sync.delivered)
+        """Bring one sender's entries into line with its sync. Returns the refusals of payloads, by id."""
+        wanted, held, delivered = set(sync.want), set(sync.held), set(sync.delivered)
         for id_, entry in self._each_of(sender):
-            if id_ in delivered and entry.response:
-                self._delivered(entry)
-            elif id_ in wanted:
-                self._claim(entry)
-            elif entry.awaited or entry.response:
-                self._withdraw(entry, may_return=False)
+            response = entry.response
+            if id_ in delivered and response and (response.by_person or not entry.worth_showing):
+                self._apply(entry, Event.COLLECTED)
+            # A broker that holds an answer will take no other, so an entry that has lost that answer is not reopened.
+            elif id_ in wanted and (response or id_ not in held):
+                self._apply(entry, Event.WANTED)
+            else:
+                self._withdraw(entry, Event.UNWANTED)
         for entry in list(self._just_delivered) if sync.returned else ():
             if entry.sender == sender and entry.payload.id in sync.returned:
                 self._just_delivered.remove(entry)
-                self._add(entry)
-                self._withdraw(entry, may_return=False)
+                self._withdraw(entry, Event.RETURNED)
         refusals = {}
         for payload in sync.new:
-            if payload.id in wanted and payload.id not in self.entries_of(sender):
+            if payload.id in wanted and payload.id not in self.entries_of(sender) and self.has_room_for(sender):
                 try:
                     self._arrive(sender, payload)
                 except ValueError as error:
                     refusals[payload.id] = UiResponse(status="error", detail_message=str(error))
         return refusals
 
+    def sender_gone(self, sender: Sender) -> None:
+        for _, entry in self._each_of(sender):
+            self._withdraw(entry, Event.DISCONNECTED)
+
     def entries_of(self, sender: Sender) -> dict[str, Entry]:
         return self._by_sender.get(sender, {})
 
-    def sender_gone(self, sender: Sender) -> None:
-        for _, entry in self._each_of(sender):
-            if entry.awaited:
-                self._withdraw(entry, may_return=True)
+    def has_room_for(self, sender: Sender) -> bool:
+        return limits.broker_has_room(self.entries_of(sender).values())
 
-    def _each_of(self, sender: Sender) -> Iterator[tuple[str, Entry]]:
-        """Looks each one up when its turn comes, since withdrawing one can replace another."""
-        for id_ in list(self.entries_of(sender)):
-            if entry := self.entries_of(sender).get(id_):
-                yield id_, entry
-
-    # The person's side.
-
-    def queue(self, window: str) -> list[Entry]:
-        """What that window has to show, first come first."""
-        return [
-            entry
-            for entry in self._entries.values()
-            if entry.window == window
-            and not entry.dormant
-            and (entry.response is None or (not entry.awaited and entry.worth_showing))
-        ]
+    # What views read.
 
     @property
     def entries(self) -> list[Entry]:
@@ -110,47 +109,56 @@ class Inbox:
     def open_entries(self) -> list[Entry]:
         return [entry for entry in self._entries.values() if entry.is_open]
 
+    def queue(self, window: str) -> list[Entry]:
+        """What that window has to show, oldest first."""
+        return [entry for entry in self._entries.values() if self._is_listed(entry) and entry.tool.window == window]
+
+    # What the person does.
+
     def respond(self, entry: Entry, response: UiResponse) -> None:
-        if entry.uid not in self._entries or not entry.is_open:
+        """Does nothing unless the entry is open. Raises ValueError if the response is not an answer to its request."""
+        if Event.RESPONDED not in TRANSITIONS[entry.state]:
             return
-        entry.response = response
-        entry.answered_at = self._clock()
-        self._save_state(entry)
-        self.on_response(entry)
-        self._record(entry, outcome_of(response.status, response.value or {}))
-        self.on_queue_change()
+        outcome = entry.tool.outcome_of(entry.draft.request, response)
+        files = entry.draft.attachments if response.status == "ok" else ()
+        entry.submission = Submission(response, files, self._clock())
+        self._apply(entry, Event.RESPONDED)
+        for listener in self._listeners:
+            listener.responded(entry)
+        self._record(entry, outcome)
 
     def dismiss(self, entry: Entry) -> None:
-        if entry.uid in self._withdrawn:
-            if entry.draft.summary() != entry.recorded:
-                self._record(entry, "withdrawn")
-            self._remove(entry)
+        if self._apply(entry, Event.DISMISSED) and entry.draft.summary() != entry.recorded:
+            self._record(entry, "withdrawn")
+
+    # Surviving a crash.
 
     def showing(self, entry: Entry | None) -> None:
-        """Call before drawing an entry: a crash from then on is charged to it."""
+        """Call this before drawing an entry. A crash from then on is counted against that entry."""
         if entry is not self.on_screen:
-            before = self.on_screen
-            self.on_screen = entry
-            for changed in filter(None, (before, entry)):
-                if changed.uid in self._entries:
-                    self._journal.change(changed.uid, on_screen=changed is entry)
+            before, self.on_screen = self.on_screen, entry
+            self._note(before, on_screen=False)
+            self._note(entry, on_screen=True, focused=self._focused)
+
+    def remember_focus(self, focused: bool) -> None:
+        """Call this when the request window gains or loses the keyboard, so that the next GUI can do the same."""
+        if focused != self._focused:
+            self._focused = focused
+            self._note(self.on_screen, focused=focused)
 
     def save_drafts(self) -> None:
-        for entry in list(self._unsaved):
-            self._save_state(entry)
-
-    # Ending, and starting again.
+        while self._unsaved:
+            self._journal.save(self._unsaved.pop())
 
     def hand_over(self) -> None:
-        """Call before ending on purpose: the next GUI goes on with the open request that is on screen."""
+        """Call this before ending on purpose. The next GUI then goes on with the open request that is on screen."""
         self.save_drafts()
-        if self.on_screen and self.on_screen.is_open and self.on_screen.uid in self._entries:
-            self._journal.change(self.on_screen.uid, handed_over=True)
+        if self.on_screen and self.on_screen.is_open:
+            self._note(self.on_screen, handed_over=True)
         else:
             self.showing(None)
 
     def restore(self) -> None:
-        """Entries come back dormant, so that one whose broker has left never flashes up as awaited."""
         for saved in self._journal.load():
             try:
                 entry = self._restored(saved)
@@ -159,162 +167,191 @@ class Inbox:
                 self._journal.remove(saved.uid)
                 continue
             self._index(entry)
+            if not entry.awaited:
+                self._held_back.add(entry)
             if saved.handed_over:
                 self.on_screen = entry
-                self._journal.change(entry.uid, handed_over=False)
-            elif saved.on_screen and (entry.is_open or not entry.awaited):
-                self._charge_crash(entry)
+                self._note(entry, handed_over=False)
+            elif saved.on_screen and entry.state is not State.RESTORED_ANSWERED:
+                self._count_crash(entry)
 
-    def give_up_on_dormant(self) -> None:
-        silent = {entry.sender for entry in self._entries.values() if entry.dormant and entry.awaited}
-        for sender in sorted(silent):
+    def stop_waiting_for_brokers(self) -> None:
+        """Call this a moment after `restore`. Brokers that have not synced by then count as disconnected."""
+        for sender in sorted({entry.sender for entry in self._entries.values() if entry.dormant}):
             self.sender_gone(sender)
-        for entry in self._entries.values():
-            entry.dormant = False
-        self.on_queue_change()
+        self._held_back.clear()
+        self._drop_obsolete()
+        self._queue_changed()
 
     def _restored(self, saved: Saved) -> Entry:
-        window, draft = self._admit(saved.payload)
+        draft = self._new_draft(saved.payload)
         try:
             draft.restore(saved.draft)
         except ValueError:
             log.warning("a damaged draft was dropped")
-        entry = Entry(Sender(saved.machine, saved.broker), saved.payload, draft, window, saved.arrived_at)
-        state = {name: getattr(saved, name) for name in ("uid", "deadline", "awaited", "response", "answered_at")}
-        return replace(entry, **state, crashes=saved.crashes, dormant=True, recorded=draft.summary())
+        files = draft.attachments if saved.files is None else saved.files
+        return Entry(
+            Sender(saved.machine, saved.broker),
+            saved.payload,
+            draft,
+            saved.arrived_at,
+            saved.deadline,
+            restored_state(saved.awaited, saved.response is not None),
+            Submission(saved.response, files, saved.answered_at) if saved.response else None,
+            uid=saved.uid,
+            weight=limits.weight_of(saved.payload),
+            crashes=saved.crashes,
+            had_focus=saved.on_screen and saved.focused,
+            recorded=draft.summary(),
+        )
 
-    def _charge_crash(self, entry: Entry) -> None:
+    def _count_crash(self, entry: Entry) -> None:
         entry.crashes += 1
         self.on_screen = entry
-        self._save_state(entry)
+        self._journal.save(entry)
         if entry.crashes >= MOST_CRASHES:
             self.showing(None)
             self.respond(entry, _KEEPS_CRASHING)
-            self.dismiss(entry)
 
     # Transitions.
 
+    def _apply(self, entry: Entry, event: Event) -> bool:
+        """Make the transition that the table has for this event. Returns whether there was one."""
+        before, after = entry.state, TRANSITIONS[entry.state].get(event)
+        if after is None:
+            return False
+        entry.state = after
+        if after not in WITH_RESPONSE:
+            entry.submission = None
+        self._unsaved.discard(entry)
+        self._held_back.discard(entry)
+        if after in FINISHED:
+            self._unindex(entry)
+            self._journal.remove(entry.uid)
+        else:
+            self._index(entry)
+            self._journal.save(entry, with_request=before in FINISHED or event is Event.ASKED_AGAIN)
+        if after is State.DELIVERED and entry.draft.begun:
+            self._just_delivered.append(entry)
+        self._queue_changed()
+        return True
+
     def _arrive(self, sender: Sender, payload: InteractionPayload) -> None:
-        window, draft = self._admit(payload)
         now = self._clock()
+        if machine := sender.machine:
+            waiting = [entry for entry in self._entries.values() if entry.sender.machine == machine]
+            self._paired_limits[machine].count_arrival(waiting, now)
         deadline = None if payload.timeout_seconds is None else now + payload.timeout_seconds
-        entry = Entry(sender, payload, draft, window, now, deadline)
-        left = _same_as(entry, (old for old in self._withdrawn.values() if old.worth_showing))
-        if left:
+        entry = Entry(sender, payload, self._new_draft(payload), now, deadline, weight=limits.weight_of(payload))
+        if left := _same_as(entry, (old for old in self._unawaited.values() if old.worth_showing)):
             self._take_over(left, entry)
         else:
             self._add(entry)
 
-    def _claim(self, entry: Entry) -> None:
-        if entry.dormant or not entry.awaited:
-            entry.dormant = False
-            entry.awaited = True
-            self._withdrawn.pop(entry.uid, None)
-            self._save_state(entry)
-            self.on_queue_change()
-
-    def _delivered(self, entry: Entry) -> None:
-        if entry.response and not entry.response.by_person and entry.worth_showing:
-            self._withdraw(entry, may_return=False)
+    def _withdraw(self, entry: Entry, event: Event) -> None:
+        """Apply an event that means that nobody waits for the entry any more."""
+        was_open, was_awaited = entry.is_open, entry.awaited or event is Event.RETURNED
+        has_work = entry.worth_showing
+        if not self._apply(entry, event):
             return
-        self._remove(entry)
-        if entry.draft.begun:
-            self._just_delivered.append(entry)
-
-    def _withdraw(self, entry: Entry, may_return: bool) -> None:
-        shown = entry.worth_showing
-        if entry.is_open or (entry.awaited and shown):
+        if was_open or (was_awaited and has_work):
             timed_out = entry.deadline is not None and self._clock() > entry.deadline - 1
             self._record(entry, "timeout" if timed_out else "withdrawn")
-        if not shown and not (may_return and entry.response):
-            self._remove(entry)
-            return
-        entry.awaited = entry.dormant = False
-        entry.response = entry.response if may_return else None
-        self._withdrawn[entry.uid] = entry
-        self._save_state(entry)
-        untouched = (new for new in self.open_entries() if not new.dormant and not new.draft.begun)
-        repeat = shown and _same_as(entry, untouched)
-        if repeat:
-            self._remove(repeat)
-            self._take_over(entry, repeat)
-        self._forget_unseen()
-        self.on_queue_change()
+        if has_work:
+            # The repeat of a question can arrive before the first is known to have been given up.
+            untouched = (new for new in self._entries.values() if new.state is State.OPEN and not new.draft.begun)
+            if repeat := _same_as(entry, untouched):
+                self._apply(repeat, Event.OBSOLETE)
+                self._take_over(entry, repeat)
+        elif entry.state is State.UNAWAITED:
+            self._apply(entry, Event.OBSOLETE)
+        self._drop_obsolete()
 
     def _take_over(self, left: Entry, new: Entry) -> None:
-        """The old entry stands in for the new one, so that its dialog stays exactly as it is."""
+        """Make the old entry stand in for the new one, so that its dialog and draft stay exactly as they are."""
         self._unindex_sender(left)
+        if left.submission:
+            # The response belongs to the first broker alone, and waits for it in a hidden entry with an empty draft.
+            draft = self._new_draft(left.payload)
+            self._add(Entry(left.sender, left.payload, draft, left.arrived_at, None, left.state, left.submission))
         left.sender = new.sender
         left.payload = new.payload
         left.deadline = new.deadline
-        left.awaited = True
-        left.dormant = False
-        left.response = None
-        left.answered_at = 0
         left.draft.reopen()
-        self._add(left)
+        self._apply(left, Event.ASKED_AGAIN)
 
-    def _edited(self, entry: Entry) -> None:
-        if entry.uid not in self._entries:
+    def _draft_changed(self, entry: Entry) -> None:
+        if entry.state in FINISHED:
             return
-        entry.crashes = 0
-        if not entry.awaited:
-            # What would be delivered must be what the person last saw.
-            entry.response = None
         self._unsaved.add(entry)
-        self.on_draft_change()
+        # A summary can be long, so it is compared only where an edit has an effect.
+        edit_matters = entry.crashes or Event.EDITED in TRANSITIONS[entry.state]
+        if edit_matters and entry.draft.summary() != entry.recorded:
+            entry.crashes = 0
+            self._apply(entry, Event.EDITED)
+        for listener in self._listeners:
+            listener.draft_changed()
 
-    def _forget_unseen(self) -> None:
-        for entry in list(self._withdrawn.values()):
-            expired = entry.response and self._clock() - entry.answered_at > _UNSEEN_KEEPS_SECONDS
-            if expired and not entry.worth_showing:
-                self._remove(entry)
+    def _drop_obsolete(self) -> None:
+        """Drop hidden entries once their response, if they have one, is too old for its broker to come back for."""
+        cutoff = self._clock() - _HIDDEN_RESPONSE_KEEPS_SECONDS
+        for entry in list(self._unawaited.values()):
+            is_old = entry.submission.at < cutoff if entry.submission else entry.crashes >= MOST_CRASHES
+            if is_old and not entry.worth_showing:
+                self._apply(entry, Event.OBSOLETE)
 
     # Bookkeeping.
 
+    def _is_listed(self, entry: Entry) -> bool:
+        if entry.awaited:
+            return entry.state is State.OPEN
+        # A draft that the person empties stays, because they may be about to type something else.
+        has_work = entry.worth_showing if entry.submission else entry.crashes < MOST_CRASHES
+        return has_work and entry not in self._held_back
+
+    def _each_of(self, sender: Sender) -> Iterator[tuple[str, Entry]]:
+        """Looks each entry up when its turn comes, since withdrawing one can replace another."""
+        for id_ in list(self.entries_of(sender)):
+            if entry := self.entries_of(sender).get(id_):
+                yield id_, entry
+
     def _add(self, entry: Entry) -> None:
         self._index(entry)
-        origin = {"payload": entry.payload.plain(), "arrived_at": entry.arrived_at, "deadline": entry.deadline}
-        self._save_state(entry, **entry.sender._asdict(), **origin)
-        self.on_queue_change()
+        self._journal.save(entry, with_request=True)
+        self._queue_changed()
 
     def _index(self, entry: Entry) -> None:
         self._entries[entry.uid] = entry
         self._by_sender.setdefault(entry.sender, {})[entry.payload.id] = entry
         if entry.awaited:
-            self._withdrawn.pop(entry.uid, None)
+            self._unawaited.pop(entry.uid, None)
         else:
-            self._withdrawn[entry.uid] = entry
-        entry.draft.on_change = lambda: self._edited(entry)
+            self._unawaited[entry.uid] = entry
+        entry.draft.on_change = lambda: self._draft_changed(entry)
 
-    def _remove(self, entry: Entry) -> None:
+    def _unindex(self, entry: Entry) -> None:
         del self._entries[entry.uid]
-        self._withdrawn.pop(entry.uid, None)
-        self._unsaved.discard(entry)
+        self._unawaited.pop(entry.uid, None)
         self._unindex_sender(entry)
-        self._journal.remove(entry.uid)
-        self.on_queue_change()
 
     def _unindex_sender(self, entry: Entry) -> None:
-        self.entries_of(entry.sender).pop(entry.payload.id, None)
+        if self.entries_of(entry.sender).get(entry.payload.id) is entry:
+            del self._by_sender[entry.sender][entry.payload.id]
         if not self.entries_of(entry.sender):
             self._by_sender.pop(entry.sender, None)
 
-    def _save_state(self, entry: Entry, **more: object) -> None:
-        self._unsaved.discard(entry)
-        self._journal.change(
-            entry.uid,
-            awaited=entry.awaited,
-            draft=entry.draft.snapshot(),
-            response=entry.response and entry.response.plain(),
-            answered_at=entry.answered_at,
-            crashes=entry.crashes,
-            **more,
-        )
+    def _note(self, entry: Entry | None, **fields: bool) -> None:
+        if entry and entry.state not in FINISHED:
+            self._journal.change(entry.uid, **fields)
 
     def _record(self, entry: Entry, outcome: Outcome) -> None:
         entry.recorded = entry.draft.summary()
-        self.on_outcome(entry, outcome)
+        for listener in self._listeners:
+            listener.ended(entry, outcome)
+
+    def _queue_changed(self) -> None:
+        for listener in self._listeners:
+            listener.queue_changed()
 
 
 def _same_as(entry: Entry, others: Iterable[Entry]) -> Entry | None:

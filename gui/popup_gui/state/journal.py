@@ -6,22 +6,28 @@ Nothing here raises. A request must be shown and answered even when the disk is 
 import json
 import logging
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field, ValidationError
 
+from popup_gui.state.drafts.attachments import Attached
+from popup_gui.state.entry import Entry
+from popup_gui.state.journal_file import JournalFile
 from popup_protocol.model import Model
-from popup_protocol.stored.files import append_line, write_whole
 from popup_protocol.wire.messages import InteractionPayload, UiResponse
 
 log = logging.getLogger(__name__)
 
 _VERSION = 1
+# The file is rewritten when it has grown to twice its compacted size and this much more.
 _SLACK_BYTES = 4 << 20
+# A request's unknown fields can hold bytes, which nothing reads back.
+to_json = json.JSONEncoder(separators=(",", ":"), default=str, skipkeys=True).encode
 
 
 class Saved(Model):
+    """One entry, after all of its lines have been applied."""
+
     version: Literal[1] = 1
     uid: str
     machine: str
@@ -32,26 +38,35 @@ class Saved(Model):
     awaited: bool = True
     draft: dict[str, Any] = Field(default_factory=dict)
     response: UiResponse | None = None
+    # The response's attachments. Where a line lacks them, they are the draft's.
+    files: tuple[Attached, ...] | None = None
     answered_at: float = 0
     crashes: int = 0
     on_screen: bool = False
+    focused: bool = False
     # The GUI that had it on screen ended on purpose, so there is no crash to charge to it.
     handed_over: bool = False
 
 
 class Journal:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, file: JournalFile) -> None:
+        self._file = file
         self._entries: dict[str, dict[str, Any]] = {}
+        # The offset and length of each entry's lines, oldest first.
+        self._spans: dict[str, list[tuple[int, int]]] = {}
         # Lines that a later release wrote are kept for it.
         self._foreign: list[str] = []
-        self._appended = 0
-        self._compacted = 0
+        self._size = 0
+        self._compacted_size = 0
+        # A write has failed, so the file lacks something and the next write must replace it.
         self._behind = False
 
     def load(self) -> list[Saved]:
         for change in self._changes():
-            self._apply(change)
+            if change.get("removed"):
+                self._entries.pop(change["uid"], None)
+            else:
+                self._entries.setdefault(change["uid"], {}).update(change)
         saved = []
         for uid, fields in list(self._entries.items()):
             try:
@@ -59,21 +74,64 @@ class Journal:
             except ValidationError:
                 log.warning("a damaged entry in the drafts file was dropped")
                 del self._entries[uid]
-        self._compact()
+        self.compact()
         return saved
+
+    def save(self, entry: Entry, with_request: bool = False) -> None:
+        """Write the entry's state and draft as one line, so that a crash keeps all of a transition or none of it."""
+        submission = entry.submission
+        fields: dict[str, Any] = {
+            "awaited": entry.awaited,
+            "draft": entry.draft.snapshot(),
+            "response": submission and submission.response.plain(),
+            "files": submission and [file.plain() for file in submission.files],
+            "answered_at": submission.at if submission else 0,
+            "crashes": entry.crashes,
+        }
+        if with_request:
+            fields |= entry.sender._asdict()
+            fields |= {"payload": entry.payload.plain(), "arrived_at": entry.arrived_at, "deadline": entry.deadline}
+        self.change(entry.uid, **fields)
 
     def change(self, uid: str, **fields: Any) -> None:
         """The fields are those of `Saved`, as plain data."""
-        self._write({"version": _VERSION, "uid": uid, **fields})
+        change = {"version": _VERSION, "uid": uid, **fields}
+        self._entries.setdefault(uid, {}).update(change)
+        if span := self._append(change):
+            self._spans.setdefault(uid, []).append(span)
 
     def remove(self, uid: str) -> None:
-        self._write({"version": _VERSION, "uid": uid, "removed": True})
+        """Also wipes the entry's text, which must not stay on disk just because other entries do."""
+        self._entries.pop(uid, None)
+        self._append({"version": _VERSION, "uid": uid, "removed": True})
+        # Wiping in place costs only the entry's own size, and works on a full disk. After a compaction no spans
+        # are left. The oldest line goes first, so that a crash half way cannot bring back an earlier state.
+        if spans := self._spans.pop(uid, None):
+            try:
+                self._file.blank(spans)
+            except OSError as error:
+                self._fell_behind(error)
+
+    def compact(self) -> None:
+        """Rewrite the file with one line for each entry."""
+        data = bytearray("".join(f"{line}\n" for line in self._foreign).encode())
+        spans = {}
+        for uid, fields in self._entries.items():
+            line = to_json(fields).encode()
+            spans[uid] = [(len(data), len(line))]
+            data += line + b"\n"
+        try:
+            self._file.replace(bytes(data))
+        except OSError as error:
+            self._fell_behind(error)
+            return
+        self._spans = spans
+        self._size = self._compacted_size = len(data)
+        self._behind = False
 
     def _changes(self) -> Iterator[dict[str, Any]]:
         try:
-            text = self._path.read_text("utf-8-sig", "replace")
-        except FileNotFoundError:
-            return
+            text = self._file.read().decode("utf-8-sig", "replace")
         except OSError as error:
             log.warning("could not read the drafts: %s", error)
             return
@@ -87,43 +145,26 @@ class Journal:
             elif isinstance(change, dict) and isinstance(change.get("uid"), str):
                 yield change
 
-    def _apply(self, change: dict[str, Any]) -> None:
-        if change.get("removed"):
-            self._entries.pop(change["uid"], None)
-        else:
-            self._entries.setdefault(change["uid"], {}).update(change)
-
-    def _write(self, change: dict[str, Any]) -> None:
-        self._apply(change)
-        if self._behind or not self._entries or self._appended > self._compacted + _SLACK_BYTES:
-            self._compact()
-            return
-        line = _line(change)
+    def _append(self, change: dict[str, Any]) -> tuple[int, int] | None:
+        """Returns the new line's span, unless the write failed or the file was compacted instead."""
+        if self._behind or not self._entries or self._size > 2 * self._compacted_size + _SLACK_BYTES:
+            self.compact()
+            return None
+        line = to_json(change).encode()
         try:
-            append_line(self._path, line)
-            self._appended += len(line)
+            offset = self._file.append(line + b"\n")
         except OSError as error:
             self._fell_behind(error)
-
-    def _compact(self) -> None:
-        text = "".join(f"{line}\n" for line in [*self._foreign, *map(_line, self._entries.values())])
-        try:
-            if text:
-                write_whole(self._path, text)
-            else:
-                self._path.unlink(missing_ok=True)
-            self._appended = 0
-            self._compacted = len(text)
-            self._behind = False
-        except OSError as error:
-            self._fell_behind(error)
+            return None
+        if offset != self._size:
+            # Something else has changed or deleted the file.
+            self._spans.clear()
+            self.compact()
+            return None
+        self._size += len(line) + 1
+        return offset, len(line)
 
     def _fell_behind(self, error: OSError) -> None:
         if not self._behind:
             log.warning("drafts are not being saved: %s", error)
         self._behind = True
-
-
-def _line(change: dict[str, Any]) -> str:
-    # A request's unknown fields can hold bytes, which nothing reads back.
-    return json.dumps(change, separators=(",", ":"), default=str, skipkeys=True)

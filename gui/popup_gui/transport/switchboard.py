@@ -1,6 +1,7 @@
 """Who may say what: the local key anything, a paired key only `sync`."""
 
 import logging
+import time
 from collections.abc import Callable
 from typing import Literal
 
@@ -33,7 +34,7 @@ class Switchboard(QObject):
         self.router = Router(identity, admits=lambda key: self._machine_of(key) is not None)
         self.router.on_message = self._handle
         self.tracer = Tracer(self.router, echo)
-        self.exchange = Exchange(inbox, self.router, pack, self.tracer)
+        self.exchange = Exchange(inbox, self.router, pack, self.tracer, time.time)
         # Returns whether the order will be carried out.
         self.on_order: Callable[[Order], bool] = lambda order: False
         self._paired_keys: dict[bytes, str] = {}

@@ -15,7 +15,7 @@ from popup_gui.widgets.field import FieldContext
 from popup_gui.windows.manager import WindowManager
 from popup_gui.windows.toast_window import Toast
 from popup_protocol.text import one_line
-from popup_protocol.tools import notify
+from popup_protocol.tools import notice
 
 
 class Alerts(QObject):
@@ -53,7 +53,7 @@ class Alerts(QObject):
             self._hush.start()
             if settings.sound:
                 system.play_sound()
-            # One that comes up with the focus announces itself.
+            # No alert is needed when the window has just taken the focus.
             if unseen := [entry for entry in arrived if entry is not self._inbox.on_screen or not settings.take_focus]:
                 self._tray.notify(one_line(unseen[0].topic, 80), tr("An agent is waiting for your answer."))
         interval = round(settings.remind_minutes * 60_000)
@@ -66,13 +66,13 @@ class Alerts(QObject):
         tr, topic = self._preferences.tr_own, one_line(self._waiting[0].topic, 80)
         if self._preferences.settings.sound:
             system.play_sound()
-        QApplication.alert(self._windows.window(self._waiting[0].window))
+        QApplication.alert(self._windows.window(self._waiting[0].tool.window))
         if not self._tray.notify(topic, text := tr("An agent is still waiting for your answer.")):
             self._say(topic, text, self._windows.bring_back)
 
-    def _say(self, topic: str, text: str, on_click: Callable[[], object], level: notify.Level = "info") -> None:
+    def _say(self, topic: str, text: str, on_click: Callable[[], object], level: notice.Level = "info") -> None:
         draft, context = (
-            Draft(notify.Notice(topic=topic, message=text, level=level)),
+            Draft(notice.Notice(topic=topic, message=text, level=level)),
             FieldContext(self._preferences.tr_own),
         )
-        self._windows.post(topic, Toast(notify.KIND, draft, context, "popup-mcp", on_click, asked_for=True))
+        self._windows.post(topic, Toast(notice.KIND, draft, context, "popup-mcp", on_click, asked_for=True))

@@ -4,7 +4,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from popup_gui.dialogs import DIALOGS
+from popup_gui.dialogs import dialog_for
 from popup_gui.dialogs.dialog import Dialog
 from popup_gui.state.entry import Entry
 from popup_gui.state.inbox import Inbox
@@ -21,7 +21,7 @@ class DialogHost(QWidget):
         super().__init__()
         self._inbox = inbox
         self.entry = entry
-        self.dialog: Dialog[Any] = DIALOGS[entry.payload.kind](entry.draft, context)
+        self.dialog: Dialog[Any] = dialog_for(entry.payload.kind)(entry.draft, context)
         self.dialog.responded.connect(self._responded)
         self._bar: UnawaitedBar | None = None
         self._column = column(self.dialog, on=self)

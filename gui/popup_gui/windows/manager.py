@@ -2,17 +2,12 @@
 
 from collections.abc import Hashable
 
-from pydantic import ValidationError
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from popup_gui.dialogs import DIALOGS
-from popup_gui.state.drafts.draft import Draft
+from popup_gui.state.inbox import Listener
 from popup_gui.windows.request_window import RequestWindow
 from popup_gui.windows.template import QueueWindow, Template, WindowContext
 from popup_gui.windows.toast_window import Toast, ToastWindow
-from popup_protocol.model import explain
-from popup_protocol.tools.arguments import ToolRequest
-from popup_protocol.wire.messages import InteractionPayload
 
 _Flag = Qt.WindowType
 
@@ -27,19 +22,6 @@ TEMPLATES = {
 }
 
 
-def admit(payload: InteractionPayload) -> tuple[str, Draft[ToolRequest]]:
-    dialog = DIALOGS.get(payload.kind)
-    if dialog is None:
-        raise ValueError(f"The window has no dialog for {payload.kind[:80]!r}. Upgrade popup-mcp on the desktop.")
-    label = payload.ui_hints.window or dialog.windows[0]
-    if label not in dialog.windows:
-        raise ValueError(f"uiHints.window is {label[:80]!r}, but {dialog.kind} shows in: {', '.join(dialog.windows)}.")
-    try:
-        return label, dialog.draft_type(dialog.request_type.model_validate(payload.request))
-    except ValidationError as error:
-        raise ValueError(f"The window could not read the request. {explain(error)}.") from None
-
-
 class WindowManager(QObject):
     refreshed = Signal()
 
@@ -50,7 +32,7 @@ class WindowManager(QObject):
         # A burst of changes is drawn once, and only after the brokers have had their replies.
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._refresh)
-        context.inbox.on_queue_change = self._soon.start
+        context.inbox.subscribe(Listener(queue_changed=self._soon.start))
         context.preferences.changed.connect(self._soon.start)
         context.preferences.look_changed.connect(self._rebuild)
 

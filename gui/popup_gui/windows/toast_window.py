@@ -9,7 +9,7 @@ from PySide6.QtCore import QRect, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QWidget
 
-from popup_gui.dialogs import DIALOGS
+from popup_gui.dialogs import dialog_for
 from popup_gui.look.theme import font, px
 from popup_gui.look.tokens import Color
 from popup_gui.state.drafts.draft import Draft
@@ -40,7 +40,7 @@ class Toast:
 
 class _Row(QWidget):
     def __init__(self, toast: Toast, done: Callable[[], None]) -> None:
-        dialog = DIALOGS[toast.kind](toast.draft, toast.context)
+        dialog = dialog_for(toast.kind)(toast.draft, toast.context)
         super().__init__()
         self.toast = toast
         self._done = done

@@ -5,8 +5,8 @@ import logging
 import os
 import shutil
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from pydantic import ValidationError
 
@@ -37,15 +37,6 @@ class Record(Model):
         fields = (self.topic, self.host, self.project, self.machine, self.outcome, self.question, self.answer)
         text = "\n".join(fields).casefold()
         return all(word.casefold() in text for word in words)
-
-
-def outcome_of(status: str, value: Mapping[str, Any]) -> Outcome:
-    """What to call a response of that status and value."""
-    if status != "ok":
-        return "cancelled" if status == "cancelled" else "error"
-    if "confirmed" in value:
-        return "confirmed" if value["confirmed"] else "declined"
-    return "answered" if value else "shown"
 
 
 def append(record: Record) -> None:

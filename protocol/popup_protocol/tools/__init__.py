@@ -1,1 +1,10 @@
-"""The request and the typed result of each tool."""
+"""The description of each kind of request, and the registry of them."""
+
+from popup_protocol.tools.tool import ToolRegistry
+
+# Each name is a module here that defines TOOL, and a module in popup_gui.dialogs that defines DIALOG.
+TOOLS = ToolRegistry(
+    "questionnaire",
+    "confirm",
+    "notice",
+)

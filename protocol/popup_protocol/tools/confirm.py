@@ -1,13 +1,20 @@
 """confirm-action: yes or no to one action."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, StrictBool
 
-from popup_protocol.model import Model, Text
+from popup_protocol.model import Language, Model, Text
+from popup_protocol.stored.history import Outcome
+from popup_protocol.text import visible
 from popup_protocol.tools.arguments import AnyCase, ToolRequest, Words
+from popup_protocol.tools.tool import Form, Result, UiTool, form_text, present
 
 KIND = "confirm-action"
+
+_CONFIRM = {"en": "Confirm", "zh": "确认"}
+_NOTE = {"en": "Note for the agent", "zh": "给智能体的备注"}
 
 
 class Confirmation(ToolRequest):
@@ -40,3 +47,49 @@ class Confirmation(ToolRequest):
 class Decision(Model):
     confirmed: StrictBool
     note: Text = ""
+
+
+class ConfirmAction(UiTool[Confirmation, Decision]):
+    kind = KIND
+    title = "Confirm an action"
+    request_model = Confirmation
+    response_model = Decision
+    asks_consent = True
+    description = (
+        "Ask the user in a desktop window for permission to do one specific thing, and wait for yes or no. Use it "
+        "before anything destructive, costly or outward-facing. Say exactly what will happen, in the user's "
+        "language, and set danger if it is hard to undo.\n"
+        "Only confirmed: true is consent, and only for this one action. false, pending, a timeout, an error, or a "
+        "call that is still running in the background all mean: do not do it. Follow extraInfo if there is any."
+    )
+    result_fields = {"confirmed": {"type": "boolean"}, "extraInfo": {"type": "string"}}
+
+    def answered(self, request: Confirmation, value: Decision) -> Result:
+        return {"confirmed": value.confirmed, **present(extraInfo=value.note)}
+
+    def cancelled(self, reason: str | None) -> Result:
+        return {"confirmed": False, **present(extraInfo=reason)}
+
+    def outcome(self, value: Decision) -> Outcome:
+        return "confirmed" if value.confirmed else "declined"
+
+    def protocol_needed(self, request: Confirmation) -> int:
+        return 1
+
+    def form(self, request: Confirmation, language: Language) -> Form:
+        # No default: a host that fills in defaults must not be able to consent.
+        fields = {
+            "confirmed": {"type": "boolean", "title": visible(request.confirm_label or _CONFIRM[language])},
+            "extraInfo": {"type": "string", "title": _NOTE[language]},
+        }
+        warning = "⚠ " if request.danger else ""
+        return Form(visible(f"{request.topic}\n\n{warning}{request.transcript()}"), fields, ["confirmed"])
+
+    def read_form(self, request: Confirmation, content: Mapping[str, Any]) -> Decision:
+        confirmed = content.get("confirmed")
+        if not isinstance(confirmed, bool):
+            raise ValueError("confirmed is neither true nor false")
+        return Decision(confirmed=confirmed, note=form_text(content, "extraInfo"))
+
+
+TOOL = ConfirmAction()

@@ -7,7 +7,7 @@ from pydantic import Field
 from popup_protocol.model import Language, Model, Text
 
 # Raise this when a GUI that ignored a new kind or field would mislead the person. A GUI serves all older versions.
-PROTOCOL_VERSION = 1
+PROTOCOL_VERSION = 2
 
 MAX_ARGUMENT_BYTES = 1 << 20
 MAX_OPEN_REQUESTS = 1000
@@ -33,6 +33,8 @@ class Asker(Model):
     # `language` was asked for, so it outranks the person's setting. `system_language` yields to the setting.
     language: Language | None = None
     system_language: Language | None = None
+    # The request comes from a command that was run in a terminal, so the person expects the window.
+    in_terminal: bool = False
 
 
 class InteractionPayload(Model):
@@ -78,6 +80,8 @@ class Sync(Message):
     """A broker's whole state. It is the only message that a paired key may send."""
 
     type: Literal["sync"] = "sync"
+    # The oldest version that can carry the payloads in `new`, so that an older GUI still serves whatever it can.
+    version: int = 1
     broker: Id
     # Rises with each sync, so that one overtaken during a reconnect is ignored.
     serial: int = 0

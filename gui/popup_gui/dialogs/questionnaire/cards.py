@@ -16,7 +16,7 @@ from popup_gui.widgets.button import shows_focus
 from popup_gui.widgets.field import Field
 from popup_gui.widgets.layout import column, wraps
 from popup_protocol.text import one_line, visible
-from popup_protocol.tools.question import Option
+from popup_protocol.tools.questionnaire import Option
 
 # The cards are radio buttons and check boxes, so that a screen reader knows their role and state.
 if TYPE_CHECKING:

@@ -89,7 +89,7 @@ class ChoicePage(QuestionPage):
 
     @property
     def _focus(self) -> int:
-        return self._draft.filling(self._step).focus
+        return self._draft.cursor.focus.get(self._step, 0)
 
     def _note_closed(self) -> None:
         self._move_to(self._focus)

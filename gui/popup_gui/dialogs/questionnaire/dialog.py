@@ -25,7 +25,7 @@ from popup_gui.widgets.label import Hairline
 from popup_gui.widgets.layout import PAGE_MARGINS, column, discard, row
 from popup_gui.widgets.shortcut_bar import Hint, ShortcutBar
 from popup_gui.widgets.text import Text
-from popup_protocol.tools.question import KIND, Question, Questionnaire
+from popup_protocol.tools.questionnaire import KIND, Question
 
 _SLIDE = 44
 _GAP = 14
@@ -33,7 +33,6 @@ _GAP = 14
 
 class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
     kind = KIND
-    request_type = Questionnaire
     draft_type = QuestionnaireDraft
 
     def __init__(self, draft: QuestionnaireDraft, context: FieldContext) -> None:

@@ -11,7 +11,7 @@ from popup_gui.look import paint
 from popup_gui.look.theme import color, font, px
 from popup_gui.look.tokens import CARD_RADIUS, GUTTER, RING, Color
 from popup_gui.widgets.text import Text
-from popup_protocol.tools.question import Option
+from popup_protocol.tools.questionnaire import Option
 
 
 class Preview(QWidget):

@@ -17,7 +17,7 @@ class _Snapshot(Model):
 
 class ConfirmDraft(Draft[Confirmation]):
     note = ""
-    # Only ever shown and copied. The response is what gets delivered.
+    # This is only for the summary. What the agent gets is the response that `decide` returns.
     _confirmed: bool | None = None
 
     @property
@@ -25,9 +25,10 @@ class ConfirmDraft(Draft[Confirmation]):
         return self.request.danger
 
     def write_note(self, text: str) -> None:
-        self.note = encodable(text)
-        self._confirmed = None
-        self.on_change()
+        if encodable(text) != self.note:
+            self.note = encodable(text)
+            self._confirmed = None
+            self.on_change()
 
     def decide(self, confirmed: bool) -> UiResponse:
         self._confirmed = confirmed

@@ -10,7 +10,11 @@ R = TypeVar("R", bound=ToolRequest, covariant=True)
 
 
 class Draft(Generic[R]):
-    """A request and what the person has put into it. As it stands, it suits a request that takes no input."""
+    """A request and what the person has put into it. This base class suits a request that takes no input.
+
+    Call `on_change` whenever the snapshot changes. The inbox counts a change as an edit only if the summary changed
+    too, so moving a cursor or drawing the dialog can never discard an answer.
+    """
 
     def __init__(self, request: R) -> None:
         self.request = request
@@ -26,10 +30,11 @@ class Draft(Generic[R]):
         return False
 
     def summary(self) -> str:
-        """Everything chosen and typed, as plain text for the clipboard and the history."""
+        """The content: everything chosen and typed, as plain text for the clipboard and the history."""
         return ""
 
     def snapshot(self) -> dict[str, Any]:
+        """The content and the cursor, as JSON data from which `restore` rebuilds the draft after a crash."""
         return {}
 
     def restore(self, snapshot: Mapping[str, Any]) -> None:

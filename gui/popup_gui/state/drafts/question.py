@@ -1,6 +1,7 @@
 """A questionnaire being filled in. Steps are its questions by position, and then the review."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import Field
@@ -9,7 +10,7 @@ from popup_gui.state.drafts.attachments import Attached
 from popup_gui.state.drafts.draft import Draft
 from popup_protocol.model import Model, Text
 from popup_protocol.text import encodable
-from popup_protocol.tools.question import Question, Questionnaire, Replies, Reply
+from popup_protocol.tools.questionnaire import Question, Questionnaire, Replies, Reply
 from popup_protocol.wire.messages import UiResponse
 
 
@@ -20,16 +21,29 @@ class Filling(Model):
     other: bool = False
     text: Text = ""
     note: Text = ""
-    # The option with the focus. One past the last is Other.
-    focus: int = 0
 
     def reply(self, question: Question) -> Reply:
         return Reply(chosen=self.chosen, text=self.text if self.other or not question.options else "", note=self.note)
 
 
+@dataclass
+class Cursor:
+    """Where the person is in the questionnaire. It is no part of the answer."""
+
+    step: int = 0
+    # For each step, the option with the focus. One past the last option is Other.
+    focus: dict[int, int] = field(default_factory=dict)
+    # Whether the cancel sheet is open.
+    cancelling: bool = False
+
+
+class _SavedFilling(Filling):
+    focus: int = 0
+
+
 class _Snapshot(Model):
     step: int = 0
-    fillings: dict[int, Filling] = Field(default_factory=dict)
+    fillings: dict[int, _SavedFilling] = Field(default_factory=dict)
     extra_info: Text = ""
     cancelling: bool = False
     cancel_reason: Text = ""
@@ -39,12 +53,19 @@ class _Snapshot(Model):
 class QuestionnaireDraft(Draft[Questionnaire]):
     def __init__(self, request: Questionnaire) -> None:
         super().__init__(request)
-        self.step = 0
+        self.cursor = Cursor()
         self.extra_info = ""
-        self.cancelling = False
         self.cancel_reason = ""
         self._fillings: dict[int, Filling] = {}
         self._answered: set[int] = set()
+
+    @property
+    def step(self) -> int:
+        return self.cursor.step
+
+    @property
+    def cancelling(self) -> bool:
+        return self.cursor.cancelling
 
     @property
     def review_step(self) -> int:
@@ -67,7 +88,7 @@ class QuestionnaireDraft(Draft[Questionnaire]):
         return next((step for step in range(self.review_step) if step not in self._answered), None)
 
     def go_to(self, step: int) -> None:
-        self.step = max(0, min(step, self.review_step))
+        self.cursor.step = max(0, min(step, self.review_step))
         self.on_change()
 
     # These act on the current question. Its options are numbered from 0, and one past the last is Other.
@@ -83,11 +104,13 @@ class QuestionnaireDraft(Draft[Questionnaire]):
             other = on
         else:
             chosen = chosen | {option} if on else chosen - {option}
-        self._fill(chosen=tuple(sorted(chosen)), other=other, focus=option)
+        self.cursor.focus[self.step] = option
+        self._fill(chosen=tuple(sorted(chosen)), other=other)
 
     def focus_on(self, option: int) -> None:
-        if option != self.filling(self.step).focus:
-            self._fill(focus=option)
+        if option != self.cursor.focus.get(self.step, 0):
+            self.cursor.focus[self.step] = option
+            self.on_change()
 
     def write(self, text: str) -> None:
         self._fill(text=encodable(text))
@@ -108,7 +131,7 @@ class QuestionnaireDraft(Draft[Questionnaire]):
         self.on_change()
 
     def set_cancelling(self, cancelling: bool) -> None:
-        self.cancelling = cancelling
+        self.cursor.cancelling = cancelling
         self.on_change()
 
     def set_attachments(self, attachments: tuple[Attached, ...]) -> None:
@@ -135,7 +158,10 @@ class QuestionnaireDraft(Draft[Questionnaire]):
     def snapshot(self) -> dict[str, Any]:
         return _Snapshot(
             step=self.step,
-            fillings=self._fillings,
+            fillings={
+                step: _SavedFilling(**vars(self.filling(step)), focus=self.cursor.focus.get(step, 0))
+                for step in self._fillings.keys() | self.cursor.focus.keys()
+            },
             extra_info=self.extra_info,
             cancelling=self.cancelling,
             cancel_reason=self.cancel_reason,
@@ -148,16 +174,17 @@ class QuestionnaireDraft(Draft[Questionnaire]):
             options = range(len(questions[step].options) if 0 <= step < len(questions) else -1)
             if not 0 <= filling.focus <= options.stop or any(index not in options for index in filling.chosen):
                 raise ValueError("the draft is for other questions")
-        self._fillings = dict(saved.fillings)
+        self._fillings = {step: Filling.model_validate(vars(filling)) for step, filling in saved.fillings.items()}
+        self.cursor.focus = {step: filling.focus for step, filling in saved.fillings.items()}
         self._answered = {step for step in self._fillings if self.reply(step).answers(questions[step])}
-        self.step = max(0, min(saved.step, self.review_step))
+        self.cursor.step = max(0, min(saved.step, self.review_step))
         self.extra_info = saved.extra_info
         self.attachments = saved.attachments
-        self.cancelling = saved.cancelling
+        self.cursor.cancelling = saved.cancelling
         self.cancel_reason = saved.cancel_reason
 
     def reopen(self) -> None:
-        self.cancelling = False
+        self.cursor.cancelling = False
 
     @property
     def _question(self) -> Question:

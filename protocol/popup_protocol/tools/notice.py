@@ -4,7 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from popup_protocol.stored.history import Outcome
 from popup_protocol.tools.arguments import AnyCase, ToolRequest, Words
+from popup_protocol.tools.tool import NoValue, Result, UiTool
 
 KIND = "notify-user"
 
@@ -24,3 +26,31 @@ class Notice(ToolRequest):
 
     def transcript(self) -> str:
         return self.message
+
+
+class NotifyUser(UiTool[Notice, NoValue]):
+    kind = KIND
+    title = "Notify the user"
+    request_model = Notice
+    response_model = NoValue
+    window = "toast"
+    description = (
+        "Show the user a short message as a desktop toast, without taking their focus or waiting. Use it when long "
+        "work finishes or fails, or for progress. It cannot ask anything, and does not mean that they saw it."
+    )
+    result_fields = {"shown": {"type": "boolean"}}
+
+    def answered(self, request: Notice, value: NoValue) -> Result:
+        return {"shown": True}
+
+    def cancelled(self, reason: str | None) -> Result:
+        return {"shown": False}
+
+    def outcome(self, value: NoValue) -> Outcome:
+        return "shown"
+
+    def protocol_needed(self, request: Notice) -> int:
+        return 1
+
+
+TOOL = NotifyUser()

@@ -1,15 +1,13 @@
 """From a settled request to what its caller gets."""
 
-from typing import Any
-
-from popup_broker.tools.tool import Failure, Result, UiTool
 from popup_protocol import paths
 from popup_protocol.stored.files import clear_old_attachments, save_attachment
 from popup_protocol.tools.arguments import ToolRequest
+from popup_protocol.tools.tool import AnyTool, Failure, Result
 from popup_protocol.wire.messages import Answer
 
 
-def result_of(tool: UiTool[Any], request: ToolRequest, answer: Answer) -> Result:
+def result_of(tool: AnyTool, request: ToolRequest, answer: Answer) -> Result:
     response = answer.response
     if not response.by_person:
         raise Failure(

@@ -1,0 +1,105 @@
+"""The one way to ask the person and wait for the result, for MCP calls, commands and hooks alike."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from popup_broker.bus.results import result_of
+from popup_broker.bus.ui_bus import Request, UiBus, Waiter
+from popup_protocol.tools.arguments import ToolRequest
+from popup_protocol.tools.tool import AnyTool, Failure, Result
+from popup_protocol.wire.messages import Asker, Attachment
+
+if TYPE_CHECKING:
+    from popup_broker.bus.link import Link
+
+
+class Answered(NamedTuple):
+    result: Result
+    attachments: tuple[Attachment, ...]
+
+
+class Call:
+    """One caller's wait for one request."""
+
+    def __init__(self, bus: UiBus, attach: Callable[[Waiter], Request], on_ready: Waiter | None) -> None:
+        self._bus = bus
+        self._ready = threading.Event()
+
+        def wake() -> None:
+            self._ready.set()
+            if on_ready:
+                on_ready()
+
+        self._wake = wake
+        self.request = attach(wake)
+        if self.request.outcome is not None:
+            wake()
+
+    @property
+    def was_replaced(self) -> bool:
+        """Whether a later call has taken over the wait. Read it before `wait`."""
+        return self.request.waiter is not self._wake
+
+    def wait(self, seconds: float = math.inf) -> Answered | None:
+        """Wait for the result, once. Returns None if there is none yet or the call was cancelled, or raises Failure."""
+        until = time.monotonic() + seconds
+        # Short waits, because on Windows Ctrl+C does not interrupt one.
+        while not self._ready.wait(min(0.5, until - time.monotonic())) and time.monotonic() < until:
+            # The link applies deadlines too, but not while it is waiting for a GUI to start.
+            self._bus.expire()
+        outcome = self._bus.collect(self.request, self._wake)
+        if isinstance(outcome, Failure):
+            raise outcome
+        if outcome is None:
+            return None
+        return Answered(result_of(self.request.tool, self.request.arguments, outcome), outcome.attachments)
+
+    def cancel(self) -> None:
+        """Withdraw the request, from any thread."""
+        self._bus.cancel(self.request, self._wake)
+        self._ready.set()
+
+
+class Client:
+    """A broker's requests and its connection to the GUI. Nothing is started until the first request."""
+
+    def __init__(self) -> None:
+        self._bus = UiBus(time.time)
+        self._link: Link | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def ask(
+        self,
+        tool: AnyTool,
+        request: ToolRequest,
+        asker: Asker,
+        timeout: float | None = None,
+        *,
+        takes_over: bool = False,
+        on_ready: Waiter | None = None,
+    ) -> Call:
+        """A caller that must not block passes `on_ready`, which is called on any thread, and then calls `wait(0)`."""
+        if self._link is None:
+            from popup_broker.bus.link import Link  # Brokers that only list their tools never need ZeroMQ.
+
+            self._link = Link(self._bus)
+        return Call(self._bus, lambda wake: self._bus.open(tool, request, asker, timeout, wake, takes_over), on_ready)
+
+    def resume(self, ticket: str, on_ready: Waiter | None = None) -> Call:
+        return Call(self._bus, lambda wake: self._bus.resume(ticket, wake), on_ready)
+
+    def give_back(self, request_id: str) -> None:
+        """Tell the GUI that the host never read this request's result."""
+        self._bus.give_back(request_id)
+
+    def close(self) -> None:
+        if self._link:
+            self._link.close()

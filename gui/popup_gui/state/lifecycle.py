@@ -1,0 +1,100 @@
+"""The states that an entry can be in, and every transition between them."""
+
+from enum import Enum, auto
+
+
+class State(Enum):
+    # A broker waits, and the person can answer.
+    OPEN = auto()
+    # It has a response, which is offered to its broker until the broker says that a call has collected it.
+    ANSWERED = auto()
+    # The same two, read from the journal. They stay hidden until their broker confirms that it still waits.
+    RESTORED_OPEN = auto()
+    RESTORED_ANSWERED = auto()
+    # Nobody waits for it. The draft stays in view, to be copied or to be taken over by the same question.
+    UNAWAITED = auto()
+    # It has a response, but its broker cannot be reached. The response goes out if the broker comes back.
+    UNDELIVERED = auto()
+    # These two have left the inbox and the journal. A delivered one is remembered for a while, in case it is returned.
+    DELIVERED = auto()
+    GONE = auto()
+
+
+class Event(Enum):
+    # What a broker's sync says about the request.
+    WANTED = auto()
+    UNWANTED = auto()
+    COLLECTED = auto()
+    # The host cancelled the call as the result was on its way, and so never read it.
+    RETURNED = auto()
+    # The broker's connection has closed, or the broker did not come back after a restart.
+    DISCONNECTED = auto()
+    # The same question has arrived again from the same machine and project.
+    ASKED_AGAIN = auto()
+    # What the person does. The GUI also responds, with an error, to a request that it cannot show.
+    RESPONDED = auto()
+    EDITED = auto()
+    DISMISSED = auto()
+    # It holds nothing that the person or a broker could still want.
+    OBSOLETE = auto()
+
+
+# An event that is not listed for a state changes nothing. In particular, only an open entry takes a response, and
+# nothing that a view does short of editing the content appears here at all.
+TRANSITIONS: dict[State, dict[Event, State]] = {
+    State.OPEN: {
+        Event.RESPONDED: State.ANSWERED,
+        Event.UNWANTED: State.UNAWAITED,
+        Event.DISCONNECTED: State.UNAWAITED,
+        Event.OBSOLETE: State.GONE,
+    },
+    State.ANSWERED: {
+        Event.COLLECTED: State.DELIVERED,
+        Event.UNWANTED: State.UNAWAITED,
+        Event.DISCONNECTED: State.UNDELIVERED,
+    },
+    State.RESTORED_OPEN: {
+        Event.WANTED: State.OPEN,
+        Event.RESPONDED: State.RESTORED_ANSWERED,
+        Event.UNWANTED: State.UNAWAITED,
+        Event.DISCONNECTED: State.UNAWAITED,
+    },
+    State.RESTORED_ANSWERED: {
+        Event.WANTED: State.ANSWERED,
+        Event.COLLECTED: State.DELIVERED,
+        Event.UNWANTED: State.UNAWAITED,
+        Event.DISCONNECTED: State.UNDELIVERED,
+    },
+    State.UNAWAITED: {
+        Event.WANTED: State.OPEN,
+        Event.ASKED_AGAIN: State.OPEN,
+        Event.DISMISSED: State.GONE,
+        Event.OBSOLETE: State.GONE,
+    },
+    State.UNDELIVERED: {
+        Event.WANTED: State.ANSWERED,
+        Event.COLLECTED: State.DELIVERED,
+        Event.UNWANTED: State.UNAWAITED,
+        # What is delivered must be what the person last saw, so an edit takes the response back.
+        Event.EDITED: State.UNAWAITED,
+        Event.ASKED_AGAIN: State.OPEN,
+        Event.DISMISSED: State.GONE,
+        Event.OBSOLETE: State.GONE,
+    },
+    State.DELIVERED: {
+        Event.RETURNED: State.UNAWAITED,
+    },
+    State.GONE: {},
+}
+
+AWAITED = frozenset((State.OPEN, State.ANSWERED, State.RESTORED_OPEN, State.RESTORED_ANSWERED))
+WITH_RESPONSE = frozenset((State.ANSWERED, State.RESTORED_ANSWERED, State.UNDELIVERED, State.DELIVERED))
+RESTORED = frozenset((State.RESTORED_OPEN, State.RESTORED_ANSWERED))
+FINISHED = frozenset((State.DELIVERED, State.GONE))
+
+
+def restored_state(awaited: bool, has_response: bool) -> State:
+    """The state in which a journalled entry starts."""
+    if awaited:
+        return State.RESTORED_ANSWERED if has_response else State.RESTORED_OPEN
+    return State.UNDELIVERED if has_response else State.UNAWAITED
