@@ -1,18 +1,49 @@
 """Text from agents and people: made safe to encode, and honest to look at."""
 
 import re
+import unicodedata
+from functools import cache
+
+# What `visible` writes in place of a character.
+MARK = re.compile(r"(?:‹U\+[0-9A-F]{4,6}›)+")
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-# Controls other than tab and line feed, direction marks and overrides, and characters of no width that can hide
-# text. Joiners stay, because emoji and several scripts need them.
-_HIDDEN = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2064\u2066-\u2069"
-    "\ufdd0-\ufdef\ufeff\ufff9-\ufffc]"
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f]")
+# Controls other than tab and line feed, Unicode's default-ignorable characters, blanks that pass for a space, and
+# code points that have no agreed shape.
+_INVISIBLE = (
+    "\x00-\x08\x0b-\x1f\x7f-\xa0\xad\u034f\u061c\u115f\u1160\u1680\u17b4\u17b5\u180b-\u180f\u2000-\u200f\u2028-\u202f"
+    "\u205f-\u206f\u2800\u3000\u3164\ue000-\uf8ff\ufdd0-\ufdef\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffc\ufffe\uffff"
+    "\U00013430-\U0001343f\U00016fe4\U0001bca0-\U0001bca3\U0001d159\U0001d173-\U0001d17a\U00040000-\U0010ffff"
+)
+_EMOJI = (
+    "\xa9\xae\u203c\u2049\u2122\u2139\u2194-\u21aa\u231a-\u23ff\u24c2\u25aa-\u27bf\u2934\u2935\u2b05-\u2b55"
+    "\u3030\u303d\u3297\u3299\U0001f000-\U0001faff"
+)
+# Arabic, Syriac, N'Ko, the scripts of India and Sri Lanka, Myanmar, Khmer and Mongolian.
+_JOINING = "\u0620-\u065f\u066e-\u06d3\u06d5-\u06ef\u06fa-\u06ff\u0710-\u077f\u07ca-\u07f5\u08a0-\u08ff\u0900-\u0dff"
+_JOINING += "\u1000-\u109f\u1780-\u17b3\u17b6-\u17d3\u1820-\u18aa"
+_VIRAMA = "\u094d\u09cd\u0a4d\u0acd\u0b4d\u0bcd\u0c4d\u0ccd\u0d4d\u0dca"
+_HAN = "\u3400-\u9fff"
+# Each of these looks back from just after an invisible character, and matches if that character is doing its job.
+_AT_WORK = (
+    f"(?<=[{_EMOJI}]\u200d)[{_EMOJI}]",
+    f"(?<=[{_EMOJI}]\ufe0f\u200d)[{_EMOJI}]",
+    f"(?<=[{_EMOJI}][\ufe0e\ufe0f])",
+    "(?<=[0-9#*]\ufe0f)\u20e3",
+    f"(?<=[{_JOINING}][\u200c\u200d])[{_JOINING}]",
+    f"(?<=[{_VIRAMA}][\u200c\u200d])",
+    "(?<=[\u1820-\u18aa][\u180b-\u180f])",
+    f"(?<=[{_HAN}][\ufe00-\ufe02\U000e0100-\U000e010f])",
+    # The wide space is ordinary punctuation in Chinese and Japanese.
+    f"(?<=\u3000)\u3000?[\u3001-\u30ff{_HAN}\uff01-\uff5e]",
 )
 # Tag characters spell invisible ASCII. Their one honest use is in the flags of England, Scotland and Wales.
-_FLAG_OR_TAG = re.compile(
-    "(\U0001f3f4\U000e0067\U000e0062[\U000e0061-\U000e007a]{3}\U000e007f)|[\U000e0000-\U000e007f]"
+_FLAGS = "|".join(
+    "\U0001f3f4" + "".join(chr(0xE0000 + ord(letter)) for letter in f"gb{land}\x7f") for land in ("eng", "sct", "wls")
 )
+# No script stacks more accents than this on one letter. A taller stack covers the lines around it.
+_MOST_STACKED = 6
 
 
 def encodable(text: str) -> str:
@@ -21,16 +52,45 @@ def encodable(text: str) -> str:
 
 
 def visible(text: str) -> str:
-    """Spell out the characters that would otherwise hide or reorder what a person reads."""
-    text = _HIDDEN.sub(_spelled, text.replace("\r\n", "\n"))
-    return _FLAG_OR_TAG.sub(lambda match: match[1] or _spelled(match), text)
+    """Spell out the characters that would otherwise be unseen, or would hide or reorder what a person reads."""
+    text = text.replace("\r\n", "\n")
+    if text.isascii():
+        return _CONTROL.sub(lambda match: _spelled(match[0]), text)
+    invisible, maybe_stacked = _patterns()
+    text = invisible.sub(lambda match: match[0] if len(match[0]) > 1 else _spelled(match[0]), text)
+    return maybe_stacked.sub(_unstacked, text)
 
 
 def one_line(text: str, limit: int = 200) -> str:
-    """The visible beginning of a text, for a title, a chip or a list row."""
+    """The visible beginning of a text, for a title, a chip or a list row. It ends in … if there is more."""
+    text = text.strip(" \t\r\n")
     line = " ".join(visible(text[: limit * 4]).split())
-    return line if len(line) <= limit else line[: limit - 1] + "…"
+    return line if len(line) <= limit and len(text) <= limit * 4 else line[: limit - 1] + "…"
 
 
-def _spelled(match: re.Match[str]) -> str:
-    return f"‹U+{ord(match[0]):04X}›"
+def beginning(text: str, characters: int, lines: int) -> tuple[str, bool]:
+    """The visible beginning of a text, with its line breaks, and whether there is more. If so, it ends in …."""
+    text = text.rstrip(" \t\r\n")
+    whole = visible(text[:characters])
+    shown = "\n".join(whole[:characters].split("\n", lines)[:lines])
+    is_cut = shown != whole or len(text) > characters
+    return shown + "…" * is_cut, is_cut
+
+
+@cache
+def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """Compiled at their first use, which a process that sees only ASCII never reaches."""
+    invisible = re.compile(f"{_FLAGS}|[{_INVISIBLE}](?!{'|'.join(_AT_WORK)})")
+    return invisible, re.compile(rf"[^\w\x00-\u02ff\u2100-\u2bff]{{{_MOST_STACKED + 1},}}")
+
+
+def _unstacked(match: re.Match[str]) -> str:
+    shown, height = [], 0
+    for character in match[0]:
+        height = height + 1 if unicodedata.category(character) in ("Mn", "Me") else 0
+        shown.append(_spelled(character) if height > _MOST_STACKED else character)
+    return "".join(shown)
+
+
+def _spelled(character: str) -> str:
+    return f"‹U+{ord(character):04X}›"

@@ -1,14 +1,26 @@
 """The few shapes that everything is drawn from."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, lru_cache
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPaintDevice, QPainter, QPen, QTextLayout, QTextOption
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontMetricsF,
+    QImage,
+    QPaintDevice,
+    QPainter,
+    QPen,
+    QTextCharFormat,
+    QTextLayout,
+    QTextOption,
+)
 
-from popup_gui.look.theme import color, theme
+from popup_gui.look import direction
+from popup_gui.look.theme import color, font, px, theme
 from popup_gui.look.tokens import Color
 
 LEFT = Qt.AlignmentFlag.AlignLeft
@@ -93,7 +105,21 @@ def label(painter: QPainter, rect: QRectF, text: str, font: QFont, ink: QColor, 
     painter.setPen(ink)
     if text_width(text, font) > rect.width() + 1:
         text = QFontMetricsF(font).elidedText(text, Qt.TextElideMode.ElideRight, rect.width() + 1)
-    painter.drawText(rect, align.value | _CENTERED_UNCLIPPED, text)
+    painter.drawText(rect, align.value | _CENTERED_UNCLIPPED, direction.as_prose(text))
+
+
+def behind_code(painter: QPainter, layout: QTextLayout, start: int, end: int, origin: QPointF) -> None:
+    """The background of a code span, on each line that it reaches. Qt's own backgrounds cannot be rounded."""
+    while start < end and (line := layout.lineForTextPosition(start)).isValid():
+        stop = min(end, line.textStart() + line.textLength())
+        if stop > start and (glyphs := line.glyphRuns(start, stop - start)):
+            left, right = (
+                min(run.boundingRect().left() for run in glyphs),
+                max(r.boundingRect().right() for r in glyphs),
+            )
+            rect = QRectF(left - 2, line.y(), right - left + 4, line.height() + 1)
+            box(painter, rect.translated(origin), px(5), color(Color.CONTROL))
+        start = max(stop, start + 1)
 
 
 @lru_cache(256)
@@ -107,14 +133,34 @@ def _outline(painter: QPainter, rect: QRectF, radius: float, ink: QColor, width:
     painter.drawRoundedRect(rect, radius, radius)
 
 
-class Paragraph:
-    """Plain text that wraps, even within a word that is too long for the line."""
+def _with_code(pieces: Sequence[tuple[str, bool]], typeface: QFont) -> tuple[str, list[QTextLayout.FormatRange]]:
+    look = QTextCharFormat()
+    look.setFont(font(typeface.pixelSize() / theme.scale * 0.92, mono=True))
+    texts, ranges, position = direction.in_line(list(pieces)), [], 0
+    for text, (_, is_code) in zip(texts, pieces, strict=True):
+        # Qt counts in UTF-16.
+        length = len(text.encode("utf-16-le")) // 2
+        if is_code:
+            ranges.append(styled := QTextLayout.FormatRange())
+            styled.start, styled.length, styled.format = position, length, look
+        position += length
+    return "".join(texts), ranges
 
-    def __init__(self, text: str, font: QFont, align: Qt.AlignmentFlag = LEFT) -> None:
+
+class Paragraph:
+    """Text that wraps, even within a word that is too long for the line.
+
+    It is a string, or pieces that each say whether they are code.
+    """
+
+    def __init__(self, text: str | Sequence[tuple[str, bool]], font: QFont, align: Qt.AlignmentFlag = LEFT) -> None:
+        text, self._code = (direction.as_prose(text), []) if isinstance(text, str) else _with_code(text, font)
         option = QTextOption(align)
         option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         self._layout = QTextLayout(text.replace("\n", "\u2028"), font)
         self._layout.setTextOption(option)
+        if self._code:
+            self._layout.setFormats(self._code)
         self._layout.setCacheEnabled(True)
         self.line_height = round(font.pixelSize() * 1.36)
         # On one baseline whatever the script, although a Chinese font's lines are taller.
@@ -135,6 +181,8 @@ class Paragraph:
 
     def draw(self, painter: QPainter, x: float, y: float, width: float, ink: QColor) -> None:
         self._lay_out(width)
+        for code in self._code:
+            behind_code(painter, self._layout, code.start, code.start + code.length, QPointF(x, y))
         painter.setPen(ink)
         self._layout.draw(painter, QPointF(x, y))
 

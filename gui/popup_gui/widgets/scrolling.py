@@ -18,15 +18,32 @@ TALL = 2000
 _FADE = 14
 
 
-class _ScrollBar(QScrollBar):
+class ScrollBar(QScrollBar):
+    _cover: "ScrollBar | None" = None
+
+    def cover(self) -> "ScrollBar":
+        """A second bar that lies over this one, for content of which only a part is laid out."""
+        self._cover = ScrollBar(self)
+        self._cover.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self._cover.resize(self.size())
+        return self._cover
+
+    def set_covered(self, covered: bool) -> None:
+        if self._cover:
+            self._cover.setVisible(covered)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._cover:
+            self._cover.resize(self.size())
+
     def sizeHint(self) -> QSize:
         return QSize(GUTTER, 20)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self.maximum() > 0:
+        if self.maximum() > 0 and not (self._cover and self._cover.isVisible()):
             option = QStyleOptionSlider()
             self.initStyleOption(option)
-            parts = QStyle.ComplexControl.CC_ScrollBar, option, QStyle.SubControl.SC_ScrollBarSlider, self
+            parts = QStyle.ComplexControl.CCScrollBar, option, QStyle.SubControl.SCScrollBarSlider, self
             handle = QRectF(self.style().subControlRect(*parts))
             with paint.painting(self) as painter:
                 paint.box(painter, QRectF(2, handle.y(), 5, handle.height()), 2.5, color(Color.OUTLINE, 0.75))
@@ -65,7 +82,7 @@ def scrolls_quietly(area: QAbstractScrollArea) -> None:
     """No frame, no background, and a gutter that is always there but empty until needed."""
     area.setFrameShape(QFrame.Shape.NoFrame)
     area.viewport().setAutoFillBackground(False)
-    area.setVerticalScrollBar(_ScrollBar())
+    area.setVerticalScrollBar(ScrollBar())
     area.verticalScrollBar().setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
     area.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

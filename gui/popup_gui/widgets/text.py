@@ -1,45 +1,50 @@
-"""An agent's text: it wraps, scrolls and can be selected, and nothing in it can load or run anything."""
+"""An agent's text: it wraps, scrolls and can be selected, and nothing in it can load or run anything.
 
-import re
+Qt lays text out on its own thread, so the document only ever holds the parts of a long text that are near the view.
+More are written as the person scrolls, and a second scroll bar, laid over Qt's own, stands for the whole text.
+"""
 
-from PySide6.QtCore import QRectF, QSignalBlocker, QSize, Qt, QUrl
+from bisect import bisect_right
+from functools import partial
+
+from PySide6.QtCore import QMimeData, QPoint, QSignalBlocker, QSize, Qt, QUrl
 from PySide6.QtGui import (
     QContextMenuEvent,
     QDesktopServices,
     QFont,
     QImage,
     QMouseEvent,
-    QPainter,
     QPaintEvent,
     QPalette,
     QResizeEvent,
-    QTextCharFormat,
     QTextCursor,
     QTextOption,
-    QTextTable,
 )
 from PySide6.QtWidgets import QTextBrowser
 
+from popup_gui import system
 from popup_gui.language import Translate
-from popup_gui.look import paint
-from popup_gui.look.theme import color, font, px, theme
+from popup_gui.look import direction, paint
+from popup_gui.look.theme import color, px
 from popup_gui.look.tokens import GUTTER, RING, Color
+from popup_gui.markup.inline import code_spans
+from popup_gui.markup.parsing import blocks_of
+from popup_gui.markup.parts import Parts, Syntax
+from popup_gui.widgets.code_colours import CodeColours
+from popup_gui.widgets.document import SOFT_BREAK, Writer
 from popup_gui.widgets.layout import wraps
 from popup_gui.widgets.menu import add_entry, passing_menu
-from popup_gui.widgets.scrolling import TALL, Fade, scrolls_quietly
+from popup_gui.widgets.scrolling import TALL, Fade, ScrollBar, scrolls_quietly
 from popup_protocol.text import visible
 
-_CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
-# Longer text is taken to be tall, and is then laid out only as far as it is read.
-_MEASURED_CHARACTERS = 12_000
-_MOST_MARKDOWN_CHARACTERS = 100_000
-# Qt lays a paragraph out whole, in time that grows faster than its length.
-_LONG_LINE = re.compile(r"^[^\n]{8000,}$", re.MULTILINE)
-_PIECE = re.compile(r".{3000,4000}\s|.{1,4000}", re.DOTALL)
+# A text of more parts is taken to be tall, and is laid out only as far as it is read.
+_MEASURED_PARTS = 2
+# Parts that have scrolled out of sight are dropped once there are this many.
+_MOST_PARTS_ABOVE = 4
 
 
 def without_code_marks(text: str) -> str:
-    return _CODE_SPAN.sub(r"\1", text)
+    return "".join(run.text for run in code_spans(text))
 
 
 class Text(QTextBrowser):
@@ -49,8 +54,17 @@ class Text(QTextBrowser):
         super().__init__()
         self._tr = tr
         self._heights: dict[int, int] = {}
-        self._code_spans: list[tuple[int, int]] = []
-        self._boxes_code = False
+        self._syntax: Syntax = "plain"
+        self._parts = Parts("", "plain")
+        self._boxes_code = True
+        self._shows_source = False
+        self._writer: Writer | None = None
+        # The first part in the document, and the position at which it and each later one starts.
+        self._first = 0
+        self._starts: list[int] = []
+        self._is_arranging = self._has_all_selected = False
+        self._colours = CodeColours(self, self._rewrite)
+        self._whole_bar: ScrollBar | None = None
         scrolls_quietly(self)
         wraps(self)
         self.fade = Fade(self)
@@ -71,48 +85,61 @@ class Text(QTextBrowser):
         option.setTabStopDistance(px(30))
         self.document().setDefaultTextOption(option)
         self.document().setDocumentMargin(RING)
-        self.document().setIndentWidth(px(20))
 
     def set_plain(self, text: str) -> "Text":
-        self.setPlainText(_LONG_LINE.sub(lambda line: "\n".join(_PIECE.findall(line[0])), visible(text)))
-        return self._changed()
+        return self._set(text, "plain")
 
     def set_with_code_spans(self, text: str) -> "Text":
-        if len(text) > _MEASURED_CHARACTERS:
-            return self.set_plain(text)
-        cursor, code, gap = QTextCursor(self.document()), QTextCharFormat(), QTextCharFormat()
-        code.setFont(font(self.font().pixelSize() / theme.scale * 0.88, mono=True))
-        gap.setFontWordSpacing(px(4))
-        for index, part in enumerate(parts := _CODE_SPAN.split(visible(text))):
-            start = cursor.position()
-            if index % 2:
-                cursor.insertText(part, code)
-                self._code_spans.append((start, cursor.position()))
-                continue
-            # The spaces beside a span are widened to make room for its background.
-            lead = " " if index and part.startswith(" ") else ""
-            trail = " " if index < len(parts) - 1 and part[len(lead) :].endswith(" ") else ""
-            cursor.insertText(lead, gap)
-            cursor.insertText(part[len(lead) : len(part) - len(trail)], QTextCharFormat())
-            cursor.insertText(trail, gap)
-        self.moveCursor(QTextCursor.MoveOperation.Start)
-        return self._changed()
+        return self._set(text, "code spans")
 
-    def set_markdown(self, source: str, boxes_code: bool = True) -> "Text":
-        if len(source) > _MOST_MARKDOWN_CHARACTERS or _LONG_LINE.search(source):
-            return self.set_plain(source)
-        from popup_gui.widgets import markdown  # Most requests have none, and it is slow to import.
-
+    def set_code(self, code: str, language: str = "", boxes_code: bool = True) -> "Text":
+        """A command or a file, in a fixed-width font and from left to right."""
         self._boxes_code = boxes_code
-        self.document().setDefaultStyleSheet(markdown.style_sheet())
-        self.setHtml(markdown.to_html(source, boxes_code))
-        return self._changed()
+        return self._set(code, "code", language=language)
+
+    def set_markdown(self, source: str, boxes_code: bool = True, keeps_place: bool = False) -> "Text":
+        """With `keeps_place`, the source is the last one with more at its end, and the view stays where it is."""
+        self._boxes_code = boxes_code
+        return self._set(source, "markdown", keeps_place)
+
+    @property
+    def is_markdown(self) -> bool:
+        return self._syntax == "markdown"
+
+    @property
+    def shows_source(self) -> bool:
+        return self._shows_source
+
+    def show_source(self, shown: bool) -> None:
+        if self.is_markdown and shown != self._shows_source:
+            position = self._source_position()
+            self._shows_source = shown
+            self._set(self._parts.source, "markdown")
+            if position:
+                self._go_to(position)
 
     def scroll_by(self, pages: float) -> bool:
         bar = self.verticalScrollBar()
-        before = bar.value()
-        bar.setValue(before + round(pages * bar.pageStep()))
-        return bar.value() != before
+        before = self._first, bar.value()
+        bar.setValue(bar.value() + round(pages * bar.pageStep()))
+        return (self._first, bar.value()) != before
+
+    def scroll_to_end(self) -> None:
+        self._go_to(len(self._parts.source))
+
+    def selectAll(self) -> None:
+        super().selectAll()
+        self._has_all_selected = True
+
+    def createMimeDataFromSelection(self) -> QMimeData:
+        data = super().createMimeDataFromSelection()
+        if self._has_all_selected and self._is_long:
+            text = visible(self._parts.source)
+        else:
+            text = direction.without_controls(data.text()).replace(SOFT_BREAK + "\n", "").replace(SOFT_BREAK, "")
+        data.clear()
+        data.setText(text)
+        return data
 
     def loadResource(self, type: int, name: QUrl | str) -> QImage:
         # Given None, Qt would go on to open the file itself.
@@ -121,10 +148,10 @@ class Text(QTextBrowser):
         return image
 
     def heightForWidth(self, width: int) -> int:
-        document = self.document()
-        if document.characterCount() > _MEASURED_CHARACTERS:
+        if self._is_long:
             return TALL
         if width not in self._heights:
+            document = self.document()
             in_use = document.textWidth()
             self._heights = dict(list(self._heights.items())[-3:])
             # Told of the new size, the widget would put its own width back at once.
@@ -144,53 +171,191 @@ class Text(QTextBrowser):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
+        self._arrange()
         self.fade.follow()
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        super().scrollContentsBy(dx, dy)
+        self._arrange()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         for other in self.window().findChildren(Text):
             if other is not self and other.textCursor().hasSelection():
-                cursor, place = other.textCursor(), other.verticalScrollBar().value()
-                cursor.clearSelection()
-                other.setTextCursor(cursor)
-                other.verticalScrollBar().setValue(place)
+                other._select(0, 0)
+        self._has_all_selected &= event.button() != Qt.MouseButton.LeftButton
         super().mousePressEvent(event)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         tr, menu = self._tr, passing_menu(self)
         add_entry(menu, tr("Copy"), self.copy, self.textCursor().hasSelection())
         add_entry(menu, tr("Select all"), self.selectAll)
+        if self.is_markdown:
+            words = tr("Show formatted") if self._shows_source else tr("Show source")
+            add_entry(menu, f"{words} ({system.CTRL_NAME}+U)", partial(self.show_source, not self._shows_source))
         menu.popup(event.globalPos())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self._code_spans or self._boxes_code:
+        if self._writer and self._syntax != "plain":
+            # The margins take in a box or a table row that is only partly in sight.
+            first = self.cursorForPosition(QPoint(0, -px(40))).block().position()
+            last = self.cursorForPosition(QPoint(self.width(), self.height() + px(40))).block()
             with paint.painting(self.viewport()) as painter:
                 painter.translate(0, -self.verticalScrollBar().value())
-                self._paint_behind_code(painter)
+                self._writer.paint_behind(painter, first, last.position() + last.length())
         super().paintEvent(event)
 
-    def _paint_behind_code(self, painter: QPainter) -> None:
-        """Qt's own backgrounds cannot be rounded."""
-        document = self.document()
-        layout = document.documentLayout()
-        for frame in document.rootFrame().childFrames():
-            if isinstance(frame, QTextTable) and not frame.format().border():
-                first, last = (document.findBlock(place) for place in (frame.firstPosition(), frame.lastPosition()))
-                code = layout.blockBoundingRect(first).united(layout.blockBoundingRect(last))
-                paint.box(painter, paint.grown(code, frame.format().cellPadding()), px(10), color(Color.WELL))
-        for start, end in self._code_spans:
-            block = document.findBlock(start)
-            start, end, origin = start - block.position(), end - block.position(), layout.blockBoundingRect(block)
-            while start < end and (line := block.layout().lineForTextPosition(start)).isValid():
-                stop = min(end, line.textStart() + line.textLength())
-                left, right = (line.cursorToX(place)[0] for place in (start, stop))  # type: ignore[index]
-                rect = QRectF(left - 3, line.y(), right - left + 6, line.height() + 1).translated(origin.topLeft())
-                paint.box(painter, rect, px(5), color(Color.CONTROL))
-                start = max(stop, start + 1)
+    # Which parts are in the document.
 
-    def _changed(self) -> "Text":
+    @property
+    def _is_long(self) -> bool:
+        return self._parts.has(_MEASURED_PARTS)
+
+    def _set(self, text: str, syntax: Syntax, keeps_place: bool = False, language: str = "") -> "Text":
+        self._syntax = syntax
+        self._shows_source &= syntax == "markdown"
+        self._parts = Parts(text, "code" if self._shows_source else syntax, language)
+        self._has_all_selected = False
+        if keeps_place and self._parts.has(self._first):
+            self._rewrite()
+        else:
+            self._is_arranging = True
+            self._write_from(0, 1)
+            self._select(0, 0)
+            self.verticalScrollBar().setValue(0)
+            self._is_arranging = False
+            self._arrange()
+        self._show_whole_bar()
         self._heights.clear()
         self.updateGeometry()
         return self
+
+    def _write_from(self, first: int, count: int) -> None:
+        is_markdown = self._syntax in ("markdown", "code")
+        self._writer = Writer(self.document(), self.font(), is_markdown, self._boxes_code, self._colours.spans_of)
+        self._first = first
+        self._starts = []
+        while len(self._starts) < (count if self._is_long else _MEASURED_PARTS) and self._write_next():
+            pass
+
+    def _write_next(self) -> bool:
+        index = self._first + len(self._starts)
+        if self._writer is None or not self._parts.has(index):
+            return False
+        self._starts.append(self._writer.write(blocks_of(self._parts, self._parts[index])))
+        self._colours.fetch()
+        return True
+
+    def _rewrite(self) -> None:
+        """Writes the same parts again, because their colours have arrived or the text has grown."""
+        bar, cursor = self.verticalScrollBar(), self.textCursor()
+        place, anchor, position = bar.value(), cursor.anchor(), cursor.position()
+        self._is_arranging = True
+        self._write_from(self._first, max(1, len(self._starts)))
+        self._select(anchor, position)
+        self._scroll_to(place)
+        self._is_arranging = False
+        self._arrange()
+
+    def _arrange(self) -> None:
+        """Keeps a screenful of text written above the view and below it."""
+        if self._is_arranging or not self._is_long or not self.testAttribute(Qt.WidgetAttribute.WA_Resized):
+            return
+        self._is_arranging = True
+        bar, height = self.verticalScrollBar(), self.viewport().height()
+        index, offset = self._place()
+        is_far_down = index - self._first > _MOST_PARTS_ABOVE and bar.value() > 4 * height
+        if (self._first and bar.value() < height) or (is_far_down and not self._is_selecting):
+            self._write_around(index, offset)
+        self._fill_below(bar.value())
+        self._is_arranging = False
+        self._show_whole_bar()
+
+    @property
+    def _is_selecting(self) -> bool:
+        return self.textCursor().hasSelection() and not self._has_all_selected
+
+    def _write_around(self, index: int, offset: float, share: float = 0) -> None:
+        """Puts the top of the view `offset` pixels, and that share of the part's height, into the part."""
+        above = 1
+        while True:
+            first = max(0, index - above)
+            self._write_from(first, index - first + 1)
+            top = self._top_of(index)
+            self._fill_below(round(top + offset + share * (self._top_of(index + 1) - top)))
+            if not first or self.verticalScrollBar().value() >= self.viewport().height():
+                break
+            above *= 2
+        if self._has_all_selected:
+            self._select(0, self.document().characterCount() - 1)
+
+    def _fill_below(self, place: int) -> None:
+        while self.document().size().height() < place + 2 * self.viewport().height() and self._write_next():
+            pass
+        self._scroll_to(place)
+
+    def _go_to(self, position: int) -> None:
+        if not self._parts.has(0):
+            return
+        index = self._parts.index_at(position)
+        part = self._parts[index]
+        self._is_arranging = True
+        self._write_around(index, 0, max(0, position - part.start) / (part.end - part.start))
+        self._is_arranging = False
+
+    def _scroll_to(self, place: int) -> None:
+        bar = self.verticalScrollBar()
+        bar.setMaximum(max(0, round(self.document().size().height()) - self.viewport().height()))
+        bar.setValue(place)
+
+    def _select(self, anchor: int, position: int) -> None:
+        bar, cursor, last = self.verticalScrollBar(), QTextCursor(self.document()), self.document().characterCount() - 1
+        place, was_arranging = bar.value(), self._is_arranging
+        cursor.setPosition(min(anchor, last))
+        cursor.setPosition(min(position, last), QTextCursor.MoveMode.KeepAnchor)
+        self._has_all_selected &= anchor != position
+        if cursor.hasSelection() or self.textCursor().position() != cursor.position() or self._is_selecting:
+            self._is_arranging = True
+            self.setTextCursor(cursor)
+            bar.setValue(place)
+            self._is_arranging = was_arranging
+
+    def _top_of(self, index: int) -> float:
+        document = self.document()
+        if index - self._first >= len(self._starts):
+            return document.size().height()
+        return document.documentLayout().blockBoundingRect(document.findBlock(self._starts[index - self._first])).top()
+
+    def _place(self) -> tuple[int, float]:
+        """The part at the top of the view, and how far down in it."""
+        written, value = range(self._first, self._first + len(self._starts)), self.verticalScrollBar().value()
+        index = self._first + max(0, bisect_right(written, value, key=self._top_of) - 1)
+        return index, value - self._top_of(index)
+
+    def _source_position(self, below: int = 0) -> int:
+        """Roughly which character of the source is at the top of the view, or so many pixels below it."""
+        if not self._starts or not (below or self._first or self.verticalScrollBar().value()):
+            return 0
+        index, offset = self._place()
+        part, height = self._parts[index], self._top_of(index + 1) - self._top_of(index)
+        return part.start + round((part.end - part.start) * (offset + below) / max(1, height))
+
+    def _show_whole_bar(self) -> None:
+        own = self.verticalScrollBar()
+        assert isinstance(own, ScrollBar)
+        if self._is_long and self._whole_bar is None:
+            self._whole_bar = own.cover()
+            self._whole_bar.valueChanged.connect(self._go_to)
+        if (bar := self._whole_bar) is None:
+            return
+        own.set_covered(self._is_long)
+        if self._is_long and self.testAttribute(Qt.WidgetAttribute.WA_Resized) and not bar.isSliderDown():
+            position, length = self._source_position(), len(self._parts.source)
+            is_at_end = own.value() == own.maximum() and not self._parts.has(self._first + len(self._starts))
+            with QSignalBlocker(bar):
+                bar.setRange(0, length)
+                bar.setPageStep(max(1, self._source_position(own.pageStep() * 4 // 5) - position))
+                bar.setSingleStep(max(1, bar.pageStep() // 20))
+                bar.setValue(length if is_at_end else position)
 
 
 def _open_link(url: QUrl) -> None:

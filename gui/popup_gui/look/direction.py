@@ -1,0 +1,108 @@
+"""Keeps commands, code and paths in left-to-right order when they hold Hebrew, Arabic or the like.
+
+Unicode's layout rules would show `/srv/א/ב` with its last two folders swapped. These functions add the invisible
+direction controls that prevent it. They take text that has been through `visible`, which spells out any controls that
+the sender wrote, so every control in the result is ours and `without_controls` can safely remove it.
+"""
+
+import re
+import unicodedata
+
+_LEFT_TO_RIGHT_MARK, _ISOLATE, _END_ISOLATE = "\u200e", "\u2066", "\u2069"
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]")
+_CONTROLS = re.compile(f"[{_LEFT_TO_RIGHT_MARK}{_ISOLATE}{_END_ISOLATE}]")
+_WORD = re.compile(r"\S+")
+# A path, an address, an assignment, a name with a dot or an underscore in it, or a flag.
+_TECHNICAL = re.compile(r"[/\\=@_|<>$*]|\w[.:]\w|^--?\w|^\.\w")
+_NOT_ENGLISH = (
+    "sudo|rm|rmdir|mkdir|cp|mv|ln|ls|cd|chmod|chown|rsync|scp|ssh|grep|sed|awk|xargs|curl|wget|del|Remove-Item"
+)
+_COMMAND = re.compile(
+    rf"^[ \t]*(?:\$|git|find|cat|echo|kill|tar|touch|diff|export|docker|kubectl) |(?<![\w`/.-])(?:{_NOT_ENGLISH}) ",
+    re.MULTILINE,
+)
+
+
+def command_start(line: str) -> int | None:
+    """Where a shell command seems to begin in a line of prose. It is taken to run to the end of the line."""
+    match = _COMMAND.search(line)
+    return match.start() if match else None
+
+
+def has_right_to_left(text: str) -> bool:
+    return not text.isascii() and _RIGHT_TO_LEFT.search(text) is not None
+
+
+def as_code(text: str) -> str:
+    """Every word and number stays where it was written. The letters within a word keep their own direction."""
+    if not has_right_to_left(text):
+        return text
+    ordered, before = [], ""
+    for character in text:
+        kind = unicodedata.bidirectional(character)
+        if kind not in ("NSM", "BN"):
+            # Arabic punctuation counts as a letter in Unicode's rules, but it separates words all the same.
+            kind = "punctuation" if kind in ("R", "AL") and not character.isalpha() else kind
+            if before in ("R", "AL", "AN", "punctuation") and (kind != before or kind == "punctuation"):
+                ordered.append(_LEFT_TO_RIGHT_MARK)
+            before = kind
+        ordered.append(character)
+    return _LEFT_TO_RIGHT_MARK + "".join(ordered) + _LEFT_TO_RIGHT_MARK
+
+
+def as_prose(text: str) -> str:
+    """Each line takes its own direction, but the commands and paths in it are laid out as code."""
+    if not has_right_to_left(text):
+        return text
+    return "\n".join("".join(in_line([(line, False)])) for line in text.split("\n"))
+
+
+def in_line(pieces: list[tuple[str, bool]]) -> list[str]:
+    """The same for one line that comes in styled pieces. Each piece says whether it is known to be code."""
+    line = "".join(text for text, _ in pieces)
+    if not has_right_to_left(line):
+        return [text for text, _ in pieces]
+    is_code = [known for text, known in pieces for _ in text]
+    for start, end in _technical_stretches(line):
+        is_code[start:end] = [True] * (end - start)
+    ordered, position = [], 0
+    for text, _ in pieces:
+        end = position + len(text)
+        edges = [at for at in range(position + 1, end) if is_code[at] != is_code[at - 1]]
+        piece = ""
+        for start, stop in zip([position, *edges], [*edges, end], strict=True):
+            if start < stop and is_code[start]:
+                opens, closes = not (start and is_code[start - 1]), stop == len(line) or not is_code[stop]
+                piece += _ISOLATE * opens + as_code(line[start:stop]) + _END_ISOLATE * closes
+            else:
+                piece += line[start:stop]
+        ordered.append(piece)
+        position = end
+    # A line's direction comes from its first letter outside any isolate, which may no longer be its first letter.
+    first = next((at for at, character in enumerate(line) if character.isalpha()), 0)
+    if is_code[first]:
+        ordered[0] = _LEFT_TO_RIGHT_MARK + ordered[0]
+    return ordered
+
+
+def without_controls(text: str) -> str:
+    return _CONTROLS.sub("", text)
+
+
+def _technical_stretches(line: str) -> list[tuple[int, int]]:
+    """Runs of words that hold a path or the like, and that no right-to-left word of prose interrupts."""
+    stretches, start, end, is_technical = [], None, 0, False
+    for word in _WORD.finditer(line):
+        technical = _TECHNICAL.search(word[0]) is not None
+        if technical or not has_right_to_left(word[0]):
+            start = word.start() if start is None else start
+            end, is_technical = word.end(), is_technical or technical
+            continue
+        if start is not None and is_technical:
+            stretches.append((start, end))
+        start, is_technical = None, False
+    if start is not None and is_technical:
+        stretches.append((start, end))
+    if (command := command_start(line)) is not None:
+        stretches.append((command, len(line)))
+    return stretches

@@ -1,0 +1,149 @@
+"""Cuts long text into parts that can each be parsed and laid out alone, in a few milliseconds.
+
+A view works only on the parts that are in sight, so its cost does not grow with the length of the text.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+Syntax = Literal["markdown", "code spans", "plain", "code"]
+
+MOST_CHARACTERS = 3000
+MOST_LINES = 80
+_MOST_LEAD = 30_000
+
+DIFF_START = r"diff --git |--- [^\n]*+\n\+\+\+ |@@ [^\n]{0,200}@@"
+DIFF_LINE = (
+    r"[-+ \\]|@@|diff |index |(?:new|old|deleted) (?:file )?mode |(?:dis)?similarity |rename |copy |Binary files "
+)
+TABLE_RULE = r"[ \t]*+\|?+(?:[ \t]*+:?-++:?[ \t]*+(?:\||$))++[ \t]*+$"
+
+_VERBATIM = re.compile(
+    rf"^(?:[ \t]*+(?:(?:[-*+]|\d{{1,9}}[.)]) ++)?(?P<fence>`{{3,}}+(?![^\n]*`)|~{{3,}}+)(?P<info>[^\n]*+)|{DIFF_START})",
+    re.MULTILINE,
+)
+_FENCE_END = re.compile(r"^[ \t]*+(`{3,}+|~{3,}+)[ \t]*+$\n?", re.MULTILINE)
+_DIFF = re.compile(rf"(?:\n*+(?:{DIFF_LINE})[^\n]*+)++\n?")
+_TABLE_HEAD = re.compile(rf"^[^\n]{{1,1000}}+\n(?=[^\n]*\|){TABLE_RULE}\n", re.MULTILINE)
+_LINES = re.compile(rf"(?:[^\n]*+\n){{{MOST_LINES}}}")
+# Where a cut does least harm, best first: between blocks, between the items of a list, between lines, between words.
+_CUTS = [re.compile(rf"(?s:.*){place}") for place in (r"\n\n(?=\S)", r"\n(?=\S)", r"\n", r"[ \t，。]")]
+
+
+class Part(NamedTuple):
+    start: int
+    end: int
+    # The line that it starts on, counted from 1.
+    line: int
+    syntax: Syntax
+    # For a piece of a long fence or diff: the fence's first line without its marks, and where the code begins.
+    info: str = ""
+    code_start: int = 0
+    # For the rest of a long table: its first two lines, which are shown again.
+    table_head: str = ""
+
+
+class Parts:
+    """The parts of one text. They are found as they are asked for."""
+
+    def __init__(self, source: str, syntax: Syntax, language: str = "") -> None:
+        self.source = source = source.replace("\r\n", "\n")
+        self._found: list[Part] = []
+        self._rest = _markdown(source) if syntax == "markdown" else _cut(source, 0, len(source), 1, syntax, language)
+
+    def __iter__(self) -> Iterator[Part]:
+        index = 0
+        while self.has(index):
+            yield self._found[index]
+            index += 1
+
+    def __getitem__(self, index: int) -> Part:
+        self.has(index)
+        return self._found[index]
+
+    def has(self, index: int) -> bool:
+        while len(self._found) <= index and (part := next(self._rest, None)):
+            self._found.append(part)
+        return index < len(self._found)
+
+    def index_at(self, position: int) -> int:
+        while self.has(count := len(self._found)) and self._found[count].end <= position:
+            pass
+        return max(0, bisect_right(self._found, position, key=lambda part: part.start) - 1)
+
+    def lead(self, part: Part) -> str:
+        is_near = part.info and part.start - part.code_start <= _MOST_LEAD
+        return self.source[part.code_start : part.start] if is_near else ""
+
+
+def _end_of_part(source: str, start: int, stop: int) -> int:
+    limit = min(start + MOST_CHARACTERS, stop)
+    if lines := _LINES.match(source, start, limit):
+        limit = lines.end()
+    if limit == stop:
+        return stop
+    for earliest, cut in zip((4, 4, 8, 2), _CUTS, strict=True):
+        if match := cut.match(source, start + (limit - start) // earliest, limit):
+            return match.end()
+    return limit
+
+
+def _cut(source: str, start: int, stop: int, line: int, syntax: Syntax, info: str = "") -> Iterator[Part]:
+    code_start = start
+    while start < stop:
+        end = _end_of_part(source, start, stop)
+        yield Part(start, end, line, syntax, info, code_start)
+        line += source.count("\n", start, end)
+        start = end
+
+
+def _markdown(source: str) -> Iterator[Part]:
+    start, line, table_head = 0, 1, ""
+    while start < len(source):
+        end, position = _end_of_part(source, start, len(source)), start
+        # The rest of a line that was cut must not be read as the start of a block.
+        if start and source[start - 1] != "\n":
+            end = source.find("\n", start, end) + 1 or end
+            yield Part(start, end, line, "code spans")
+        else:
+            # A fence or a diff that would be cut starts a part of its own. If it is still too long, it is cut as code.
+            while (opening := _VERBATIM.search(source, position, end)) is not None:
+                code_start, code_end, position = _extent(source, opening)
+                if position > end:
+                    break
+            if opening and opening.start() > start:
+                end = opening.start()
+            if opening and opening.start() == start and code_start < min(end, code_end):
+                end, first = position, line + source.count("\n", start, code_start)
+                info = opening["info"].strip() if opening["fence"] else "diff"
+                if opening["fence"] and source[start : opening.start("fence")].strip():
+                    yield Part(start, opening.start("fence"), line, "plain")
+                yield from _cut(source, code_start, code_end, first, "code", info or " ")
+            else:
+                yield Part(start, end, line, "markdown", table_head=table_head)
+        table_head = _open_table(table_head + source[start:end]) if end - start <= MOST_CHARACTERS else ""
+        line += source.count("\n", start, end)
+        start = end
+
+
+def _extent(source: str, opening: re.Match[str]) -> tuple[int, int, int]:
+    """Where the code of a fence or diff starts and ends, and where the text after it starts."""
+    if not (fence := opening["fence"]):
+        diff = _DIFF.match(source, opening.start())
+        assert diff
+        return opening.start(), diff.end(), diff.end()
+    code_start = opening.end() + 1
+    for closing in _FENCE_END.finditer(source, code_start):
+        if closing[1].startswith(fence):
+            return code_start, closing.start(), closing.end()
+    return code_start, len(source), len(source)
+
+
+def _open_table(text: str) -> str:
+    """The head of the table that this text ends within, if it does."""
+    if not text.endswith("\n") or "|" not in text[text.rfind("\n", 0, -1) + 1 :]:
+        return ""
+    head = _TABLE_HEAD.search(text, text.rfind("\n\n") + 1)
+    return head[0] if head and len(head[0]) < MOST_CHARACTERS // 2 else ""
