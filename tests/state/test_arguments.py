@@ -27,9 +27,6 @@ def asking(**question):
         asking(options=["Tea", "Coffee"]),
         asking(options=json.dumps(["Tea", {"label": "Coffee"}])),
         asking(options=[{"text": "Tea"}, {"value": "Coffee"}]),
-        asking(options=["Tea", "Other", "Coffee"]),
-        asking(options=["Tea", "Coffee", "Other (please specify)"]),
-        asking(options=["Tea", "Coffee", "其他"]),
         asking(header=None, multiSelect=None, type=None),
         asking(header="", multi_select="false", type="Choice", id="drink"),
     ],
@@ -43,8 +40,49 @@ def test_several_choices_can_be_asked_for_by_any_usual_name(name):
     assert ASK.parse(asking(**{name: True})).questions[0].multi_select
 
 
-def test_an_option_that_only_begins_with_other_stays():
-    assert len(ASK.parse(asking(options=["The API", "Other services"])).questions[0].options) == 2
+@pytest.mark.parametrize(
+    "label",
+    [
+        *("Other", "Other (please specify)", "Something else", "Something else (I'll explain)", "Another option…"),
+        *("None of these, let me describe it", "Custom (enter your own)", "Let me type my own answer"),
+        *("其他", "其它选项", "别的", "其他（请说明）", "以上都不是，我来说明", "自行输入"),
+    ],
+)
+def test_a_catch_all_folds_into_other_and_keeps_its_words(label):
+    options = ["Tea", {"label": label, "description": "Say what."}, "Coffee"]
+    sent = ASK.parse(asking(options=options)).plain()
+    question = ASK.request_model.model_validate(sent).questions[0]
+    assert [option.label for option in question.options] == ["Tea", "Coffee"]
+    assert (question.catch_all.label, question.catch_all.description) == (label, "Say what.")
+
+
+@pytest.mark.parametrize(
+    "label", ["Other services", "None of the above", "Custom", "Explain", "Let me explain later", "其他服务", "自定义"]
+)
+def test_an_answer_that_only_resembles_a_catch_all_stays(label):
+    assert len(ASK.parse(asking(options=["Tea", "Coffee", label])).questions[0].options) == 3
+
+
+def test_a_catch_all_stays_an_option_where_only_one_other_would_be_left():
+    assert len(ASK.parse(asking(options=["Tea", "Something else"])).questions[0].options) == 2
+
+
+def test_the_window_keeps_the_positions_of_the_options_that_an_older_broker_sends():
+    sent = asking(options=[{"label": "Something else"}, *OPTIONS])
+    assert len(ASK.request_model.model_validate(sent).questions[0].options) == 3
+
+
+def test_options_with_one_label_give_different_answers():
+    options = [{"label": "a.py", "description": where} for where in ("in api/", "in web/", "in web/", None)]
+    question = ASK.parse(asking(options=[*options, "b.py"])).questions[0]
+    assert question.answers_for((0, 1, 2, 3, 4)) == [
+        *("a.py (in api/)", "a.py (in web/, #2)", "a.py (in web/, #3)", "a.py (#4)", "b.py")
+    ]
+
+
+def test_more_options_than_the_window_can_take_are_refused_with_the_limit():
+    with pytest.raises(Failure, match="40,000 options in all"):
+        ASK.parse(asking(options=[1] * 40_001))
 
 
 def test_a_confirmation_takes_other_tools_names():

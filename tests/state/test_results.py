@@ -39,7 +39,7 @@ def test_questions_and_options_with_one_text_are_told_apart_by_position():
     draft.go_to(1)
     draft.choose(2)
     draft.write_note("why")
-    assert result(draft) == {"answers": ["Q → a", "Q → b"], "notes": ["Q → why"]}
+    assert result(draft) == {"answers": ["Q → a (#2)", "Q → b"], "notes": ["Q → why"]}
 
 
 def test_other_text_is_kept_but_not_sent_once_an_option_is_chosen():

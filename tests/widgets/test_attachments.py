@@ -1,4 +1,5 @@
 import random
+import threading
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtWidgets import QApplication
 
+from popup_gui import workers
 from popup_gui.dialogs.questionnaire.attachment_bar import Thumbnail
 from popup_gui.pictures import packing
 from popup_gui.widgets.text import Text
@@ -47,10 +49,23 @@ def test_a_pasted_picture_gets_a_thumbnail_that_removes_it(stage, keys):
     entry = stage.ask()
     QApplication.clipboard().setImage(noise(40))
     stage.press(*keys)
+    stage.qtbot.waitUntil(workers.is_idle)
     ((thumbnail,), (attached,)) = stage.visible(Thumbnail), entry.draft.attachments
     assert QImage(attached.path).width() == 40
     stage.click(thumbnail, QPoint(thumbnail.width() - 8, 8))
     assert (entry.draft.attachments, Path(attached.path).exists(), stage.visible(Thumbnail)) == ((), False, [])
+
+
+def test_a_pasted_picture_is_in_an_answer_that_is_sent_before_it_has_been_encoded(stage):
+    entry, gate, packed = stage.ask(), threading.Event(), []
+    workers.run(gate.wait, lane=packing.LANE)
+    QApplication.clipboard().setImage(noise(40))
+    stage.press("Ctrl+V")
+    packing.pack(entry.draft.attachments, packed.extend)
+    gate.set()
+    stage.qtbot.waitUntil(workers.is_idle)
+    assert [QImage.fromData(sent.image).width() for sent in packed] == [40]
+    assert entry.draft.attachments[0].size == len(packed[0].data)
 
 
 def test_a_dropped_file_is_copied_at_once_and_never_moved(stage, tmp_path):

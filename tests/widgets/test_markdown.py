@@ -3,6 +3,7 @@ from PySide6.QtCore import QPoint, QUrl
 from PySide6.QtGui import QDesktopServices, QTextDocument
 from PySide6.QtWidgets import QApplication
 
+from popup_gui import workers
 from popup_gui.look.theme import color
 from popup_gui.look.tokens import Color
 from popup_gui.widgets.text import Text
@@ -46,30 +47,32 @@ def test_a_link_shows_its_true_address_and_opens_only_on_a_click(stage, monkeypa
     opened = []
     monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: opened.append(url.toEncoded().data()))
     text = details(stage, "[https://apple.com](https://аpple.com/x)")
-    assert (text.toPlainText(), opened) == ("https://apple.com (https://xn--pple-43d.com/x)", [])
+    assert (text.toPlainText(), opened) == ("https://apple.com (https://аpple.com/x → xn--pple-43d.com)", [])
     stage.click(text, QPoint(20, 12))
     assert opened == [b"https://xn--pple-43d.com/x"]
 
 
-def test_a_hidden_character_written_as_an_entity_is_spelled_out(stage):
-    assert details(stage, "a&#x202e;b").toPlainText() == "a‹U+202E›b"
+def test_an_entity_stays_as_it_was_written(stage):
+    assert details(stage, "a&#x202e;b &amp;").toPlainText() == "a&#x202e;b &amp;"
 
 
 def test_diffs_and_code_are_coloured_and_keep_every_character(stage):
     text = details(stage, "```diff\n-  old <a>\n+  new\n```\n```python\nreturn  'x'\n```\n```nonsense\n\ta & b\n```")
+    stage.qtbot.waitUntil(workers.is_idle, timeout=20_000)
     inks = [color(ink) for ink in (Color.RED_TEXT, Color.GREEN_TEXT, Color.PURPLE_TEXT)]
     assert [ink_of(text, words) for words in ("old", "new", "return")] == inks
     assert [line for line in text.toPlainText().split("\n") if line] == [
         "-  old <a>",
         "+  new",
         "return  'x'",
+        "nonsense",
         "\ta & b",
     ]
 
 
 def test_lists_and_tables_are_drawn_as_such(stage):
     document = details(stage, "- one\n\n| a | b |\n|---|---|\n| 1 | 2 |").document()
-    assert document.find("one").currentList() is not None
+    assert document.find("one").block().text() == "•\tone"
     assert document.find("2").currentTable().columns() == 2
 
 
@@ -83,4 +86,10 @@ def test_long_details_scroll_by_key_and_can_be_copied(stage):
 
 
 def test_a_megabyte_with_no_space_in_it_is_all_there(stage):
-    assert details(stage, "x" * 1_000_000).toPlainText().count("x") == 1_000_000
+    text = details(stage, "x" * 1_000_000 + "END")
+    assert len(text.toPlainText()) < 30_000
+    text.scroll_to_end()
+    assert text.toPlainText().endswith("END")
+    text.selectAll()
+    stage.press("Ctrl+C")
+    assert QApplication.clipboard().text() == "x" * 1_000_000 + "END"

@@ -12,10 +12,10 @@ from popup_gui.look import icons, paint
 from popup_gui.look.theme import BOLD, color, font, px
 from popup_gui.look.tokens import GUTTER, Color
 from popup_gui.state.drafts.confirm import ConfirmDraft
-from popup_gui.widgets.button import Button, Look
+from popup_gui.widgets.button import Button, Look, set_tip
 from popup_gui.widgets.field import FieldContext
 from popup_gui.widgets.keys import Keymap
-from popup_gui.widgets.label import Hairline
+from popup_gui.widgets.label import Hairline, tip_for
 from popup_gui.widgets.layout import beside_gutter, column
 from popup_gui.widgets.shortcut_bar import Hint, ShortcutBar
 from popup_gui.widgets.text import Text
@@ -45,7 +45,7 @@ class ConfirmDialog(Dialog[ConfirmDraft]):
         super().__init__(draft, context)
         tr, request = context.tr, draft.request
         self.tool_name = tr("Confirm")
-        longest_line = max(map(len, (request.details or "").split("\n")))
+        longest_line = max(map(len, (request.details or "")[:20_000].split("\n")))
         self.natural_width = 660 if longest_line > 56 or len(request.message) > 400 else 500
         self.setAccessibleName(one_line(request.title))
         self.setAccessibleDescription(one_line(request.message, 1000))
@@ -55,6 +55,9 @@ class ConfirmDialog(Dialog[ConfirmDraft]):
         look = Look.DANGER if request.danger else Look.PRIMARY
         self._cancel = Button(cancel_label, partial(self._decide, False), wide=True)
         self._confirm = Button(confirm_label, partial(self._decide, True), look, wide=True)
+        for button, label in ((self._cancel, request.cancel_label), (self._confirm, request.confirm_label)):
+            if label and label != button.accessibleName():
+                set_tip(button, tip_for(tr, label))
         self._cancel.decisive = self._confirm.decisive = True
         self._note = Note(context, draft.note, draft.write_note, self._focus_cancel)
         self._shortcuts = ShortcutBar(centered=True)

@@ -21,6 +21,8 @@ class Dialog(QWidget, Generic[D]):
 
     # Carries a UiResponse. Emit it only for something that the person did.
     responded = Signal(object)
+    # The person asked to see more, so it needs more room and more time.
+    expanded = Signal()
 
     def __init__(self, draft: D, context: FieldContext) -> None:
         super().__init__()

@@ -1,16 +1,18 @@
 """The dialog for notify-user: one toast."""
 
 from PySide6.QtCore import QRectF, QSize
-from PySide6.QtGui import QPaintEvent
+from PySide6.QtGui import QPaintEvent, QResizeEvent
 
 from popup_gui.dialogs.dialog import Dialog
 from popup_gui.look import icons, paint
 from popup_gui.look.theme import BOLD, color, font, px
-from popup_gui.look.tokens import Color
+from popup_gui.look.tokens import RING, Color
 from popup_gui.state.drafts.draft import Draft
+from popup_gui.widgets.button import QuietButton
 from popup_gui.widgets.field import FieldContext
 from popup_gui.widgets.layout import wraps
-from popup_protocol.text import one_line, visible
+from popup_gui.widgets.text import Text
+from popup_protocol.text import beginning, one_line
 from popup_protocol.tools.notice import KIND, Notice
 
 _LEVELS = {
@@ -19,8 +21,10 @@ _LEVELS = {
     "warning": (icons.warning, Color.ORANGE),
     "error": (icons.warning, Color.RED),
 }
-# The history has the rest.
+# More than this is behind a button.
 _MOST_LINES, _MOST_CHARACTERS = 5, 280
+_TOPIC_WIDTH = 270
+_MOST_EXPANDED_HEIGHT = 260
 
 
 class NoticeDialog(Dialog[Draft[Notice]]):
@@ -29,22 +33,56 @@ class NoticeDialog(Dialog[Draft[Notice]]):
     def __init__(self, draft: Draft[Notice], context: FieldContext) -> None:
         super().__init__(draft, context)
         notice = draft.request
-        whole = notice.message.strip()
-        shown = "\n".join(whole[:_MOST_CHARACTERS].split("\n")[:_MOST_LINES])
-        self._message = paint.Paragraph(visible(shown + "…" * (shown != whole)), font(13))
+        shown, is_cut = beginning(notice.message.lstrip(" \t\r\n"), _MOST_CHARACTERS, _MOST_LINES)
+        self._message = paint.Paragraph(shown, font(13))
         self._indent = px(42)
         under_way = notice.progress is not None and notice.progress < 100
         self.lingers_seconds = 60 if under_way else 15 if notice.level in ("warning", "error") else 7
         self.setAccessibleName(one_line(notice.topic))
-        self.setAccessibleDescription(visible(shown))
+        self.setAccessibleDescription(shown)
         wraps(self)
+        self._topic_is_cut = paint.text_width(self.accessibleName(), font(14, BOLD)) > px(_TOPIC_WIDTH)
+        self._whole: Text | None = None
+        self._more: QuietButton | None = None
+        if is_cut or self._topic_is_cut:
+            words = context.tr("Show all")
+            self._more = QuietButton(icons.chevron, words, self._expand, words, Color.BLUE_TEXT)
+            self._more.setParent(self)
 
     def sizeHint(self) -> QSize:
         return QSize(200, px(40))
 
     def heightForWidth(self, width: int) -> int:
         bar = 0 if self.draft.request.progress is None else px(20)
-        return px(20) + self._message.height(width - self._indent) + bar
+        return px(20) + self._message_height(width - self._indent) + bar
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _message_height(self, width: int) -> int:
+        if self._whole:
+            return min(self._whole.heightForWidth(width + RING), px(_MOST_EXPANDED_HEIGHT))
+        return self._message.height(width) + (self._more.sizeHint().height() if self._more else 0)
+
+    def _arrange(self) -> None:
+        width = self.width() - self._indent
+        if self._whole:
+            self._whole.setGeometry(self._indent - RING, px(20), width + RING, self._message_height(width))
+        elif self._more:
+            self._more.move(self._indent - px(8), px(20) + self._message.height(width))
+
+    def _expand(self) -> None:
+        notice = self.draft.request
+        self._whole = Text(self.context.tr, font(13))
+        self._whole.set_plain(f"{notice.topic}\n\n{notice.message}" if self._topic_is_cut else notice.message)
+        self._whole.setParent(self)
+        self._whole.show()
+        if self._more:
+            self._more.hide()
+        self.lingers_seconds = 300
+        self._arrange()
+        self.updateGeometry()
+        self.expanded.emit()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         notice, left, width = self.draft.request, self._indent, self.width() - self._indent
@@ -56,7 +94,8 @@ class NoticeDialog(Dialog[Draft[Notice]]):
             paint.label(
                 painter, QRectF(left, 0, width, px(19)), self.accessibleName(), font(14, BOLD), color(Color.TEXT)
             )
-            self._message.draw(painter, left, px(20), width, color(Color.TEXT))
+            if self._whole is None:
+                self._message.draw(painter, left, px(20), width, color(Color.TEXT))
             if notice.progress is not None:
                 line = QRectF(left, self.height() - px(14), width, px(14))
                 track = QRectF(left, line.center().y() - 2, width - px(42), 4)

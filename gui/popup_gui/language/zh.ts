@@ -73,7 +73,6 @@
 <message><source>Notice</source><translation>通知</translation></message>
 <message><source>Optional. Paste or drop a screenshot here.</source><translation>可不填。也可以粘贴或拖入截图。</translation></message>
 <message><source>Other</source><translation>其他</translation></message>
-<message><source>Other…</source><translation>其他…</translation></message>
 <message><source>Paired machine: {name}</source><translation>已配对的机器：{name}</translation></message>
 <message><source>Paste</source><translation>粘贴</translation></message>
 <message><source>Play a sound</source><translation>播放提示音</translation></message>
@@ -96,8 +95,11 @@
 <message><source>Set aside</source><translation>稍后处理</translation></message>
 <message><source>Settings</source><translation>设置</translation></message>
 <message><source>Settings…</source><translation>设置…</translation></message>
+<message><source>Show all</source><translation>显示全部</translation></message>
+<message><source>Show formatted</source><translation>显示排版效果</translation></message>
 <message><source>Show more</source><translation>显示更多</translation></message>
 <message><source>Show requests</source><translation>显示请求</translation></message>
+<message><source>Show source</source><translation>显示源文本</translation></message>
 <message><source>Space</source><translation>空格</translation></message>
 <message><source>Stay on top</source><translation>窗口置顶</translation></message>
 <message><source>step</source><translation>切换步骤</translation></message>
@@ -111,6 +113,7 @@
 <message><source>The agent may not have received your answer. It is kept here, and goes out if the agent comes back.</source><translation>智能体可能没有收到你的回答。回答保留在这里，它重新连接后会自动送出。</translation></message>
 <message><source>The agent stopped waiting. What you wrote is kept here, and is used if it asks again.</source><translation>智能体已停止等待。你填写的内容保留在这里，它再次提问时可以接着用。</translation></message>
 <message><source>The settings file has a problem</source><translation>设置文件有问题</translation></message>
+<message><source>The whole request</source><translation>完整请求</translation></message>
 <message><source>Theme</source><translation>主题</translation></message>
 <message><source>Timed out</source><translation>已超时</translation></message>
 <message><source>toggle</source><translation>勾选</translation></message>
@@ -120,6 +123,7 @@
 <message><source>Waiting: {count}</source><translation>{count} 个请求等待中</translation></message>
 <message><source>Withdrawn</source><translation>已撤回</translation></message>
 <message><source>Your answer</source><translation>你的回答</translation></message>
+<message><source>{key} shows the whole</source><translation>按 {key} 查看全文</translation></message>
 <message><source>{name} was not attached: {reason}.</source><translation>未能附加 {name}：{reason}。</translation></message>
 <message><source>{time} left</source><translation>剩余 {time}</translation></message>
 </context>

@@ -133,6 +133,14 @@ def _outline(painter: QPainter, rect: QRectF, radius: float, ink: QColor, width:
     painter.drawRoundedRect(rect, radius, radius)
 
 
+def _range(start: int, length: int, look: QTextCharFormat) -> QTextLayout.FormatRange:
+    made = QTextLayout.FormatRange()
+    made.start = start
+    made.length = length
+    made.format = look
+    return made
+
+
 def _with_code(pieces: Sequence[tuple[str, bool]], typeface: QFont) -> tuple[str, list[QTextLayout.FormatRange]]:
     look = QTextCharFormat()
     look.setFont(font(typeface.pixelSize() / theme.scale * 0.92, mono=True))
@@ -141,8 +149,7 @@ def _with_code(pieces: Sequence[tuple[str, bool]], typeface: QFont) -> tuple[str
         # Qt counts in UTF-16.
         length = len(text.encode("utf-16-le")) // 2
         if is_code:
-            ranges.append(styled := QTextLayout.FormatRange())
-            styled.start, styled.length, styled.format = position, length, look
+            ranges.append(_range(position, length, look))
         position += length
     return "".join(texts), ranges
 
@@ -160,7 +167,11 @@ class Paragraph:
         self._layout = QTextLayout(text.replace("\n", "\u2028"), font)
         self._layout.setTextOption(option)
         if self._code:
-            self._layout.setFormats(self._code)
+            # The spaces beside a span are widened to make room for its background.
+            wide = QTextCharFormat()
+            wide.setFontWordSpacing(px(3))
+            edges = [edge for code in self._code for edge in (code.start - 1, code.start + code.length) if edge >= 0]
+            self._layout.setFormats([*(_range(edge, 1, wide) for edge in edges), *self._code])
         self._layout.setCacheEnabled(True)
         self.line_height = round(font.pixelSize() * 1.36)
         # On one baseline whatever the script, although a Chinese font's lines are taller.

@@ -9,6 +9,7 @@ import contextlib
 import json
 import logging
 import subprocess
+import sys
 import threading
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from popup_protocol import programs
 
 log = logging.getLogger(__name__)
 
+_HELPER_MODULE = "popup_gui.markup.lexing"
 MOST_CHARACTERS = 200_000
 DIFF_LANGUAGES = ("diff", "patch", "udiff")
 _DIFF_LINES = {("+++ ", "--- ", "@@", "diff "): Color.SECONDARY, ("+",): Color.GREEN_TEXT, ("-",): Color.RED_TEXT}
@@ -94,7 +96,7 @@ class _Helper:
 
     def _start(self) -> subprocess.Popen[bytes]:
         process = subprocess.Popen(
-            [*programs.gui_command(), "--lex"],
+            [*programs.gui_command(), "--lex"] if programs.FROZEN else [sys.executable, "-P", "-m", _HELPER_MODULE],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

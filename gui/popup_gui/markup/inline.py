@@ -20,7 +20,7 @@ _TOKEN = re.compile(
     rf"{_CODE_SPAN}"
     rf"""|(?<!\\)\[(?P<label>[^\[\]\n]{{1,500}}+)\]\((?P<target>{_ADDRESS})(?P<title> +"[^"\n]{{0,500}}+")?\)"""
     rf"|<(?P<bracketed>{_ADDRESS})>"
-    r"|(?P<bare>\bhttps?://[A-Za-z0-9][!#-&+-;=?-Z_a-z~]*(?<![.,:;!?_~]))(?![^\s\u3000-\u9fff\uff00-\uffef!-/:-@\[-`{-~])"
+    r"|(?<![\x22\x27=])(?P<bare>\bhttps?://[A-Za-z0-9][!#-&+-;=?-Z_a-z~]*(?<![.,:;!?_~]))(?![^\s\u3000-\u9fff\uff00-\uffef!-/:-@\[-`{-~])"
     r"|\\[*_~]"
     r"|(?P<mark>\*+|_+|~+)"
 )
@@ -48,7 +48,8 @@ class _Piece:
 
 def code_spans(text: str) -> Runs:
     """Plain text in which only code spans are styled."""
-    runs, position = [], 0
+    runs: list[Run] = []
+    position = 0
     for match in CODE_SPAN.finditer(text):
         runs += Run(text[position : match.start()]), _code(match)
         position = match.end()

@@ -67,3 +67,7 @@ def _lexer(language: str, file_name: str) -> Lexer | None:
 @lru_cache(512)
 def _ink(kind: str) -> str | None:
     return next((ink for start, ink in _INKS.items() if kind.startswith(start)), None)
+
+
+if __name__ == "__main__":
+    serve()

@@ -16,12 +16,14 @@ _MOST_LEAD = 30_000
 
 DIFF_START = r"diff --git |--- [^\n]*+\n\+\+\+ |@@ [^\n]{0,200}@@"
 DIFF_LINE = (
-    r"[-+ \\]|@@|diff |index |(?:new|old|deleted) (?:file )?mode |(?:dis)?similarity |rename |copy |Binary files "
+    r"[-+ \\]|@@|diff |index |(?:new|old|deleted) (?:file )?mode |(?:dis)?similarity index "
+    r"|(?:rename|copy) (?:from|to) |Binary files "
 )
 TABLE_RULE = r"[ \t]*+\|?+(?:[ \t]*+:?-++:?[ \t]*+(?:\||$))++[ \t]*+$"
 
 _VERBATIM = re.compile(
-    rf"^(?:[ \t]*+(?:(?:[-*+]|\d{{1,9}}[.)]) ++)?(?P<fence>`{{3,}}+(?![^\n]*`)|~{{3,}}+)(?P<info>[^\n]*+)|{DIFF_START})",
+    rf"^(?:[ \t]*+(?:(?:[-*+]|\d{{1,9}}[.)]) ++)?(?P<fence>`{{3,}}+(?![^\n]*`)|~{{3,}}+)(?P<info>[^\n]*+)"
+    rf"|{DIFF_START})",
     re.MULTILINE,
 )
 _FENCE_END = re.compile(r"^[ \t]*+(`{3,}+|~{3,}+)[ \t]*+$\n?", re.MULTILINE)

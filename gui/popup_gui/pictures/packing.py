@@ -1,13 +1,21 @@
 """Attached pictures: thumbnails for the dialog, and copies small enough for a tool's result."""
 
+import errno
+import os
+import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QIODevice, QSize, Qt
 from PySide6.QtGui import QImage, QImageReader, QImageWriter, QPainter
 
-from popup_gui.state.drafts.attachments import Attached
+from popup_gui import workers
+from popup_gui.state.drafts.attachments import MOST_FILE_BYTES, MOST_TOTAL_BYTES, Attached
 from popup_protocol.wire.messages import Attachment
+
+# Pictures are handled one at a time, because each takes tens of megabytes once it is decoded.
+LANE = "pictures"
 
 # Not SVG, which can refer to other files.
 _FORMATS = (b"png", b"jpeg", b"gif", b"webp", b"bmp")
@@ -15,30 +23,50 @@ _FORMATS = (b"png", b"jpeg", b"gif", b"webp", b"bmp")
 _RESULT_BYTES = 600_000
 # Models scale anything larger down themselves.
 _LONGEST_SIDE = 1568
+# A 6K screenshot. A larger picture would take too much memory, so it is attached as a file like any other.
+_MOST_PIXELS = 21_000_000
+_LEAST_ROOM = 50_000
 
 
 def thumbnail(path: Path, side: int) -> QImage | None:
     reader = _reader(path)
-    image = reader.read() if reader else QImage()
-    return None if image.isNull() else _within(image, side)
+    image = _read(reader, side) if reader else QImage()
+    return None if image.isNull() else image
+
+
+def write_pasted(picture: QImage | bytes, path: Path, others: Sequence[Path]) -> int:
+    """Writes it within the room that the answer's other files leave, and returns its size."""
+    if isinstance(picture, bytes):
+        path.write_bytes(picture)
+        picture = QImageReader(str(path)).read()
+    room = min(MOST_FILE_BYTES, MOST_TOTAL_BYTES - sum(other.stat().st_size for other in others if other.exists()))
+    if picture.isNull() or room < _LEAST_ROOM:
+        number = errno.EINVAL if picture.isNull() else errno.EFBIG
+        raise OSError(number, os.strerror(number))
+    return path.write_bytes(encoded(picture, room)[1])
 
 
 def encoded(image: QImage, most_bytes: int) -> tuple[str, bytes]:
     """As PNG if that fits, else as JPEG, made smaller until it does."""
     if len(data := _written(image, b"png")) <= most_bytes:
         return "png", data
-    flat = QImage(image.size(), QImage.Format.Format_RGB32)
-    flat.fill(Qt.GlobalColor.white)
-    painter = QPainter(flat)
-    painter.drawImage(flat.rect(), image)
-    painter.end()
+    flat = image
+    if image.hasAlphaChannel():
+        flat = QImage(image.size(), QImage.Format.Format_RGB32)
+        flat.fill(Qt.GlobalColor.white)
+        painter = QPainter(flat)
+        painter.drawImage(flat.rect(), image)
+        painter.end()
     while len(data := _written(flat, b"jpeg")) > most_bytes:
         flat = _within(flat, max(flat.width(), flat.height()) * 3 // 4)
     return "jpeg", data
 
 
 def pack(attached: Sequence[Attached], done: Callable[[tuple[Attachment, ...]], None]) -> None:
-    done(packed(attached))
+    def failed(error: Exception) -> None:
+        done(tuple(_lost(one, str(error)) for one in attached))
+
+    workers.run(partial(packed, attached), done, failed=failed, lane=LANE)
 
 
 def packed(attached: Sequence[Attached]) -> tuple[Attachment, ...]:
@@ -51,17 +79,34 @@ def _packed(attached: Attached, reader: QImageReader | None, most_bytes: int) ->
     try:
         data = Path(attached.path).read_bytes()
     except OSError as error:
-        # The answer is worth more than its file.
-        return Attachment(name=f"{attached.name}.missing.txt", data=f"The file was lost: {error.strerror}".encode())
+        return _lost(attached, str(error.strerror))
     if reader is None:
         return Attachment(name=attached.name, data=data)
     kind, size = bytes(reader.format().data()).decode(), reader.size()
+    # A pasted picture is named before it is encoded, and becomes a JPEG if it is too large as a PNG.
+    name = re.sub(r"^(screenshot-\d+)\.png$", r"\1.jpeg", attached.name) if kind == "jpeg" else attached.name
     small = data
     if kind not in ("png", "jpeg") or len(data) > most_bytes or max(size.width(), size.height()) > _LONGEST_SIDE:
-        if (image := reader.read()).isNull():
+        if (image := _read(reader, _LONGEST_SIDE)).isNull():
             return Attachment(name=attached.name, data=data)
-        kind, small = encoded(_within(image, _LONGEST_SIDE), most_bytes)
-    return Attachment(name=attached.name, data=data, image=small, image_type=f"image/{kind}")
+        kind, small = encoded(image, most_bytes)
+    return Attachment(name=name, data=data, image=small, image_type=f"image/{kind}")
+
+
+def _lost(attached: Attached, reason: str) -> Attachment:
+    """The answer is worth more than its file, so it is sent with a note in the file's place."""
+    return Attachment(name=f"{attached.name}.missing.txt", data=f"The file was lost: {reason}".encode())
+
+
+def _read(reader: QImageReader, side: int) -> QImage:
+    """The picture, no larger than `side`. The reader scales it, since QImage.scaled keeps the interpreter lock."""
+    size = reader.size()
+    # A JPEG is decoded straight to the smaller size.
+    if size.width() * size.height() > _MOST_PIXELS and bytes(reader.format().data()) != b"jpeg":
+        return QImage()
+    if max(size.width(), size.height()) > side:
+        reader.setScaledSize(size.scaled(side, side, Qt.AspectRatioMode.KeepAspectRatio).expandedTo(QSize(1, 1)))
+    return reader.read()
 
 
 def _reader(path: Path) -> QImageReader | None:

@@ -15,6 +15,7 @@ from PySide6.QtGui import (
     QTextDocument,
     QTextFrameFormat,
     QTextOption,
+    QTextTable,
     QTextTableFormat,
 )
 
@@ -62,6 +63,7 @@ class Writer:
         self._placed: list[_Placed] = []
         self._code_spans: list[tuple[int, int]] = []
         self._last: Block | None = None
+        self._table: QTextTable | None = None
         # An empty document, and the end of a table, have an empty paragraph that must be used first.
         self._has_spare_line = True
 
@@ -78,6 +80,12 @@ class Writer:
         if block.continues_line and self._last:
             self._cursor.insertText(SOFT_BREAK)
         gap = self._gap_before(block)
+        if self._table:
+            # Qt ignores the top margin of what follows a table.
+            grid = self._table.format()
+            grid.setBottomMargin(gap)
+            self._table.setFormat(grid)
+            self._table = None
         if self._last is None or block.kind == "code" or self._last.kind == "code":
             self._set_edge(self._last is None, self._padding * (block.kind == "code"))
         start = self._cursor.position() + (not self._has_spare_line)
@@ -205,9 +213,8 @@ class Writer:
         grid.setCellSpacing(0)
         grid.setCellPadding(px(5))
         grid.setTopMargin(gap)
-        grid.setBottomMargin(px(8))
         grid.setLeftMargin(_indent(block.within))
-        table = self._cursor.insertTable(len(block.rows), len(block.alignments), grid)
+        table = self._table = self._cursor.insertTable(len(block.rows), len(block.alignments), grid)
         shapes = [QTextBlockFormat() for _ in block.alignments]
         for shape, alignment in zip(shapes, block.alignments, strict=True):
             shape.setAlignment(_ALIGNMENTS[alignment])
@@ -248,7 +255,9 @@ class Writer:
                 made.setFontWeight(BOLD)
             made.setFontItalic(Style.ITALIC in style)
             made.setFontStrikeOut(Style.STRUCK in style)
-            if gap:
+            if gap and Style.CODE not in style:
+                made.setFontWordSpacing(gap)
+            elif gap:
                 made.setFontLetterSpacingType(QFont.SpacingType.AbsoluteSpacing)
                 made.setFontLetterSpacing(gap)
             if link:

@@ -4,9 +4,23 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QFont, QPaintEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
-from popup_gui.look import icons, paint
+from popup_gui import system
+from popup_gui.language import Translate
+from popup_gui.look import direction, icons, paint
 from popup_gui.look.theme import color, font, px
 from popup_gui.look.tokens import RING, TINT, Color
+from popup_protocol.text import beginning
+
+
+def whole_hint(tr: Translate) -> str:
+    """Follows a text that was cut."""
+    return tr("{key} shows the whole").format(key=f"{system.CTRL_NAME}+O")
+
+
+def tip_for(tr: Translate, text: str) -> str:
+    """As much of an agent's text as a tooltip can hold, and where to find the rest."""
+    shown, is_cut = beginning(text, 1000, 20)
+    return direction.as_prose(shown) + f"\n{whole_hint(tr)}" * is_cut
 
 
 class Label(QLabel):

@@ -43,7 +43,7 @@ class ScrollBar(QScrollBar):
         if self.maximum() > 0 and not (self._cover and self._cover.isVisible()):
             option = QStyleOptionSlider()
             self.initStyleOption(option)
-            parts = QStyle.ComplexControl.CCScrollBar, option, QStyle.SubControl.SCScrollBarSlider, self
+            parts = QStyle.ComplexControl.CC_ScrollBar, option, QStyle.SubControl.SC_ScrollBarSlider, self
             handle = QRectF(self.style().subControlRect(*parts))
             with paint.painting(self) as painter:
                 paint.box(painter, QRectF(2, handle.y(), 5, handle.height()), 2.5, color(Color.OUTLINE, 0.75))

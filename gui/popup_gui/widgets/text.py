@@ -35,7 +35,6 @@ from popup_gui.widgets.document import SOFT_BREAK, Writer
 from popup_gui.widgets.layout import wraps
 from popup_gui.widgets.menu import add_entry, passing_menu
 from popup_gui.widgets.scrolling import TALL, Fade, ScrollBar, scrolls_quietly
-from popup_protocol.text import visible
 
 # A text of more parts is taken to be tall, and is laid out only as far as it is read.
 _MEASURED_PARTS = 2
@@ -117,6 +116,7 @@ class Text(QTextBrowser):
             self._set(self._parts.source, "markdown")
             if position:
                 self._go_to(position)
+                self._show_whole_bar()
 
     def scroll_by(self, pages: float) -> bool:
         bar = self.verticalScrollBar()
@@ -124,8 +124,13 @@ class Text(QTextBrowser):
         bar.setValue(bar.value() + round(pages * bar.pageStep()))
         return (self._first, bar.value()) != before
 
+    def scroll_to_start(self) -> None:
+        self._go_to(0)
+        self._show_whole_bar()
+
     def scroll_to_end(self) -> None:
         self._go_to(len(self._parts.source))
+        self._show_whole_bar()
 
     def selectAll(self) -> None:
         super().selectAll()
@@ -133,10 +138,9 @@ class Text(QTextBrowser):
 
     def createMimeDataFromSelection(self) -> QMimeData:
         data = super().createMimeDataFromSelection()
+        text = direction.without_controls(data.text()).replace(SOFT_BREAK + "\n", "").replace(SOFT_BREAK, "")
         if self._has_all_selected and self._is_long:
-            text = visible(self._parts.source)
-        else:
-            text = direction.without_controls(data.text()).replace(SOFT_BREAK + "\n", "").replace(SOFT_BREAK, "")
+            text = self._parts.source
         data.clear()
         data.setText(text)
         return data
@@ -299,7 +303,8 @@ class Text(QTextBrowser):
         index = self._parts.index_at(position)
         part = self._parts[index]
         self._is_arranging = True
-        self._write_around(index, 0, max(0, position - part.start) / (part.end - part.start))
+        share = max(0, position - part.start) / (part.end - part.start)
+        self._write_around(index, 0 if position else -TALL, share)
         self._is_arranging = False
 
     def _scroll_to(self, place: int) -> None:
@@ -328,7 +333,7 @@ class Text(QTextBrowser):
     def _place(self) -> tuple[int, float]:
         """The part at the top of the view, and how far down in it."""
         written, value = range(self._first, self._first + len(self._starts)), self.verticalScrollBar().value()
-        index = self._first + max(0, bisect_right(written, value, key=self._top_of) - 1)
+        index = self._first + max(0, bisect_right(written, float(value), key=self._top_of) - 1)
         return index, value - self._top_of(index)
 
     def _source_position(self, below: int = 0) -> int:

@@ -13,6 +13,7 @@ from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.layout import column, discard
 from popup_gui.widgets.text import Text
 from popup_gui.windows.unawaited_bar import UnawaitedBar
+from popup_gui.windows.whole_request import WholeRequest
 from popup_protocol.wire.messages import UiResponse
 
 
@@ -24,6 +25,8 @@ class DialogHost(QWidget):
         self.dialog: Dialog[Any] = dialog_for(entry.payload.kind)(entry.draft, context)
         self.dialog.responded.connect(self._responded)
         self._bar: UnawaitedBar | None = None
+        # While the whole request is shown in the dialog's place: that view, and what had the focus before.
+        self._whole: tuple[WholeRequest, QWidget | None] | None = None
         self._column = column(self.dialog, on=self)
         self._column.setStretch(0, 1)
 
@@ -32,6 +35,7 @@ class DialogHost(QWidget):
 
     def follow_entry(self) -> None:
         """Show whether anybody waits for it."""
+        self._close_whole()
         if self._bar:
             discard(self._bar)
             self._bar = None
@@ -42,7 +46,10 @@ class DialogHost(QWidget):
         self.dialog.after_input()
 
     def keymap(self) -> Keymap:
-        keys, editor = dict(self.dialog.keymap()), self.dialog.editor
+        if self._whole:
+            return self._whole[0].keymap()
+        keys = {"Ctrl+U": self._toggle_source, "Ctrl+O": self._open_whole, **self.dialog.keymap()}
+        editor = self.dialog.editor
         if self._bar:
             keys |= {"Ctrl+C": self._bar.copy} | ({} if self.dialog.keeps_escape else {"Esc": self.close_requested})
         for selectable in (*self.findChildren(Text), *filter(None, [editor])):
@@ -51,10 +58,32 @@ class DialogHost(QWidget):
         return {**keys, "Ctrl+R": editor.offer_quick_replies} if editor else keys
 
     def close_requested(self) -> None:
+        self._close_whole()
         if self.entry.awaited:
             self.dialog.close_requested()
         else:
             self._inbox.dismiss(self.entry)
+
+    def _toggle_source(self) -> None:
+        texts = [text for text in self.dialog.findChildren(Text) if text.is_markdown]
+        shown = not all(text.shows_source for text in texts)
+        for text in texts:
+            text.show_source(shown)
+
+    def _open_whole(self) -> None:
+        whole = WholeRequest(self.dialog.context.tr, self.entry, self._close_whole)
+        self._whole = whole, self.dialog.focused
+        self._column.insertWidget(0, whole, 1)
+        whole.show()
+        whole.setFocus()
+        self.dialog.hide()
+
+    def _close_whole(self) -> None:
+        if self._whole:
+            (whole, focused), self._whole = self._whole, None
+            self.dialog.show()
+            (focused or self.dialog).setFocus()
+            discard(whole)
 
     def _responded(self, response: UiResponse) -> None:
         if self._bar:

@@ -39,7 +39,7 @@ class Toast:
 
 
 class _Row(QWidget):
-    def __init__(self, toast: Toast, done: Callable[[], None]) -> None:
+    def __init__(self, toast: Toast, done: Callable[[], None], rearrange: Callable[[], None]) -> None:
         dialog = dialog_for(toast.kind)(toast.draft, toast.context)
         super().__init__()
         self.toast = toast
@@ -51,6 +51,8 @@ class _Row(QWidget):
         self._timer = QTimer(self, interval=dialog.lingers_seconds * 1000)
         self._timer.timeout.connect(lambda: None if self.underMouse() else done())
         self._timer.start()
+        dialog.expanded.connect(lambda: self._timer.start(dialog.lingers_seconds * 1000))
+        dialog.expanded.connect(rearrange)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._done()
@@ -104,7 +106,7 @@ class ToastWindow(QueueWindow):
             discard(self._rows.pop(key))
         for place, key in enumerate(shown):
             if key not in self._rows:
-                self._rows[key] = _Row(self._toasts[key], partial(self._done, key))
+                self._rows[key] = _Row(self._toasts[key], partial(self._done, key), self._arrange)
                 self._column.insertWidget(place, self._rows[key])
                 self._rows[key].show()
             self._rows[key].divider.setVisible(place > 0)

@@ -15,10 +15,10 @@ from popup_gui.look.theme import BOLD, font, px
 from popup_gui.look.tokens import Color
 from popup_gui.state.entry import Entry
 from popup_gui.widgets.button import QuietButton, set_tip
-from popup_gui.widgets.label import Label, Pill
+from popup_gui.widgets.label import Label, Pill, tip_for
 from popup_gui.widgets.layout import column, row
 from popup_gui.windows.askers import asker_name
-from popup_protocol.text import one_line, visible
+from popup_protocol.text import one_line
 
 
 class DragBar(QWidget):
@@ -63,11 +63,12 @@ class TopBar(DragBar):
         asker, machine = entry.payload.asker, entry.sender.machine
         self._header.setText(one_line(asker.header or tool_name))
         self._topic.setText(one_line(entry.topic))
-        set_tip(self._topic, visible(entry.topic[:1000]))
+        set_tip(self._topic, tip_for(self._tr, entry.topic))
+        set_tip(self._header, tip_for(self._tr, asker.header or tool_name))
         self._asker.setText(asker_name(asker.host, asker.project))
         self._asker.setMinimumWidth(0 if machine else min(self._asker.sizeHint().width(), px(110)))
         self._asker.setVisible(bool(self._asker.text()))
-        set_tip(self._asker, visible(f"{asker.host}\n{asker.project}"[:1000].strip()))
+        set_tip(self._asker, tip_for(self._tr, f"{asker.host}\n{asker.project}".strip()))
         self._machine.setText(one_line(machine))
         self._machine.setVisible(bool(machine))
         set_tip(self._machine, self._tr("Paired machine: {name}").format(name=machine))

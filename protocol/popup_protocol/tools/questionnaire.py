@@ -1,23 +1,26 @@
 """ask-user-question: questions with options, answered by position."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
+from itertools import islice
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from popup_protocol.model import Language, Model, Text
 from popup_protocol.text import visible
 from popup_protocol.tools.arguments import AnyCase, Arguments, LenientList, ToolRequest, Words
-from popup_protocol.tools.tool import Form, Result, UiTool, form_text, present
+from popup_protocol.tools.catch_all import is_catch_all, is_other
+from popup_protocol.tools.tool import Failure, Form, Result, UiTool, form_text, present
 
 KIND = "ask-user-question"
 
-_OWN_OTHER = re.compile(
-    r"(others?|其他|其它)\W*"
-    r"((please )?(specify|describe|explain|type|enter|write|custom|free[ -]?text)\b[\w ]{0,20}|请\w{1,8}|自定义)?\W*",
-    re.IGNORECASE,
-)
+# The window can take no more without holding up the keys and other agents.
+MOST_QUESTIONS = 10_000
+MOST_OPTIONS = 40_000
+
 _RECOMMENDED = re.compile(r"[(（](recommended|推荐)[)）]\s*$", re.IGNORECASE)
 _STRINGS = {"type": "array", "items": {"type": "string"}}
 _OTHER = {"en": "Other (type your own answer)", "zh": "其他（自行输入）"}
@@ -40,11 +43,12 @@ class Option(Arguments):
     @property
     def name(self) -> str:
         """The label without its "(Recommended)" ending, which is shown as a badge."""
-        return _RECOMMENDED.sub("", self.label).rstrip() or self.label
+        ending = _RECOMMENDED.search(self.label)
+        return (self.label[: ending.start()].rstrip() if ending else "") or self.label
 
     @property
     def recommended(self) -> bool:
-        return _RECOMMENDED.search(self.label) is not None and self.name != self.label
+        return self.name != self.label
 
 
 class Question(Arguments):
@@ -55,6 +59,8 @@ class Question(Arguments):
         (), validate_default=True, description="At least 2 for a choice question."
     )
     multi_select: bool = Field(False, description="Allow several options.")
+    # The agent's own catch-all, whose words the window's Other then bears. `folded` sets it.
+    catch_all: SkipJsonSchema[Option | None] = None
 
     synonyms = {
         "question": ("prompt", "text"),
@@ -65,7 +71,7 @@ class Question(Arguments):
     @field_validator("options")
     @classmethod
     def _enough_real_options(cls, options: tuple[Option, ...], info: ValidationInfo) -> tuple[Option, ...]:
-        real = tuple(option for option in options if not _OWN_OTHER.fullmatch(option.label.strip()))
+        real = list(islice((option for option in options if not is_other(option.label)), 2))
         kind = info.data.get("type")
         if kind == "text" and real:
             raise ValueError('a text question has no options, so remove them or set type to "choice"')
@@ -74,7 +80,45 @@ class Question(Arguments):
                 f"needs at least 2 options and has {len(real)} (Other is built in and does not count), "
                 'so add more or set type to "text"'
             )
-        return real
+        return options
+
+    @property
+    def has_previews(self) -> bool:
+        return any(option.preview for option in self.options) or bool(self.catch_all and self.catch_all.preview)
+
+    def folded(self) -> Self:
+        """The question without the options that only mean Other. Two real options always remain in a choice.
+
+        Only the broker may do this. Answers go by position, so the window must keep the options that it is sent.
+        """
+        for is_folded in (is_catch_all, is_other):
+            real = tuple(option for option in self.options if not is_folded(option.label))
+            if len(real) >= 2:
+                break
+        if len(real) == len(self.options):
+            return self
+        folded = [option for option in self.options if is_folded(option.label)]
+        catch_all = Option(
+            label=" / ".join(dict.fromkeys(option.label for option in folded)),
+            description="\n".join(filter(None, (option.description for option in folded))),
+            preview="\n\n".join(filter(None, (option.preview for option in folded))),
+        )
+        return self.model_copy(update={"options": real, "catch_all": catch_all if real else None})
+
+    def answers_for(self, chosen: tuple[int, ...]) -> list[str]:
+        """What the agent is told for each of these options: its label, and more if another has the same label."""
+        labels = Counter(option.label for option in self.options) if chosen else Counter()
+        answers = []
+        for index in sorted(chosen):
+            option = self.options[index]
+            answers.append(option.label if labels[option.label] == 1 else f"{option.label} ({self._apart(index)})")
+        return answers
+
+    def _apart(self, index: int) -> str:
+        """What tells an option from the others with its label: its description, or else its position."""
+        label, description = self.options[index].label, self.options[index].description
+        alike = sum(option.label == label and option.description == description for option in self.options)
+        return description if description and alike == 1 else ", ".join(filter(None, (description, f"#{index + 1}")))
 
 
 class Questionnaire(ToolRequest):
@@ -114,7 +158,7 @@ class Reply(Model):
     note: Text = ""
 
     def wording(self, question: Question) -> str:
-        labels = [question.options[index].label for index in sorted(self.chosen)]
+        labels = question.answers_for(self.chosen)
         return ", ".join([*labels, self.text] if self.text.strip() else labels)
 
     def answers(self, question: Question) -> bool:
@@ -173,6 +217,16 @@ class AskUserQuestion(UiTool[Questionnaire, Replies]):
         "cancelReason": {"type": "string"},
     }
 
+    def parse(self, arguments: Mapping[str, Any]) -> Questionnaire:
+        request = super().parse(arguments)
+        questions, options = len(request.questions), sum(len(question.options) for question in request.questions)
+        if questions > MOST_QUESTIONS or options > MOST_OPTIONS:
+            raise Failure(
+                f"One call is limited to {MOST_QUESTIONS:,} questions and {MOST_OPTIONS:,} options in all, and this "
+                f"has {questions:,} and {options:,}. Narrow the choice, or ask for text."
+            )
+        return request.model_copy(update={"questions": tuple(question.folded() for question in request.questions)})
+
     def answered(self, request: Questionnaire, value: Replies) -> Result:
         return present(answers=value.answer_lines(request), extraInfo=value.extra_info, notes=value.note_lines(request))
 
@@ -191,7 +245,8 @@ class AskUserQuestion(UiTool[Questionnaire, Replies]):
                 choice = {"type": "string", "enum": _choices(question)}
                 field.update({"type": "array", "items": choice} if question.multi_select else choice)
                 field.update(present(description=_option_notes(question)))
-                fields[f"q{number}_other"] = {"type": "string", "title": _OTHER[language]}
+                other = f"{question.catch_all.label} · " if question.catch_all else ""
+                fields[f"q{number}_other"] = {"type": "string", "title": visible(other) + _OTHER[language]}
         fields["extraInfo"] = {"type": "string", "title": _EXTRA[language]}
         # A choice cannot be required, because its Other text may stand in for it.
         required = [f"q{number}" for number, question in enumerate(request.questions, 1) if not question.options]

@@ -8,7 +8,9 @@ from pathlib import Path
 from PySide6.QtCore import QMimeData, QPoint, QRectF, QSize, Qt
 from PySide6.QtGui import QImage, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
+from shiboken6 import isValid
 
+from popup_gui import workers
 from popup_gui.language import Translate
 from popup_gui.look import icons, paint
 from popup_gui.look.theme import color, font, px
@@ -36,7 +38,14 @@ class Thumbnail(Pressable):
         super().__init__(tr("Remove {name}").format(name=self._name), remove, takes_focus=True)
         set_tip(self, self._name)
         self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
-        self._picture = packing.thumbnail(Path(attached.path), px(160))
+        self._picture: QImage | None = None
+        read = partial(packing.thumbnail, Path(attached.path), px(160))
+        workers.run(read, self._show_picture, owner=self, lane=packing.LANE)
+
+    def _show_picture(self, picture: QImage | None) -> None:
+        self._picture = picture
+        self.updateGeometry()
+        self.update()
 
     def sizeHint(self) -> QSize:
         return QSize(px(80 if self._picture else 120), px(58))
@@ -73,7 +82,7 @@ class AttachmentBar(QWidget):
         self._tr = tr
         self._draft = draft
         self._on_removed = on_removed
-        self.thumbnails: list[QWidget] = []
+        self.thumbnails: list[Thumbnail] = []
         self._row = row(None)
         self._layout = column(self._row, margins=PAGE_MARGINS, on=self)
         self._complaint: Text | None = None
@@ -86,11 +95,35 @@ class AttachmentBar(QWidget):
         self._complain([])
         files = [Path(url.toLocalFile()) for url in source.urls() if url.isLocalFile()]
         readers: list[tuple[str, Callable[[], bytes]]] = [(path.name, partial(self._read, path)) for path in files]
-        if not files:
-            suffix, data = packing.encoded(QImage(source.imageData()), attachments.MOST_FILE_BYTES)
-            readers.append((f"screenshot-{datetime.now():%H%M%S}.{suffix}", lambda: data))
-        self._complain([problem for name, read in readers if (problem := self._add(name, read))])
+        if files:
+            self._complain([problem for name, read in readers if (problem := self._add(name, read))])
+        elif problem := self._add_picture(f"screenshot-{datetime.now():%H%M%S}.png", source):
+            self._complain([problem])
         return True
+
+    def _add_picture(self, name: str, source: QMimeData) -> str | None:
+        png = bytes(source.data("image/png").data()) if source.hasFormat("image/png") else b""
+        if 0 < len(png) <= attachments.MOST_FILE_BYTES:
+            return self._add(name, lambda: png)
+        # Encoding is slow, so the picture is attached at once as an empty file, which a worker then fills. Its
+        # thumbnail and its packing wait in the same lane, so an answer that is sent at once still holds the picture.
+        return self._add(name, bytes, png or QImage(source.imageData()))
+
+    def _fill(self, attached: Attached, picture: QImage | bytes) -> None:
+        draft = self._draft
+        others = [Path(other.path) for other in draft.attachments if other != attached]
+
+        def filled(size: int) -> None:
+            sized = attached.model_copy(update={"size": size})
+            draft.set_attachments(tuple(sized if other == attached else other for other in draft.attachments))
+
+        def failed(error: Exception) -> None:
+            if attached in draft.attachments and isValid(self):
+                self._remove(attached.path)
+                self._complain([self._refusal(attached.name, str(getattr(error, "strerror", None) or error))])
+
+        write = partial(packing.write_pasted, picture, Path(attached.path), others)
+        workers.run(write, filled, failed=failed, lane=packing.LANE)
 
     def _read(self, path: Path) -> bytes:
         # A pipe or a device would never end.
@@ -99,7 +132,7 @@ class AttachmentBar(QWidget):
         attachments.check(path.stat().st_size, self._draft.attachments)
         return path.read_bytes()
 
-    def _add(self, name: str, read: Callable[[], bytes]) -> str | None:
+    def _add(self, name: str, read: Callable[[], bytes], picture: QImage | bytes | None = None) -> str | None:
         tr = self._tr
         try:
             attached = attachments.keep(name, read(), self._draft.attachments)
@@ -113,15 +146,22 @@ class AttachmentBar(QWidget):
             reason = str(error.strerror)
         else:
             self._draft.set_attachments((*self._draft.attachments, attached))
+            if picture is not None:
+                self._fill(attached, picture)
             self._show(attached)
             return None
+        return self._refusal(name, reason)
+
+    def _refusal(self, name: str, reason: str) -> str:
+        tr = self._tr
         return tr("{name} was not attached: {reason}.").format(name=one_line(name, 60), reason=reason)
 
     def _show(self, attached: Attached) -> None:
-        self.thumbnails.append(Thumbnail(self._tr, attached, partial(self._remove, attached)))
+        self.thumbnails.append(Thumbnail(self._tr, attached, partial(self._remove, attached.path)))
         self._row.insertWidget(len(self.thumbnails) - 1, self.thumbnails[-1])
 
-    def _remove(self, attached: Attached) -> None:
+    def _remove(self, path: str) -> None:
+        attached = next(attached for attached in self._draft.attachments if attached.path == path)
         thumbnail = self.thumbnails.pop(self._draft.attachments.index(attached))
         if shows_focus(thumbnail):
             self._on_removed()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QPoint, QRectF, QSize, Qt
-from PySide6.QtGui import QEnterEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QEnterEvent, QFont, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QButtonGroup, QCheckBox, QRadioButton, QSizePolicy
 
 from popup_gui.language import Translate
@@ -12,10 +12,13 @@ from popup_gui.look import icons, paint
 from popup_gui.look.motion import Tween
 from popup_gui.look.theme import MEDIUM, color, font, px
 from popup_gui.look.tokens import CARD_RADIUS, RING, TINT, Color
-from popup_gui.widgets.button import shows_focus
+from popup_gui.markup.blocks import Style
+from popup_gui.markup.inline import code_spans
+from popup_gui.widgets.button import set_tip, shows_focus
 from popup_gui.widgets.field import Field
+from popup_gui.widgets.label import tip_for, whole_hint
 from popup_gui.widgets.layout import column, wraps
-from popup_protocol.text import one_line, visible
+from popup_protocol.text import beginning, one_line
 from popup_protocol.tools.questionnaire import Option
 
 # The cards are radio buttons and check boxes, so that a screen reader knows their role and state.
@@ -24,12 +27,14 @@ if TYPE_CHECKING:
 else:
     _Button = object
 
-# Beyond this a card is pages long, and laying it out would stall the window.
-_MOST_CHARACTERS = 20_000
+# Beyond these a card is pages long, and laying it out would stall the window.
+_MOST_CHARACTERS, _MOST_LINES = 2000, 40
 
 
-def _shown(text: str) -> str:
-    return visible(text[:_MOST_CHARACTERS]) + "…" * (len(text) > _MOST_CHARACTERS)
+def _words(tr: Translate, text: str, typeface: QFont) -> paint.Paragraph:
+    shown, is_cut = beginning(text, _MOST_CHARACTERS, _MOST_LINES)
+    pieces = [(run.text, Style.CODE in run.style) for run in code_spans(shown)]
+    return paint.Paragraph([*pieces, (f" ({whole_hint(tr)})", False)] if is_cut else pieces, typeface)
 
 
 class Card(_Button):
@@ -111,8 +116,8 @@ class OptionCard(Card):
     def __init__(self, tr: Translate, index: int, option: Option, chosen: bool, on_press: Callable[[], None]) -> None:
         super().__init__(str(index + 1) if index < 9 else "", one_line(option.label, 500), chosen, on_press)
         self.setAccessibleDescription(one_line(option.description or "", 1000))
-        self._label = paint.Paragraph(_shown(option.name), font(14, MEDIUM))
-        self._description = paint.Paragraph(_shown(option.description or ""), font(12.5))
+        self._label = _words(tr, option.name, font(14, MEDIUM))
+        self._description = _words(tr, option.description or "", font(12.5))
         self._badge = tr("Recommended") if option.recommended else ""
         self._badge_width = paint.text_width(self._badge, font(11)) + px(14)
         wraps(self)
@@ -142,10 +147,18 @@ class OptionCard(Card):
 
 class OtherCard(Card):
     def __init__(
-        self, tr: Translate, chosen: bool, on_press: Callable[[], None], make_field: Callable[[], Field]
+        self, tr: Translate, catch_all: Option | None, on_press: Callable[[], None], make_field: Callable[[], Field]
     ) -> None:
-        super().__init__("0", tr("Other"), chosen, on_press)
-        self._closed_words = tr("Other…")
+        """It bears the words of the agent's own catch-all option, if there was one."""
+        name = one_line(catch_all.label) if catch_all else tr("Other")
+        super().__init__("0", name, False, on_press)
+        self._closed_words = name if name.endswith(("…", "...", ")", "）")) else f"{name}…"
+        description = (catch_all and catch_all.description) or ""
+        self._description = one_line(description, 400)
+        self._description_height = px(17) if description else 0
+        if description:
+            self.setAccessibleDescription(self._description)
+            set_tip(self, tip_for(tr, description))
         self._make_field = make_field
         self.field: Field | None = None
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -153,7 +166,8 @@ class OtherCard(Card):
     def open_field(self) -> Field:
         if self.field is None:
             self.field = self._make_field()
-            margins = self._text_left - RING, RING + px(31), self._text_right - RING, RING + px(8)
+            top = RING + px(31) + self._description_height
+            margins = self._text_left - RING, top, self._text_right - RING, RING + px(8)
             column(self.field, margins=margins, on=self)
         self.field.show()
         self.updateGeometry()
@@ -170,12 +184,13 @@ class OtherCard(Card):
 
     def sizeHint(self) -> QSize:
         field = self.field.sizeHint().height() - px(4) if self.field and self._is_open else 0
-        return QSize(200, 2 * RING + px(43) + field)
+        return QSize(200, 2 * RING + px(43) + self._description_height + field)
 
     def _paint_words(self, painter: QPainter) -> None:
         line = QRectF(self._text_left, RING + px(12), self.width() - self._text_left - self._text_right, px(19))
         words, ink = (self.accessibleName(), Color.TEXT) if self._is_open else (self._closed_words, Color.SECONDARY)
         paint.label(painter, line, words, font(14, MEDIUM), color(ink))
+        paint.label(painter, line.translated(0, px(19)), self._description, font(12.5), color(Color.SECONDARY))
 
 
 class RadioOption(OptionCard, QRadioButton):

@@ -37,12 +37,14 @@ class ChoicePage(QuestionPage):
         self._entering = True
         self._rows = Rows(len(options), self._make_card, card_height(bool(options[0].description)))
         self._rows.setAccessibleName(self.accessibleName())
+        catch_all = self._question.catch_all
         press_other = partial(self._clicked, self._other_index)
-        self._other = (CheckOther if several else RadioOther)(tr, False, press_other, self._make_field)
+        self._other = (CheckOther if several else RadioOther)(tr, catch_all, press_other, self._make_field)
         self._other.entrance.run(0, 1, min(len(options), 6) * _STAGGER_MS)
         # Other stays in view below options that scroll.
         choices = column(self._rows, beside_gutter(self._other), self.note, None)
-        self._preview = Preview(tr, options) if any(option.preview for option in options) else None
+        previewed = (*options, catch_all) if catch_all else options
+        self._preview = Preview(tr, previewed) if self._question.has_previews else None
         self._split = row(choices, self._preview) if self._preview else row(choices)
         icon, how = (icons.multiple, tr("Choose any")) if several else (icons.single, tr("Choose one"))
         self._lay_out(icon, how, self._split).setStretchFactor(self._split, 1)
@@ -113,7 +115,8 @@ class ChoicePage(QuestionPage):
 
     def _make_field(self) -> Field:
         tr = self._context.tr
-        return Field(self._context, tr("Other"), self._draft.filling(self._step).text, self._typed, tr("Your answer"))
+        name, text = self._other.accessibleName(), self._draft.filling(self._step).text
+        return Field(self._context, name, text, self._typed, tr("Your answer"))
 
     def _card(self, index: int) -> QWidget:
         return self._other if index == self._other_index else self._rows.row(index)

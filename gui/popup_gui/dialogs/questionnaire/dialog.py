@@ -39,7 +39,7 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
         super().__init__(draft, replace(context, attach=self._attach))
         tr, request = context.tr, draft.request
         self.tool_name = tr("Question")
-        if any(option.preview for question in request.questions for option in question.options):
+        if any(question.has_previews for question in request.questions):
             self.layout_name = f"{KIND}:preview"
             self.natural_width = 880
         self.setAcceptDrops(True)

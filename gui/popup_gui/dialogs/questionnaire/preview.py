@@ -8,10 +8,14 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from popup_gui.language import Translate
 from popup_gui.look import paint
-from popup_gui.look.theme import color, font, px
+from popup_gui.look.theme import MEDIUM, color, font, px
 from popup_gui.look.tokens import CARD_RADIUS, GUTTER, RING, Color
-from popup_gui.widgets.text import Text
+from popup_gui.widgets.label import Label
+from popup_gui.widgets.text import Text, without_code_marks
+from popup_protocol.text import one_line
 from popup_protocol.tools.questionnaire import Option
+
+_NAME_HEIGHT = 30
 
 
 class Preview(QWidget):
@@ -20,33 +24,41 @@ class Preview(QWidget):
         self._options = options
         self._nothing = tr("No preview")
         self._shown: int | None = None
+        self._name = Label("", font(12, MEDIUM), Color.SECONDARY)
+        self._name.setParent(self)
         self._text = Text(tr, font(13))
         self._text.setParent(self)
         self._text.fade.wanted = False
         self._text.setAccessibleName(tr("Preview"))
         # Sized for the longest, so that the window holds still as the focus moves.
-        self._lines = max((option.preview or "").count("\n") for option in options)
+        self._lines = max((option.preview or "").count("\n") for option in options[:100])
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
 
     def show_option(self, index: int) -> None:
         if index != self._shown:
             self._shown = index
-            preview = self._options[index].preview if index < len(self._options) else None
+            option = self._options[index] if index < len(self._options) else None
+            preview = option and option.preview
+            self._name.setText(without_code_marks(one_line(option.name)) if option else "")
             self._text.set_markdown(preview or "", boxes_code=False).setVisible(bool(preview))
             self.update()
 
     def sizeHint(self) -> QSize:
-        return QSize(200, px(min(420, max(150, 50 + 19 * self._lines))))
+        return QSize(200, px(min(420, max(150, 50 + _NAME_HEIGHT + 19 * self._lines))))
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, px(130))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._text.setGeometry(self.rect().adjusted(RING + 10, RING + 7, -RING - GUTTER - 2, -RING - 7))
+        inside = self.rect().adjusted(RING + 10, RING, -RING - GUTTER - 2, -RING - 7)
+        self._name.setGeometry(inside.x(), inside.y() + 1, inside.width() - 8, px(_NAME_HEIGHT))
+        self._text.setGeometry(inside.adjusted(0, px(_NAME_HEIGHT) + 6, 0, 0))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         face = QRectF(self.rect()).adjusted(RING, RING, -RING - GUTTER, -RING)
         with paint.painting(self) as painter:
             paint.box(painter, face, CARD_RADIUS, color(Color.WELL), color(Color.LINE))
+            if self._name.text():
+                painter.fillRect(QRectF(face.x(), face.y() + px(_NAME_HEIGHT), face.width(), 1), color(Color.LINE))
             if self._text.isHidden():
                 paint.label(painter, face, self._nothing, font(13), color(Color.SECONDARY), paint.CENTER)

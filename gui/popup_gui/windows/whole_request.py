@@ -1,0 +1,51 @@
+"""Takes the place of a dialog and shows every field of its request in full, for whatever the dialog had to cut."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from popup_gui import workers
+from popup_gui.language import Translate
+from popup_gui.look.theme import BOLD, font
+from popup_gui.state.entry import Entry
+from popup_gui.widgets.button import Button
+from popup_gui.widgets.keys import Keymap
+from popup_gui.widgets.label import Label
+from popup_gui.widgets.layout import beside_gutter, column
+from popup_gui.widgets.text import Text
+
+
+class WholeRequest(QWidget):
+    def __init__(self, tr: Translate, entry: Entry, close: Callable[[], None]) -> None:
+        super().__init__()
+        self._close = close
+        self.setAccessibleName(tr("The whole request"))
+        self._text = Text(tr, font(13))
+        heading = beside_gutter(Label(self.accessibleName(), font(14, BOLD)), None, Button(tr("Go back"), close))
+        column(heading, 6, self._text, margins=(20, 4, 10, 16), on=self).setStretch(2, 1)
+        asker = entry.payload.asker
+        who = {"header": asker.header, "host": asker.host, "project": asker.project, "machine": entry.sender.machine}
+        fields = entry.payload.request | {name: value for name, value in who.items() if value}
+        workers.run(lambda: "\n".join(_lines(fields)), self._text.set_code, owner=self)
+
+    def keymap(self) -> Keymap:
+        """No key of the dialog works while the dialog cannot be seen."""
+        pages = {"Up": -0.15, "Down": 0.15, "PageUp": -0.8, "PageDown": 0.8, "Space": 0.8}
+        scroll = {key: partial(self._text.scroll_by, by) for key, by in pages.items()}
+        ends = {"Home": self._text.scroll_to_start, "End": self._text.scroll_to_end}
+        copy = {"Ctrl+A": self._text.selectAll, "Ctrl+C": self._text.copy}
+        return {**scroll, **ends, **copy, "Esc": self._close, "Ctrl+O": self._close}
+
+
+def _lines(value: object, name: str = "") -> Iterator[str]:
+    """Later lines of a value are indented, so that they cannot pass for another field."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _lines(item, f"{name}.{key}" if name else str(key))
+    elif isinstance(value, list | tuple):
+        for number, item in enumerate(value, 1):
+            yield from _lines(item, f"{name} {number}")
+    elif value is not None and value is not False:
+        text = str(value)
+        yield f"{name}:\n{text}".replace("\n", "\n    ") if "\n" in text else f"{name}: {text}"

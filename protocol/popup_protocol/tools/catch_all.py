@@ -1,0 +1,37 @@
+"""Recognises an option that only means "none of these, let me type", which the window's own Other already offers."""
+
+import re
+
+_OTHER = re.compile(
+    r"(others?|其他|其它)\W*"
+    r"((please )?(specify|describe|explain|type|enter|write|custom|free[ -]?text)\b[\w ]{0,20}|请\w{1,8}|自定义)?\W*",
+    re.IGNORECASE,
+)
+_NAME = (
+    r"something (else|different)( entirely)?|(an)?other|others|(an)?other (answer|option|choice|idea)s?"
+    r"|(a )?different (answer|option)|(a )?custom (answer|input|response|text)|my own( answer)?|free[ -]?(text|form)"
+    r"|(其他|其它|别的|其餘)(的|选项|選項|答案|想法|方案|情况|选择)?|自定义(输入|答案|回答)|我有(其他|别的)想法"
+)
+# Each of these can be an answer in itself, so it counts only with an invitation to type.
+_MAYBE = r"custom|none|neither|none of (these|those|the above)|not listed|自定义|(以上)?[都均]不(是|对|合适|符合)"
+_INVITATION = (
+    r"(please |i['’]ll |i will |let me )?(specify|describe|explain|type|enter|write|tell (me|us|you))"
+    r"( (it|in|my|your|own|an|a|answer|below|here|more|what|manually|myself|yourself))*"
+    r"|(请|請|让我|我来|我|自行|自己|手动)+(具体|补充)?(说明|說明|注明|输入|輸入|填写|填寫|描述|指定|补充)"
+)
+_OWN_WORDS = (
+    r"(please|i['’]ll|i will|let me) (specify|type)( it)?( myself)?|write[ -]in"
+    r"|(i['’]ll |i will |let me )?(type|enter|write) (my|your) own( answer)?|自行(输入|填写)|我自己(输入|填写)"
+)
+_CATCH_ALL = rf"\W*(({_NAME})\W*({_INVITATION})?|({_MAYBE})\W*({_INVITATION})|{_OWN_WORDS})\W*"
+_LONGEST = 80
+
+
+def is_other(label: str) -> bool:
+    """Whether the label is the word Other itself."""
+    return len(label) <= _LONGEST and _OTHER.fullmatch(label.strip()) is not None
+
+
+def is_catch_all(label: str) -> bool:
+    """Whether the label means Other, in any words. "Other services" and "None of the above" are real answers."""
+    return len(label) <= _LONGEST and (is_other(label) or re.fullmatch(_CATCH_ALL, label, re.IGNORECASE) is not None)
