@@ -1,0 +1,80 @@
+"""One line of code, wrapped to a width and laid out from left to right."""
+
+from collections.abc import Iterable
+from itertools import accumulate
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QTextCharFormat, QTextLayout, QTextOption
+
+from popup_gui.look import direction
+from popup_gui.look.theme import color, px
+from popup_gui.look.tokens import Color
+
+# Each change of colour costs time, so the rest of a line that has more stays plain.
+_MOST_STRETCHES = 150
+
+
+def line_height() -> int:
+    return px(20)
+
+
+class CodeLine:
+    def __init__(
+        self,
+        text: str,
+        typeface: QFont,
+        width: float,
+        inks: Iterable[tuple[int, int, Color]] = (),
+        fills: Iterable[tuple[int, int, QColor]] = (),
+    ) -> None:
+        """The text has been through `visible`. Inks and fills are stretches of it, and later ones win."""
+        ordered = direction.as_code(text)
+        places = _places(ordered)
+        metrics = QFontMetricsF(typeface)
+        option = QTextOption(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignAbsolute)
+        option.setTextDirection(Qt.LayoutDirection.LeftToRight)
+        option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        option.setTabStopDistance(4 * metrics.horizontalAdvance("0"))
+        self._layout = layout = QTextLayout(ordered, typeface)
+        layout.setTextOption(option)
+        layout.setCacheEnabled(True)
+        layout.setFormats([_inked(places[a], places[b], ink) for a, b, ink in list(inks)[:_MOST_STRETCHES]])
+        # On one baseline whatever the script, although a Chinese font's lines are taller.
+        baseline = round((line_height() - metrics.height()) / 2 + metrics.ascent())
+        self.height = 0
+        layout.beginLayout()
+        while (line := layout.createLine()).isValid():
+            line.setLineWidth(max(width, 40))
+            line.setPosition(QPointF(0, self.height + baseline - line.ascent()))
+            self.height += line_height()
+        layout.endLayout()
+        self._fills = [(rect, fill) for a, b, fill in fills for rect in self._rects(places[a], places[b])]
+
+    def draw(self, painter: QPainter, x: float, y: float, ink: QColor) -> None:
+        for rect, fill in self._fills:
+            painter.fillRect(rect.translated(x, y), fill)
+        painter.setPen(ink)
+        self._layout.draw(painter, QPointF(x, y))
+
+    def _rects(self, start: int, end: int) -> Iterable[QRectF]:
+        while start < end and (line := self._layout.lineForTextPosition(start)).isValid():
+            stop = min(end, line.textStart() + line.textLength())
+            left, right = sorted(round(line.cursorToX(at)[0]) for at in (start, stop))  # type: ignore[index,unused-ignore]
+            yield QRectF(left, line.lineNumber() * line_height() + 1, right - left, line_height() - 2)
+            start = max(stop, start + 1)
+
+
+def _places(ordered: str) -> range | list[int]:
+    """Where Qt has each of the text's own characters. It counts in UTF-16, and counts our direction marks too."""
+    if ordered.isascii():
+        return range(len(ordered) + 1)
+    starts = [0, *accumulate(1 + (character > "\uffff") for character in ordered)]
+    return [start for start, character in zip(starts, ordered + " ", strict=True) if character != "\u200e"]
+
+
+def _inked(start: int, end: int, ink: Color) -> QTextLayout.FormatRange:
+    look = QTextCharFormat()
+    look.setForeground(color(ink))
+    stretch = QTextLayout.FormatRange()
+    stretch.start, stretch.length, stretch.format = start, end - start, look
+    return stretch

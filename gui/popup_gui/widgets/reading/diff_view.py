@@ -1,0 +1,288 @@
+"""A diff with both line numbers, syntax colours and changed words. `DiffView(tr, text)` alone is a read-only view."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
+from typing import Generic, TypeVar
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+
+from popup_gui import workers
+from popup_gui.language import Translate
+from popup_gui.look import paint
+from popup_gui.look.theme import color, font, px, theme
+from popup_gui.look.tokens import GUTTER, Color
+from popup_gui.markup import diff_styles
+from popup_gui.markup.diff import CODE, ROW_CHARACTERS, Diff, Kind, as_source, parse
+from popup_gui.markup.diff_headers import File
+from popup_gui.widgets.layout import wraps
+from popup_gui.widgets.reading.code_line import CodeLine, line_height
+from popup_gui.widgets.reading.reader import Reader, Section
+from popup_gui.widgets.scrolling import TALL
+from popup_protocol.text import MARK, one_line
+from popup_protocol.tools.review import MOST_QUOTE_CHARACTERS, Place, quote_of
+
+T = TypeVar("T")
+
+# So many rows are parsed at once, to have something to show. A worker then parses the whole.
+_FIRST_ROWS = 600
+_MOST_STYLED_BATCHES = 60
+_TINTS = {Kind.ADDED: Color.GREEN, Kind.REMOVED: Color.RED}
+_SIGNS: dict[int, tuple[str, Color]] = {Kind.ADDED: ("+", Color.GREEN_TEXT), Kind.REMOVED: ("−", Color.RED_TEXT)}
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+class _Styles(Generic[T]):
+    """One kind of styling, found by a worker for the rows in view. Rows are drawn plain until it arrives."""
+
+    def __init__(self, view: "DiffView", find: Callable[[Diff, range], dict[int, list[T]]], lane: str) -> None:
+        self._view = view
+        self._find = find
+        self._lane = lane
+        self._batches: dict[range, dict[int, list[T]]] = {}
+        self._is_fetching = False
+
+    def of(self, row: int) -> list[T]:
+        return next((found.get(row, []) for batch, found in reversed(self._batches.items()) if row in batch), [])
+
+    def fetch(self, rows: list[int]) -> None:
+        if self._is_fetching:
+            return
+        near = [batch for batch in self._batches if batch.start <= rows[-1] and batch.stop > rows[0]]
+        if (row := next((row for row in rows if not any(row in batch for batch in near)), None)) is not None:
+            self._is_fetching = True
+            batch = diff_styles.batch_of(self._view.diff, row)
+            work = partial(self._find, self._view.diff, batch)
+            workers.run(work, partial(self._found, batch), owner=self._view, lane=self._lane)
+
+    def _found(self, batch: range, found: dict[int, list[T]]) -> None:
+        self._is_fetching = False
+        self._batches = dict([*self._batches.items(), (batch, found)][-_MOST_STYLED_BATCHES:])
+        self._view.restyle([row for row, styles in found.items() if styles and row in batch])
+
+
+class DiffView(Reader):
+    def __init__(self, tr: Translate, text: str, is_source: bool = False) -> None:
+        """With `is_source`, the text is shown as numbered lines, whatever it is."""
+        super().__init__()
+        self._tr = tr
+        self._is_source = is_source
+        read = as_source if is_source else parse
+        self.diff = read(text, _FIRST_ROWS)
+        self._lines: dict[int, CodeLine] = {}
+        self._heights: dict[int, int] = {}
+        self._colours = _Styles(self, diff_styles.syntax_colours, "colours")
+        self._words = _Styles(self, diff_styles.changed_words, "changed words")
+        self._measure_gutter()
+        self.setAccessibleName(tr("Source") if is_source else tr("Changes"))
+        wraps(self)
+        if not self.diff.is_complete:
+            workers.run(partial(read, text), self._parsed, owner=self, lane="parsing")
+
+    def heightForWidth(self, width: int) -> int:
+        """An estimate, for a layout that fits the view to a short diff."""
+        columns = max(10, (width - GUTTER - self.gutter - px(8)) // px(7.2))
+        texts = zip(self.diff.kinds, self.diff.texts[: TALL // line_height()], strict=False)
+        rows = ((len(text) // columns + 1) * line_height() + self._padding(kind) for kind, text in texts)
+        return min(TALL, sum(rows) + px(6))
+
+    @property
+    def count(self) -> int:
+        return len(self.diff)
+
+    @property
+    def source(self) -> str:
+        return self.diff.source
+
+    @property
+    def is_complete(self) -> bool:
+        return self.diff.is_complete
+
+    @property
+    def gutter(self) -> int:
+        return self._gutter
+
+    @property
+    def section_count(self) -> int:
+        return len(self.diff.files)
+
+    def section(self, index: int) -> Section:
+        file = self.diff.files[index]
+        folder, _, name = file.path.rpartition("/")
+        # Among its neighbours, a common name such as __init__.py needs its folder.
+        others = (other for other in self.diff.files[max(0, index - 50) : index + 50] if other.path != file.path)
+        if folder and any(other.path.rpartition("/")[2] == name for other in others):
+            name = f"{folder.rpartition('/')[2]}/{name}"
+        return Section(file.row, name, file.title, 0, file.added, file.removed, self._change_name(file))
+
+    def section_at(self, row: int) -> int:
+        return self.diff.file_index(row)
+
+    def lines_of(self, row: int) -> tuple[int, int]:
+        return self.diff.lines[row], self.diff.lines[row]
+
+    def row_of(self, line: int, column: int | None = None) -> int:
+        rows = self.diff.rows_of(line)
+        return rows[-1 if column is None else min(column // ROW_CHARACTERS, len(rows) - 1)]
+
+    def first_stop(self) -> int:
+        starts = [row for kind in CODE if (row := self.diff.kinds.find(kind)) >= 0]
+        return min(starts) if starts else self.stop_from(self.diff.files[0].row if self.diff.files else 0, 1) or 0
+
+    def stop_from(self, row: int, step: int) -> int | None:
+        found = self.diff.stops.find(1, row) if step > 0 else self.diff.stops.rfind(1, 0, row + 1)
+        return None if found < 0 else found
+
+    def can_select(self, anchor: int, row: int) -> bool:
+        diff = self.diff
+        same_sort = (diff.kinds[anchor] in CODE) == (diff.kinds[row] in CODE)
+        return same_sort and diff.file_index(anchor) == diff.file_index(row)
+
+    def place_of(self, rows: range) -> Place:
+        """A range that has both removed and other lines is counted and quoted in the new file."""
+        diff, file = self.diff, self.diff.file_at(rows.start)
+        path = file.path if file else None
+        for kinds, numbers in ((CODE[:2], diff.new), ((Kind.REMOVED,), diff.old)):
+            if firsts := [row for kind in kinds if (row := diff.kinds.find(kind, rows.start, rows.stop)) >= 0]:
+                first, last = min(firsts), max(diff.kinds.rfind(kind, rows.start, rows.stop) for kind in kinds)
+                return Place(
+                    file=path,
+                    line=numbers[first] or None,
+                    end_line=numbers[last] if 0 < numbers[first] < numbers[last] else None,
+                    side="old" if numbers is diff.old else None,
+                    quote=quote_of(self._joined(range(first, last + 1), kinds)),
+                )
+        text = self._joined(rows, (Kind.TEXT,))
+        return Place(file=path, quote=quote_of(text) if text else None)
+
+    def text_of(self, rows: range) -> str:
+        return self._joined(rows, tuple(Kind), self.count)
+
+    def forget_layouts(self) -> None:
+        self._lines.clear()
+        self._heights.clear()
+
+    def restyle(self, rows: list[int]) -> None:
+        for row in rows:
+            self._lines.pop(row, None)
+        self.viewport().update()
+
+    def text_height(self, row: int) -> int:
+        if (height := self._heights.get(row)) is None:
+            text, kind = self.diff.texts[row], self.diff.kinds[row]
+            fits = len(text) * px(8) < self._text_width(kind) and text.isascii() and text.isprintable()
+            height = (line_height() if fits else self._line(row).height) + self._padding(kind)
+            if len(self._heights) > 5000:
+                self._heights.clear()
+            self._heights[row] = height
+        return height
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self._is_source and (rows := [row for row in self.in_view() if self.diff.kinds[row] in CODE]):
+            self._words.fetch(rows)
+            self._colours.fetch(rows)
+
+    def paint_text(self, painter: QPainter, row: int, rect: QRectF) -> None:
+        diff, kind = self.diff, Kind(self.diff.kinds[row])
+        if kind is Kind.FILE:
+            self._paint_heading(painter, diff.files[diff.file_index(row)], rect)
+            self._line(row).draw(painter, px(14), rect.y() + px(7), color(Color.TEXT))
+            return
+        if kind in _TINTS:
+            painter.fillRect(rect, color(_TINTS[kind], 0.13))
+        elif kind is Kind.HUNK:
+            painter.fillRect(rect, color(Color.BLUE, 0.06))
+        if kind in CODE and not diff.continues(row):
+            self._paint_gutter(painter, row, rect.y())
+        ink = Color.SECONDARY if kind in (Kind.HUNK, Kind.REMARK) else Color.TEXT
+        self._line(row).draw(painter, self._indent(kind), rect.y(), color(ink))
+
+    def paint_over(self, painter: QPainter) -> None:
+        """The heading of the file at the top stays in view, with the function that its hunk is in."""
+        diff, file = self.diff, self.diff.file_at(self.top_row)
+        if file is None or (file.row, 0) == (self.top_row, self.top_offset):
+            return
+        height = line_height() + self._padding(Kind.FILE)
+        after = self.in_view().get(file.end)
+        rect = QRectF(0, min(0, after.y() - height) if after else 0, self.viewport().width(), height)
+        backing = color(Color.WINDOW)
+        backing.setAlpha(255)
+        painter.fillRect(rect, backing)
+        hunk = diff.kinds.rfind(Kind.HUNK, file.row, self.top_row + 2)
+        self._paint_heading(painter, file, rect, diff.texts[hunk].rpartition("@@")[2] if hunk >= 0 else "")
+        face = rect.adjusted(px(14), 0, -self._remark_width, 0)
+        paint.label(painter, face, one_line(file.title), font(12, mono=True), color(Color.TEXT))
+
+    def _paint_heading(self, painter: QPainter, file: File, rect: QRectF, function: str = "") -> None:
+        painter.fillRect(rect, color(Color.CARD))
+        for y in (rect.top(), rect.bottom() - 1)[rect.top() <= 0 :]:
+            painter.fillRect(QRectF(0, y, rect.width(), 1), color(Color.LINE))
+        typeface = font(11, mono=bool(function.strip()))
+        remark = one_line(function, 60) or self._change_name(file)
+        width = min(paint.text_width(remark, typeface), self._remark_width - px(20))
+        face = QRectF(rect.right() - width - px(10), rect.y(), width, line_height() + self._padding(Kind.FILE))
+        paint.label(painter, face, remark, typeface, color(Color.SECONDARY))
+
+    def _paint_gutter(self, painter: QPainter, row: int, y: float) -> None:
+        diff, width, height = self.diff, self._number_width, line_height()
+        painter.setFont(font(11, mono=True))
+        painter.setPen(color(Color.SECONDARY, 0.85))
+        for column, number in enumerate((diff.old[row], diff.new[row])[self._is_source :]):
+            if number:
+                painter.drawText(QRectF(px(12) + column * width, y, width, height), _RIGHT, str(number))
+        if sign := _SIGNS.get(diff.kinds[row]):
+            painter.setPen(color(sign[1]))
+            painter.drawText(QRectF(0, y, self._gutter - px(7), height), _RIGHT, diff.merge_signs.get(row, sign[0]))
+
+    def _line(self, row: int) -> CodeLine:
+        if (line := self._lines.get(row)) is None:
+            text, kind = diff_styles.shown(self.diff, row), Kind(self.diff.kinds[row])
+            inks = [*self._colours.of(row), *((*mark.span(), Color.ORANGE_TEXT) for mark in MARK.finditer(text))]
+            if self.diff.texts[row].endswith("\r") and text.endswith("‹CR›"):
+                inks.append((len(text) - 4, len(text), Color.OUTLINE))
+            strong = color(_TINTS.get(kind, Color.BLUE), 0.3 if theme.dark else 0.26)
+            fills = [(start, end, strong) for start, end in self._words.of(row)]
+            fills += [(start, end, color(Color.YELLOW, 0.4)) for start, end in self.matches_in(text)]
+            typeface = font(11 if kind in (Kind.HUNK, Kind.REMARK) else 12, mono=True)
+            if len(self._lines) > 400:
+                del self._lines[next(iter(self._lines))]
+            line = self._lines[row] = CodeLine(text, typeface, self._text_width(kind), inks, fills)
+        return line
+
+    def _joined(self, rows: range, kinds: tuple[Kind, ...], most: int = MOST_QUOTE_CHARACTERS + 1) -> str:
+        diff = self.diff
+        whole = range(rows.start, diff.rows_of(diff.lines[rows[-1]]).stop)
+        wanted = islice((row for row in whole if diff.kinds[row] in kinds), most)
+        pieces = (diff.texts[r] if diff.continues(r + 1) else diff.texts[r].removesuffix("\r") + "\n" for r in wanted)
+        return "".join(pieces).removesuffix("\n")
+
+    def _change_name(self, file: File) -> str:
+        tr = self._tr
+        names = {"new": tr("new"), "deleted": tr("deleted"), "renamed": tr("renamed"), "binary": tr("binary")}
+        return {**names, "mode": tr("mode")}.get(file.change, "")
+
+    @property
+    def _remark_width(self) -> int:
+        return max(px(80), self.viewport().width() // 4)
+
+    def _indent(self, kind: int) -> int:
+        return px(14) if kind in (Kind.FILE, Kind.TEXT) else self._gutter
+
+    def _padding(self, kind: int) -> int:
+        return px(14) if kind == Kind.FILE else 0
+
+    def _text_width(self, kind: int) -> int:
+        return self.viewport().width() - self._indent(kind) - (px(80) if kind == Kind.FILE else px(8))
+
+    def _measure_gutter(self) -> None:
+        self._number_width = paint.text_width(f"{self.diff.highest_number:02}", font(11, mono=True)) + px(10)
+        self._gutter = px(12) + self._number_width * (1 if self._is_source else 2) + px(24)
+
+    def _parsed(self, diff: Diff) -> None:
+        self.diff = diff
+        self._measure_gutter()
+        self.forget_layouts()
+        self.grown.emit()
+        self.rearrange()

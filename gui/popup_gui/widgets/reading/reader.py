@@ -1,0 +1,260 @@
+"""What a diff and a plan have in common: a cursor, a selection, sections, and room for comments under a row."""
+
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
+
+from popup_gui.look import paint
+from popup_gui.look.theme import BOLD, color, font, px
+from popup_gui.look.tokens import Color
+from popup_gui.widgets.reading.rows import RowView
+from popup_protocol.tools.review import Place
+
+_MOST_MARKED_MATCHES = 50
+
+
+class Section(NamedTuple):
+    """A file or a heading."""
+
+    row: int
+    name: str
+    tip: str = ""
+    depth: int = 0
+    added: int = 0
+    removed: int = 0
+    remark: str = ""
+
+
+class Annotations(Protocol):
+    def height_below(self, row: int) -> int: ...
+
+    def paint_below(self, painter: QPainter, row: int, rect: QRectF) -> None: ...
+
+    def click_below(self, row: int, rect: QRectF, point: QPointF) -> None: ...
+
+    def covers(self, row: int) -> bool: ...
+
+
+class Reader(RowView):
+    """It has no cursor until it is given `annotations`, and then only shows its text."""
+
+    cursor_moved = Signal()
+    # The person clicked or dragged in the gutter.
+    comment_wanted = Signal()
+    pressed = Signal()
+    # More of the text has been parsed.
+    grown = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.annotations: Annotations | None = None
+        self.clearance = px(56)
+        # The selection runs from the anchor to the cursor.
+        self.cursor_row = self.anchor_row = 0
+        self.query = ""
+        self._hovered: int | None = None
+        self._drag: str | None = None
+        self.viewport().setMouseTracking(True)
+
+    # What a subclass provides. A "line" is a line of the input, counted from 1.
+
+    @property
+    def source(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def is_complete(self) -> bool:
+        raise NotImplementedError
+
+    @property
+    def gutter(self) -> int:
+        raise NotImplementedError
+
+    @property
+    def section_count(self) -> int:
+        raise NotImplementedError
+
+    def section(self, index: int) -> Section:
+        raise NotImplementedError
+
+    def section_at(self, row: int) -> int:
+        """-1 above the first."""
+        raise NotImplementedError
+
+    def text_height(self, row: int) -> int:
+        raise NotImplementedError
+
+    def paint_text(self, painter: QPainter, row: int, rect: QRectF) -> None:
+        raise NotImplementedError
+
+    def lines_of(self, row: int) -> tuple[int, int]:
+        raise NotImplementedError
+
+    def row_of(self, line: int, column: int | None = None) -> int:
+        """The row that shows this place in the input. With no column, the last row that shows the line."""
+        raise NotImplementedError
+
+    def place_of(self, rows: range) -> Place:
+        """What the agent is told that a comment on these rows is about."""
+        raise NotImplementedError
+
+    def text_of(self, rows: range) -> str:
+        raise NotImplementedError
+
+    def forget_layouts(self) -> None:
+        raise NotImplementedError
+
+    def first_stop(self) -> int:
+        return 0
+
+    def stop_from(self, row: int, step: int) -> int | None:
+        """The nearest row on which the cursor can rest, from this one upwards (-1) or downwards (1)."""
+        return row if 0 <= row < self.count else None
+
+    def can_select(self, anchor: int, row: int) -> bool:
+        return True
+
+    def text_clicked(self, row: int, point: QPointF) -> None:
+        """The point counts from the top left of the row."""
+
+    # The cursor.
+
+    @property
+    def selection(self) -> range:
+        return range(min(self.cursor_row, self.anchor_row), max(self.cursor_row, self.anchor_row) + 1)
+
+    def nearest_stop(self, row: int) -> int:
+        above = self.stop_from(row, -1)
+        if above is not None and self.lines_of(above)[1] >= self.lines_of(row)[0]:
+            return above
+        below = self.stop_from(row, 1)
+        return below if below is not None else row if above is None else above
+
+    def put_cursor(self, row: int, selects: bool = False, reveals: bool = True) -> None:
+        if selects and not self.can_select(self.anchor_row, row):
+            return
+        self.cursor_row = row
+        self.anchor_row = self.anchor_row if selects else row
+        if reveals:
+            self.reveal(row)
+        self.viewport().update()
+        self.cursor_moved.emit()
+
+    def step(self, by: int, selects: bool = False) -> None:
+        if (row := self.stop_from(self.cursor_row + by, by)) is not None:
+            self.put_cursor(row, selects)
+        else:
+            # There may be more to read beyond the last stop.
+            self.put_cursor(self.cursor_row, selects, reveals=False)
+            self.scroll_by(by * px(40))
+
+    def turn_page(self, by: int) -> None:
+        before = self.top_row, self.top_offset
+        self.scroll_pages(by * 0.85)
+        if before == (self.top_row, self.top_offset):
+            self.go_to_end(by)
+            return
+        rows = [row for row, rect in self.in_view().items() if rect.top() >= self.clearance / 2]
+        if rows and self.cursor_row not in rows and (stop := self.stop_from(rows[0], 1)) in rows:
+            self.put_cursor(stop or 0, reveals=False)
+
+    def go_to_end(self, by: int) -> None:
+        row = 0 if by < 0 else self.count - 1
+        self.put_cursor(self.nearest_stop(row), reveals=False)
+        self.reveal(row, end_first=by > 0)
+
+    def go_to_section(self, index: int) -> None:
+        if 0 <= index < self.section_count:
+            row = self.section(index).row
+            self.scroll_to(row)
+            self.put_cursor(self.nearest_stop(row), reveals=False)
+
+    def set_query(self, query: str) -> None:
+        """Marks this text wherever it is in view. It must be in lower case."""
+        self.query = query
+        self.forget_layouts()
+        self.viewport().update()
+
+    def matches_in(self, text: str) -> Iterator[tuple[int, int]]:
+        lowered, start = text.replace("İ", "i").lower() if self.query else "", 0
+        for _ in range(_MOST_MARKED_MATCHES if self.query else 0):
+            if (start := lowered.find(self.query, start)) < 0:
+                return
+            yield start, (start := start + len(self.query))
+
+    # Drawing and the mouse.
+
+    def height_of(self, row: int) -> int:
+        return self.text_height(row) + (self.annotations.height_below(row) if self.annotations else 0)
+
+    def paint_row(self, painter: QPainter, row: int, rect: QRectF) -> None:
+        face = QRectF(0, rect.y(), rect.width(), self.text_height(row))
+        self.paint_text(painter, row, face)
+        if self.annotations is None:
+            return
+        if self.anchor_row <= row <= self.cursor_row or self.cursor_row <= row <= self.anchor_row:
+            painter.fillRect(face, color(Color.BLUE, 0.1 if self.anchor_row == self.cursor_row else 0.18))
+            painter.fillRect(QRectF(0, face.y(), px(3), face.height()), color(Color.BLUE))
+        elif self.annotations.covers(row):
+            painter.fillRect(QRectF(0, face.y(), px(3), face.height()), color(Color.ORANGE, 0.8))
+        if row == self._hovered and self.stop_from(row, 1) == row:
+            plus = paint.square(px(5), face.y() + min(face.height() / 2, px(14)), px(16))
+            paint.box(painter, plus, px(4), color(Color.BLUE_FILL))
+            paint.label(painter, plus.translated(0, -1), "+", font(14, BOLD), color(Color.ON_FILL), paint.CENTER)
+        if rect.height() > face.height():
+            self.annotations.paint_below(painter, row, rect.adjusted(0, face.height(), 0, 0))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.size().width() != event.oldSize().width():
+            self.forget_layouts()
+        super().resizeEvent(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        point = event.position()
+        row = self.row_at(point.y())
+        if self.annotations is None or event.button() != Qt.MouseButton.LeftButton:
+            return
+        rect = None if row is None else self.in_view()[row]
+        if row is not None and rect is not None and point.y() >= rect.y() + self.text_height(row):
+            self.annotations.click_below(row, rect.adjusted(0, self.text_height(row), 0, 0), point)
+            return
+        self.pressed.emit()
+        if row is None or rect is None:
+            return
+        self._drag = "gutter" if point.x() < self.gutter else "text"
+        extends = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+        if not (self._drag == "gutter" and row in self.selection and not extends):
+            self.put_cursor(self.nearest_stop(row), extends, reveals=False)
+        self._hovered = row
+        self.text_clicked(row, point - rect.topLeft())
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """The first click has done the work. A second would close the comment that it opened."""
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.annotations is None:
+            return
+        point, height = event.position(), self.viewport().height()
+        if self._drag and not 0 <= point.y() < height:
+            self.scroll_by(px(20) if point.y() > 0 else -px(20))
+        row = self.row_at(min(max(0, point.y()), height - 1) if self._drag else point.y())
+        if self._drag and row is not None and row != self._hovered:
+            self.put_cursor(self.nearest_stop(row), selects=True, reveals=False)
+        in_gutter = row is not None and point.x() < self.gutter
+        self.viewport().setCursor(Qt.CursorShape.PointingHandCursor if in_gutter else Qt.CursorShape.ArrowCursor)
+        self._hover(row)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        drag, self._drag = self._drag, None
+        if drag == "gutter":
+            self.comment_wanted.emit()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover(None)
+
+    def _hover(self, row: int | None) -> None:
+        if row != self._hovered:
+            self._hovered = row
+            self.viewport().update()

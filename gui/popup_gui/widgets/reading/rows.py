@@ -1,0 +1,132 @@
+"""A scrolling view of painted rows whose cost depends on its own height, and not on the number of rows.
+
+Qt's item views measure every row before they can scroll by pixels. This view keeps its place as a row and an offset
+into that row, so it needs no total height.
+"""
+
+from PySide6.QtCore import QRectF, QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QAbstractScrollArea, QApplication
+
+from popup_gui.look import paint
+from popup_gui.look.theme import px
+from popup_gui.widgets.scrolling import scrolls_quietly
+
+# The scroll bar counts in this many steps for each row.
+_STEPS = 100
+
+
+class RowView(QAbstractScrollArea):
+    # The rows in view have moved or changed their heights.
+    arranged = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        scrolls_quietly(self)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.top_row = 0
+        self.top_offset = 0
+        # The room that a revealed row keeps from the edges.
+        self.clearance = 0
+
+    @property
+    def count(self) -> int:
+        raise NotImplementedError
+
+    def height_of(self, row: int) -> int:
+        raise NotImplementedError
+
+    def paint_row(self, painter: QPainter, row: int, rect: QRectF) -> None:
+        raise NotImplementedError
+
+    def paint_over(self, painter: QPainter) -> None:
+        """Paints what does not scroll."""
+
+    def in_view(self) -> dict[int, QRectF]:
+        found, row, y = {}, self.top_row, -self.top_offset
+        width, bottom, count = self.viewport().width(), self.viewport().height(), self.count
+        while row < count and y < bottom:
+            found[row] = QRectF(0, y, width, height := self.height_of(row))
+            row, y = row + 1, y + height
+        return found
+
+    def row_at(self, y: float) -> int | None:
+        return next((row for row, rect in self.in_view().items() if rect.top() <= y < rect.bottom()), None)
+
+    def scroll_by(self, pixels: int) -> None:
+        self.scroll_to(self.top_row, self.top_offset + pixels)
+
+    def scroll_pages(self, pages: float) -> None:
+        self.scroll_by(round(pages * self.viewport().height()))
+
+    def scroll_to(self, row: int, offset: int = 0) -> None:
+        """Puts the top of the view so many pixels below the top of the row, as far as the ends allow."""
+        if not self.count:
+            return
+        end = self._end()
+        self.top_row, self.top_offset = min(self._normalised(min(row, self.count - 1), offset), end)
+        bar = self.verticalScrollBar()
+        with QSignalBlocker(bar):
+            bar.setRange(0, self._steps(*end))
+            bar.setPageStep(max(1, self.count * _STEPS - bar.maximum()))
+            if not bar.isSliderDown():
+                bar.setValue(self._steps(self.top_row, self.top_offset))
+        self.viewport().update()
+        self.arranged.emit()
+
+    def rearrange(self) -> None:
+        """Call when rows have been added, or have changed their heights."""
+        self.scroll_by(0)
+
+    def reveal(self, row: int, end_first: bool = False) -> None:
+        """Scrolls as little as it can. Of a row that does not fit, it shows the start, or else the end."""
+        if row >= self.count:
+            return
+        clearance = min(self.clearance, self.viewport().height() // 3)
+        latest = self._normalised(row, -clearance)
+        earliest = self._normalised(row, self.height_of(row) + clearance // 2 - self.viewport().height())
+        place = self.top_row, self.top_offset
+        self.scroll_to(*(max(min(place, latest), earliest) if end_first else min(max(place, earliest), latest)))
+
+    def sizeHint(self) -> QSize:
+        return QSize(200, 100)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, 0)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.rearrange()
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        row, steps = divmod(self.verticalScrollBar().value(), _STEPS)
+        if self.count and self.verticalScrollBar().value() == self.verticalScrollBar().maximum():
+            self.scroll_to(*self._end())
+        elif row < self.count:
+            self.scroll_to(row, self.height_of(row) * steps // _STEPS)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        notch = QApplication.wheelScrollLines() * px(20)
+        self.scroll_by(-(event.pixelDelta().y() or round(event.angleDelta().y() / 120 * notch)))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with paint.painting(self.viewport()) as painter:
+            for row, rect in self.in_view().items():
+                if rect.intersects(QRectF(event.rect())):
+                    self.paint_row(painter, row, rect)
+            self.paint_over(painter)
+
+    def _normalised(self, row: int, offset: int) -> tuple[int, int]:
+        while offset < 0 and row > 0:
+            row -= 1
+            offset += self.height_of(row)
+        while row < self.count - 1 and offset >= (height := self.height_of(row)):
+            row, offset = row + 1, offset - height
+        return row, max(0, offset)
+
+    def _end(self) -> tuple[int, int]:
+        """The furthest that the view can scroll."""
+        last = self.count - 1
+        return self._normalised(last, self.height_of(last) + px(6) - self.viewport().height())
+
+    def _steps(self, row: int, offset: int) -> int:
+        return row * _STEPS + -(-offset * _STEPS // self.height_of(row))
