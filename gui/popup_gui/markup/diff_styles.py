@@ -72,7 +72,7 @@ def changed_words(diff: Diff, batch: range) -> dict[int, list[Stretch]]:
         removed, added = (range(change.start(side) + offset, change.end(side) + offset) for side in (1, 2))
         words = {row: _WORD.findall(shown(diff, row)) for row in (*removed, *added)}
         for old in removed:
-            likeness, new = max(((_likeness(words[old], words[row]), -row) for row in added[:_CANDIDATES]))
+            likeness, new = max((_likeness(words[old], words[row]), -row) for row in added[:_CANDIDATES])
             if likeness >= _LEAST_LIKENESS:
                 found[old], found[-new] = _differences(words[old], words[-new])
                 if not (added := range(-new + 1, added.stop)):
