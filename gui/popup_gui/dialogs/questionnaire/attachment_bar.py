@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QMimeData, QPoint, QRectF, QSize, Qt
 from PySide6.QtGui import QImage, QPainterPath, QPaintEvent
@@ -18,7 +19,7 @@ from popup_gui.look.tokens import RING, Color
 from popup_gui.pictures import packing
 from popup_gui.state.drafts import attachments
 from popup_gui.state.drafts.attachments import Attached, OverLimit
-from popup_gui.state.drafts.question import QuestionnaireDraft
+from popup_gui.state.drafts.draft import Draft
 from popup_gui.widgets.button import Pressable, set_tip, shows_focus
 from popup_gui.widgets.layout import PAGE_MARGINS, column, discard, row
 from popup_gui.widgets.text import Text
@@ -77,7 +78,7 @@ class Thumbnail(Pressable):
 
 
 class AttachmentBar(QWidget):
-    def __init__(self, tr: Translate, draft: QuestionnaireDraft, on_removed: Callable[[], None]) -> None:
+    def __init__(self, tr: Translate, draft: Draft[Any], on_removed: Callable[[], None]) -> None:
         super().__init__()
         self._tr = tr
         self._draft = draft

@@ -1,7 +1,8 @@
-"""Asks before a questionnaire is cancelled, and takes the reason."""
+"""Asks before a questionnaire or a review is cancelled, and takes the reason."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Protocol
 
 from PySide6.QtCore import QEvent, QRect, QRectF
 from PySide6.QtGui import QMouseEvent, QPainterPath, QPaintEvent
@@ -11,7 +12,6 @@ from popup_gui.look import paint
 from popup_gui.look.motion import Tween
 from popup_gui.look.theme import BOLD, color, font, px
 from popup_gui.look.tokens import WINDOW_RADIUS, Color
-from popup_gui.state.drafts.question import QuestionnaireDraft
 from popup_gui.widgets.button import Button, Look
 from popup_gui.widgets.field import Field, FieldContext
 from popup_gui.widgets.label import Label
@@ -19,31 +19,48 @@ from popup_gui.widgets.layout import column, row
 from popup_gui.widgets.shortcut_bar import ShortcutBar
 
 
+class Cancellable(Protocol):
+    cancel_reason: str
+
+    def write_cancel_reason(self, text: str) -> None: ...
+
+
 class CancelSheet(QWidget):
     def __init__(
         self,
         over: QWidget,
-        draft: QuestionnaireDraft,
+        draft: Cancellable,
         context: FieldContext,
         go_back: Callable[[], None],
         cancel: Callable[[], None],
+        leaves_to_terminal: bool = False,
     ) -> None:
+        """With `leaves_to_terminal`, the request is a host's own prompt, which the host then asks by itself."""
         super().__init__(over)
         tr = context.tr
-        self.setAccessibleName(tr("Cancel without answering?"))
-        why = tr("Tell the agent why, if you like.")
+        if leaves_to_terminal:
+            heading, why = tr("Answer in the terminal?"), tr("Nothing that you wrote here is sent.")
+            action, hint = tr("Answer in the terminal"), tr("answer in the terminal")
+        else:
+            heading, why = tr("Cancel without answering?"), tr("Tell the agent why, if you like.")
+            action, hint = tr("Cancel request"), tr("cancel request")
+        self.setAccessibleName(heading)
         # A cancelled request returns no files.
         self.field = Field(replace(context, attach=None), why, draft.cancel_reason, draft.write_cancel_reason, lines=2)
-        self.buttons = Button(tr("Go back"), go_back), Button(tr("Cancel request"), cancel, Look.PRIMARY)
+        self.buttons = Button(tr("Go back"), go_back), Button(action, cancel, Look.PRIMARY)
         self.buttons[1].decisive = True
         shortcuts = ShortcutBar(centered=True)
-        shortcuts.set_hints([("Enter", tr("cancel request")), ("Esc", tr("go back"))])
+        shortcuts.set_hints([("Enter", hint), ("Esc", tr("go back"))])
         shortcuts.set_live(True)
         self._shortcuts = shortcuts
         shortcuts.setParent(self)
         self._card = QWidget(self)
         words = Label(self.accessibleName(), font(16, BOLD)), 3, Label(why, font(12), Color.SECONDARY)
         column(*words, 3, self.field, 8, row(None, *self.buttons), margins=(16, 20, 16, 16), on=self._card)
+        if leaves_to_terminal:
+            # No reason can go to a terminal. Focusing the hidden field focuses the button instead.
+            self.field.hide()
+            self.field.setFocusProxy(self.buttons[1])
         self._shade = Tween(self)
         self._shade.run(0.7, 1)
 

@@ -29,6 +29,11 @@ class Draft(Generic[R]):
     def is_dangerous(self) -> bool:
         return False
 
+    def set_attachments(self, attachments: tuple[Attached, ...]) -> None:
+        """A draft that takes files must also list them in its summary and its snapshot."""
+        self.attachments = attachments
+        self.on_change()
+
     def summary(self) -> str:
         """The content: everything chosen and typed, as plain text for the clipboard and the history."""
         return ""
