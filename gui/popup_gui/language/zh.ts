@@ -12,9 +12,13 @@
 <message><source>An agent is waiting for your answer.</source><translation>有智能体在等待你的回答。</translation></message>
 <message><source>an answer takes at most {most} files</source><translation>每个回答最多附加 {most} 个文件</translation></message>
 <message><source>Animations</source><translation>动画效果</translation></message>
+<message><source>Answer in the terminal</source><translation>在终端里回答</translation></message>
+<message><source>answer in the terminal</source><translation>在终端里回答</translation></message>
+<message><source>Answer in the terminal?</source><translation>改在终端里回答？</translation></message>
 <message><source>Answered</source><translation>已回答</translation></message>
 <message><source>Anything else the agent should know?</source><translation>还有什么要告诉智能体的吗？</translation></message>
 <message><source>Back</source><translation>上一步</translation></message>
+<message><source>binary</source><translation>二进制</translation></message>
 <message><source>Cancel</source><translation>取消</translation></message>
 <message><source>cancel</source><translation>取消</translation></message>
 <message><source>Cancel request</source><translation>取消请求</translation></message>
@@ -23,6 +27,7 @@
 <message><source>Cancel without answering?</source><translation>不回答就取消？</translation></message>
 <message><source>Cancelled</source><translation>已取消</translation></message>
 <message><source>change</source><translation>修改</translation></message>
+<message><source>Changes</source><translation>改动</translation></message>
 <message><source>Changes are not saved until this is mended. {problem}</source><translation>修复以下问题之前，更改不会保存。{problem}</translation></message>
 <message><source>choose</source><translation>选择</translation></message>
 <message><source>Choose any</source><translation>可多选</translation></message>
@@ -44,6 +49,7 @@
 <message><source>decline</source><translation>拒绝</translation></message>
 <message><source>Declined</source><translation>已拒绝</translation></message>
 <message><source>Delete the whole history</source><translation>删除全部历史记录</translation></message>
+<message><source>deleted</source><translation>已删除</translation></message>
 <message><source>Dismiss</source><translation>关闭</translation></message>
 <message><source>dismiss</source><translation>关闭</translation></message>
 <message><source>Do not disturb</source><translation>勿扰模式</translation></message>
@@ -59,7 +65,9 @@
 <message><source>Language</source><translation>语言</translation></message>
 <message><source>Light</source><translation>浅色</translation></message>
 <message><source>Menu</source><translation>菜单</translation></message>
+<message><source>mode</source><translation>权限</translation></message>
 <message><source>move</source><translation>移动</translation></message>
+<message><source>new</source><translation>新增</translation></message>
 <message><source>new line</source><translation>换行</translation></message>
 <message><source>Next</source><translation>下一步</translation></message>
 <message><source>next</source><translation>下一步</translation></message>
@@ -70,6 +78,7 @@
 <message><source>Note: {note}</source><translation>备注：{note}</translation></message>
 <message><source>Nothing found</source><translation>没有找到记录</translation></message>
 <message><source>Nothing is waiting</source><translation>没有等待中的请求</translation></message>
+<message><source>Nothing that you wrote here is sent.</source><translation>在这里写的内容不会发送。</translation></message>
 <message><source>Notice</source><translation>通知</translation></message>
 <message><source>Optional. Paste or drop a screenshot here.</source><translation>可不填。也可以粘贴或拖入截图。</translation></message>
 <message><source>Other</source><translation>其他</translation></message>
@@ -88,6 +97,7 @@
 <message><source>Recommended</source><translation>推荐</translation></message>
 <message><source>Remind me after minutes (0: never)</source><translation>几分钟后提醒（0：不提醒）</translation></message>
 <message><source>Remove {name}</source><translation>移除 {name}</translation></message>
+<message><source>renamed</source><translation>重命名</translation></message>
 <message><source>Requests still waiting: {count}. Quitting cancels them, and declines every confirmation.</source><translation>还有 {count} 个请求在等待。退出会取消这些请求，并拒绝所有待确认的操作。</translation></message>
 <message><source>Review your answers</source><translation>检查你的回答</translation></message>
 <message><source>Search</source><translation>搜索</translation></message>
@@ -100,6 +110,7 @@
 <message><source>Show more</source><translation>显示更多</translation></message>
 <message><source>Show requests</source><translation>显示请求</translation></message>
 <message><source>Show source</source><translation>显示源文本</translation></message>
+<message><source>Source</source><translation>源文本</translation></message>
 <message><source>Space</source><translation>空格</translation></message>
 <message><source>Stay on top</source><translation>窗口置顶</translation></message>
 <message><source>step</source><translation>切换步骤</translation></message>
