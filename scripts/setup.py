@@ -18,6 +18,8 @@ FOR_TESTS = {
     "openbox": "openbox",
     "xdotool": "xdotool",
     "xwininfo": "x11-utils",
+    "xterm": "xterm",
+    "setxkbmap": "x11-xkb-utils",
     "wmctrl": "wmctrl",
     "xclip": "xclip",
     "picom": "picom",

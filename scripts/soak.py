@@ -38,7 +38,7 @@ def soak(machine):
 
     def shown():
         name = desktop.run("xdotool", "getactivewindow", "getwindowname").partition(" ")[0]
-        return name in calls and not calls[name][1].done() and machine.keyboard_is_live() and name
+        return name in calls and not calls[name][1].done() and machine.reach() and name
 
     for agent in agents * 2:
         ask(agent)

@@ -66,6 +66,13 @@ class Desktop:
         left, top, width, height = self.geometry(window)
         self.run("xdotool", "mousemove", left + x % width, top + y % height, "click", 1)
 
+    def terminal(self, log):
+        """A focused xterm, whose typed lines go to the file. Returns its process and its window."""
+        process = self.start("xterm", "-T", "terminal", "-e", "sh", "-c", 'exec cat > "$0"', log)
+        window = until(lambda: self.run("xdotool", "search", "--onlyvisible", "--name", "^terminal$"), "the terminal")
+        self.run("xdotool", "windowactivate", "--sync", window)
+        return process, window
+
     def windows(self):
         """Id → title of each popup-mcp window on the screen."""
         ids = self.run("xdotool", "search", "--onlyvisible", "--class", "^popup-mcp$").split()

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,6 +32,7 @@ class Machine:
         self._agents = []
         self._processes = []
         self._guis_killed = 0
+        self._summoned_at = 0
 
     def __enter__(self):
         return self
@@ -106,14 +108,33 @@ class Machine:
         return logged[:40] + [text for text in [*printed, self.read("run/gui-stderr.txt")] if text]
 
     def ready(self, topic):
-        """The window, once it shows that topic and takes keys."""
+        """The window, once it shows that topic and takes keys. It is summoned if its bar asks for that."""
         window = self.desktop.window(topic)
-        until(self.keyboard_is_live, "the keyboard to go live")
+        until(self.reach, "the keyboard to go live")
         return window
 
-    def keyboard_is_live(self):
+    def reach(self):
+        """Whether the keyboard is live. Keys from an earlier step count as being busy, so it may take a summons."""
+        status, since = self.keyboard(), time.monotonic() - self._summoned_at
+        if status in ("unreached", "locked") and since > 1:
+            if since < 3:
+                # The key has just failed: nothing waits, or another GUI on this desktop has grabbed it.
+                self.run("popup-mcp-gui")
+            else:
+                self.desktop.press("ctrl+alt+j")
+            self._summoned_at = time.monotonic()
+        elif status == "live":
+            self._summoned_at = 0
+        return status == "live"
+
+    def keyboard(self):
+        """What the running GUI last logged of its guard: live, guarded, unreached or locked."""
         _, *runs = self.read("logs/gui.log").split("listens")
-        return len(runs) > self._guis_killed and runs[-1].rpartition("the keyboard is ")[2].startswith("live")
+        _, logged, rest = runs[-1].rpartition("the keyboard is ") if len(runs) > self._guis_killed else ("", "", "")
+        return rest.partition("\n")[0] if logged else "guarded"
+
+    def keyboard_is_live(self):
+        return self.keyboard() == "live"
 
     def answer(self, topic, *keys):
         self.ready(topic)

@@ -12,6 +12,7 @@ from popup_gui.config.preferences import Preferences
 from popup_gui.dialogs import new_draft
 from popup_gui.state.entry import Sender
 from popup_gui.state.geometry import WindowState
+from popup_gui.state.guard import Status
 from popup_gui.state.inbox import Inbox
 from popup_gui.state.journal import Journal
 from popup_gui.state.journal_file import JournalFile
@@ -58,7 +59,8 @@ class Stage:
         assert not self.inbox.sync(sender, Sync(broker=sender.broker, want=(number,), new=(payload,)))
         entry = self.inbox.entries_of(sender)[number]
         self.settle()
-        if self.window.entry is entry and self.window.isActiveWindow():
+        # The offscreen platform focuses every new window, which locks one that asked for no focus.
+        if self.window.entry is entry and self.window.isActiveWindow() and self.status is not Status.LOCKED:
             self.wait_until_live()
         return entry
 
@@ -85,11 +87,15 @@ class Stage:
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
     def wait_until_live(self):
-        self.qtbot.waitUntil(lambda: self.keys_are_live and self.window._input.guard.mouse_open)
+        self.qtbot.waitUntil(lambda: self.keys_are_live)
 
     @property
     def keys_are_live(self):
-        return self.window._input.guard.keys_open
+        return self.status is Status.LIVE
+
+    @property
+    def status(self):
+        return self.window._input.status
 
     def press(self, *chords, repeat=False, window=None):
         for chord in chords:

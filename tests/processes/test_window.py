@@ -18,13 +18,12 @@ def other_window(desktop):
     return editor, window
 
 
-def test_typing_through_an_arrival_answers_nothing(machine, desktop):
+def test_typing_answers_nothing_even_if_the_desktop_moves_the_focus(machine, desktop):
     editor, _ = other_window(desktop)
     agent, keys = machine.agent(), ["Return", "space", "1", "Return", "Escape", "2", "a", "Return"]
     typist = desktop.start("xdotool", "key", "--delay", "80", *keys * 500)
     calls = [agent.confirm("Drop it"), agent.ask("Next")]
-    window = desktop.window("")
-    until(lambda: desktop.active() == window, "the window to take the focus")
+    desktop.run("xdotool", "windowactivate", "--sync", desktop.window(""))
     assert stays(lambda: not any(call.done() for call in calls), 3)
     assert typist.poll() is None
     typist.terminate()

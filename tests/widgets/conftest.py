@@ -13,6 +13,5 @@ os.environ["QT_QPA_PLATFORM"] = "offscreen"
 def stage(qtbot, monkeypatch):
     # The real wait is tested in plain state, and with real key presses.
     monkeypatch.setattr(guard, "WAIT_SECONDS", 0.02)
-    monkeypatch.setattr(guard, "_ACTIVATION_SECONDS", 0)
     with Stage(qtbot) as made:
         yield made

@@ -35,25 +35,26 @@ def test_a_note_goes_with_the_decision(stage):
 
 
 @pytest.mark.parametrize("stray", ["Space", "Y", "7"])
-def test_a_character_that_is_no_shortcut_shuts_the_keyboard_again(stage, monkeypatch, stray):
+def test_a_character_that_is_no_shortcut_locks_the_keys(stage, stray):
     entry = stage.confirm()
-    monkeypatch.setattr(guard, "WAIT_SECONDS", 60)
     stage.press(stray, "Enter")
-    assert (entry.response, stage.keys_are_live) == (None, False)
+    assert (entry.response, stage.status) == (None, guard.Status.LOCKED)
 
 
 def test_auto_repeat_and_a_mnemonic_confirm_nothing(stage):
     entry = stage.confirm(confirmLabel="R&D")
-    stage.press("Enter", repeat=True)
     stage.press("Alt+D")
+    stage.press("Enter", repeat=True)
     assert entry.response is None
+    # The repeats were of a key held from before, so the wait has started again.
+    stage.qtbot.wait(50)
     stage.click("R&D")
     assert stage.result(entry) == {"confirmed": True}
 
 
 def test_the_next_in_the_queue_takes_neither_the_second_enter_nor_the_second_click(stage, monkeypatch):
     first, second = stage.confirm(), stage.confirm()
-    monkeypatch.setattr(guard, "WAIT_SECONDS", 60)
+    stage.window._input.changed.connect(lambda: monkeypatch.setattr(guard, "WAIT_SECONDS", 60))
     stage.press("Enter", "Enter")
     stage.click("Confirm")
     assert (stage.result(first), second.response, stage.window.entry) == ({"confirmed": True}, None, second)

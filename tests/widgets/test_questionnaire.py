@@ -131,3 +131,19 @@ def test_a_quick_reply_is_inserted_as_text(stage):
     assert menu.actions()[0].text() == "R&&D <b>first</b>"
     stage.press("Enter")
     assert (entry.draft.step, entry.draft.reply(0).text) == (0, "R&D <b>first</b>")
+
+
+@pytest.mark.parametrize("first", ["N X", "Right"])
+def test_enter_never_sends_an_option_that_was_passed_over(stage, first):
+    entry = stage.ask()
+    stage.press(*first.split(), *["Enter"] * 8)
+    assert (entry.response, entry.draft.reply(0).chosen) == (None, ())
+
+
+@pytest.mark.parametrize(
+    ("keys", "answer"), [("N X Enter 2", "Coffee"), ("N X Enter Up Enter", "Tea"), ("Down N X Enter Enter", "Coffee")]
+)
+def test_an_option_that_was_pointed_at_goes_with_its_note(stage, keys, answer):
+    entry = stage.ask()
+    stage.press(*keys.split(), "Enter")
+    assert stage.result(entry) == {"answers": [f"Drink? → {answer}"], "notes": ["Drink? → x"]}

@@ -34,6 +34,8 @@
 <message><source>Choose one</source><translation>单选</translation></message>
 <message><source>Clear</source><translation>清空</translation></message>
 <message><source>Click here for the history and the settings.</source><translation>点击此处查看历史记录和设置。</translation></message>
+<message><source>Click, or press {key} to answer.</source><translation>点击窗口，或按 {key} 来回答。</translation></message>
+<message><source>Click, or run {key} to answer.</source><translation>点击窗口，或运行 {key} 来回答。</translation></message>
 <message><source>Close</source><translation>关闭</translation></message>
 <message><source>Confirm</source><translation>确认</translation></message>
 <message><source>Confirmed</source><translation>已确认</translation></message>
@@ -42,6 +44,7 @@
 <message><source>copy</source><translation>复制</translation></message>
 <message><source>Copy all</source><translation>全部复制</translation></message>
 <message><source>Copy answer</source><translation>复制回答</translation></message>
+<message><source>Ctrl or Alt, and a letter</source><translation>Ctrl 或 Alt 加一个字母</translation></message>
 <message><source>Current step</source><translation>当前步骤</translation></message>
 <message><source>Cut</source><translation>剪切</translation></message>
 <message><source>Dark</source><translation>深色</translation></message>
@@ -62,6 +65,8 @@
 <message><source>History…</source><translation>历史记录…</translation></message>
 <message><source>it is not a file</source><translation>它不是文件</translation></message>
 <message><source>Keep a history</source><translation>保存历史记录</translation></message>
+<message><source>Key that summons the window</source><translation>唤出窗口的快捷键</translation></message>
+<message><source>Keys are locked.</source><translation>按键已锁定。</translation></message>
 <message><source>Language</source><translation>语言</translation></message>
 <message><source>Light</source><translation>浅色</translation></message>
 <message><source>Menu</source><translation>菜单</translation></message>
@@ -80,12 +85,15 @@
 <message><source>Nothing is waiting</source><translation>没有等待中的请求</translation></message>
 <message><source>Nothing that you wrote here is sent.</source><translation>在这里写的内容不会发送。</translation></message>
 <message><source>Notice</source><translation>通知</translation></message>
+<message><source>Off</source><translation>已关闭</translation></message>
 <message><source>Optional. Paste or drop a screenshot here.</source><translation>可不填。也可以粘贴或拖入截图。</translation></message>
 <message><source>Other</source><translation>其他</translation></message>
 <message><source>Paired machine: {name}</source><translation>已配对的机器：{name}</translation></message>
 <message><source>Paste</source><translation>粘贴</translation></message>
 <message><source>Play a sound</source><translation>播放提示音</translation></message>
 <message><source>press</source><translation>按下</translation></message>
+<message><source>Press the new keys</source><translation>请按下新的快捷键</translation></message>
+<message><source>Press the new keys here. Backspace turns it off.</source><translation>在此按下新的快捷键。按退格键可关闭。</translation></message>
 <message><source>Preview</source><translation>预览</translation></message>
 <message><source>Progress</source><translation>进度</translation></message>
 <message><source>Question</source><translation>提问</translation></message>
@@ -133,6 +141,7 @@
 <message><source>Waiting requests</source><translation>等待中的请求</translation></message>
 <message><source>Waiting: {count}</source><translation>{count} 个请求等待中</translation></message>
 <message><source>Withdrawn</source><translation>已撤回</translation></message>
+<message><source>You were typing.</source><translation>你刚才在输入。</translation></message>
 <message><source>Your answer</source><translation>你的回答</translation></message>
 <message><source>{key} shows the whole</source><translation>按 {key} 查看全文</translation></message>
 <message><source>{name} was not attached: {reason}.</source><translation>未能附加 {name}：{reason}。</translation></message>

@@ -1,6 +1,7 @@
 """The settings. Each change takes effect, and is saved, at once."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
 from popup_gui.config.preferences import Preferences
 from popup_gui.look.theme import font, px
 from popup_gui.look.tokens import Color
+from popup_gui.settings.hotkey_field import HotkeyField
 from popup_gui.widgets.field import Field, FieldContext
 from popup_gui.widgets.label import Hairline, Label
 from popup_gui.widgets.layout import column, row
@@ -56,6 +58,7 @@ class SettingsWindow(SmallWindow):
             self._row("motion", tr("Animations"), Switch),
             _divider(),
             self._row("take_focus", tr("Take the focus when a request appears"), Switch),
+            self._row("summon_key", tr("Key that summons the window"), partial(HotkeyField, tr)),
             self._row("stay_on_top", tr("Stay on top"), Switch),
             self._row("sound", tr("Play a sound"), Switch),
             self._row("do_not_disturb", tr("Do not disturb"), Switch),
@@ -81,7 +84,7 @@ class SettingsWindow(SmallWindow):
         area.setWidgetResizable(True)
         area.setWidget(sheet)
         sheet.setAutoFillBackground(False)
-        self.fill(tr, tr("Settings"), column(area, margins=(0, 0, 0, 8)), 480, 690 if problem else 630)
+        self.fill(tr, tr("Settings"), column(area, margins=(0, 0, 0, 8)), 480, 725 if problem else 665)
         control = self.controls[self._last_changed]
         (control.chosen if isinstance(control, Segments) else control).setFocus()
 

@@ -1,76 +1,294 @@
-"""Tells input meant for a request from input that was meant for whatever was there a moment ago."""
+"""Decides whether a key or a click was meant for the request on screen.
 
-import time
-from collections.abc import Callable
+The guard has no clock and does no I/O. Every method is told the time at which its event was *made*, in seconds on one
+monotonic clock. So input that queued up while the process was busy is judged as if it had been read at once.
+
+It knows nothing about kinds of request. Whatever is shown in a guarded window gets these rules:
+
+- Input counts only after the wait: half a second in which the request was drawn, the window had the focus, and no key
+  or button was pressed.
+- Stray typing locks the keys. Only a click or a summons unlocks them, and the wait then starts again.
+- A click that activates or unlocks the window does nothing else.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from math import inf
 
 WAIT_SECONDS = 0.5
-# A click this soon after the window became active is the click that activated it.
-_ACTIVATION_SECONDS = 0.2
-# A check that comes this late means that the process was busy, and key presses may be queued behind it.
-_LATE_SECONDS = 0.08
+# Input to another program within this time means that the person is busy there.
+BUSY_SECONDS = 1.5
+# The key that answers a request is released after the window has gone, and the system counts that as input elsewhere.
+_RELEASE_SECONDS = 0.3
+# How far the system's idle time and an event's time may differ for one and the same input.
+_CLOCK_SLACK_SECONDS = 0.05
+# Focus that arrives this soon after a click or a summons is the result of it.
+_INVITATION_SECONDS = 2.0
+_POLL_SECONDS = 0.03
+
+
+class Status(Enum):
+    LIVE = "live"
+    # The wait is not over, or the person has gone to another window.
+    GUARDED = "guarded"
+    # The request appeared without the focus, and has not had it since.
+    UNREACHED = "unreached"
+    LOCKED = "locked"
+
+
+class Verdict(Enum):
+    ACT = auto()
+    # The key may edit the text field that has the cursor, but may not be a shortcut.
+    TYPE = auto()
+    DROP = auto()
+
+
+class _Focus(Enum):
+    """How the window came by the focus, which decides whether a key during the wait is stray typing."""
+
+    TAKEN = auto()
+    # From the desktop: the person switched windows, or the window in front closed. These cannot be told apart.
+    GIVEN = auto()
+    # The person clicked, summoned the window, or has had it in front of them for a whole wait.
+    INVITED = auto()
+
+
+@dataclass(frozen=True)
+class Press:
+    """A key going down."""
+
+    code: int
+    repeat: bool = False
+    # It gives a character that is no shortcut, and the cursor is in no text field.
+    stray_character: bool = False
+    in_text_field: bool = False
+    # The person has already chosen or written something in this request.
+    begun: bool = False
 
 
 class Guard:
-    def __init__(self, any_key_down: Callable[[], bool], clock: Callable[[], float] = time.monotonic) -> None:
-        self._any_key_down = any_key_down
-        self._clock = clock
-        self._appeared_at = self._opens_at = self._focused_at = clock()
+    def __init__(self) -> None:
         self._focused = False
+        self._focus = _Focus.GIVEN
+        self._reached = False
+        self._locked = False
+        # Infinite until the request has been drawn, because nobody can mean what they cannot see.
+        self._drawn_at = inf
+        self._wait_from = -inf
+        self._invited_at = -inf
+        self._switched_at = -inf
+        self._buttons_moved_at = -inf
+        self._own_input_until = -inf
+        # Not None while the window is meant to stay without the focus. See `leaves_focus`.
+        self._forced_focus_seconds: float | None = None
+        self._may_type = False
         self._down: set[int] = set()
-        self.keys_open = False
+        # The keys that are down and whose press was let through. Only they may repeat.
+        self._accepted: set[int] = set()
+        # A key that was down during the wait has not been released yet.
+        self._held = False
 
-    def appeared(self, in_text_field: bool = False) -> None:
-        """A request came up, or the one being typed into changed its buttons."""
-        self._appeared_at = self._clock()
-        if not in_text_field:
-            self.wait_again()
+    # What the window does.
 
-    def wait_again(self) -> None:
-        self.keys_open = False
-        self._opens_at = self._clock() + WAIT_SECONDS
+    def person_is_busy(self, at: float, idle_seconds: float | None, any_key_down: bool | None) -> bool:
+        """Whether another program has just been used. A system that will not tell is taken to mean yes."""
+        if idle_seconds is None:
+            return True
+        last_input = at if any_key_down else at - idle_seconds
+        return at - last_input < BUSY_SECONDS and last_input > self._own_input_until + _CLOCK_SLACK_SECONDS
 
-    def focus_changed(self, focused: bool, in_text_field: bool) -> None:
+    def takes_focus(self) -> None:
+        """The window is about to take the focus without being asked."""
+        self._focus = _Focus.TAKEN
+        self._forced_focus_seconds = None
+        self._invited_at = -inf
+        self._may_type = False
+
+    def leaves_focus(self, forced_focus_seconds: float = 0) -> None:
+        """The window appears without the focus.
+
+        Some desktops focus every new window regardless. If the focus arrives before the window is drawn, or within
+        the given time afterwards, it was taken from someone who may be typing, so the keys are locked.
+        """
+        self._focus = _Focus.GIVEN
+        self._forced_focus_seconds = forced_focus_seconds
+        self._invited_at = -inf
+        self._reached = False
+
+    def appeared(self, keeps_typing: bool = False) -> None:
+        """A request, or a control that gives consent, came up by itself. Call `drawn` once it can be seen."""
+        self._drawn_at = inf
+        self._may_type = self._may_type and keeps_typing
+        self._accepted.clear()
+        self._held = bool(self._down)
+
+    def drawn(self, at: float) -> None:
+        if self._drawn_at == inf:
+            self._drawn_at = at
+            self._restart_wait(at)
+
+    def switched(self, at: float, asks_consent: bool) -> None:
+        """The person went to another request. There is no wait, but keys pressed ahead of it give no consent."""
+        self.buttons_moved(at)
+        if asks_consent:
+            self._switched_at = at
+
+    def buttons_moved(self, at: float) -> None:
+        """Another button may now be under the pointer. A click that was already on its way must not press it."""
+        self._buttons_moved_at = at
+
+    def uncovered(self, at: float) -> None:
+        if self._is_live(at):
+            # The wait that followed the focus is over. A key during this one is early, but is no stray typing.
+            self._focus = _Focus.INVITED
+        self._restart_wait(at)
+
+    def hidden(self) -> None:
+        self.appeared()
+        self._locked = self._reached = False
+        self._forced_focus_seconds = None
+
+    # What the system reports.
+
+    def focus_changed(self, at: float, focused: bool) -> None:
         self._focused = focused
-        self._focused_at = self._clock()
         self._down.clear()
-        # The focus can come back by itself, when another window closes. But words begun here may go on at once.
-        if not (self.keys_open and in_text_field):
-            self.wait_again()
+        self._accepted.clear()
+        self._held = False
+        self._restart_wait(at)
+        if not focused:
+            if self._focus is _Focus.INVITED:
+                self._focus = _Focus.GIVEN
+            return
+        self._reached = True
+        if at < self._invited_at + _INVITATION_SECONDS:
+            self._focus = _Focus.INVITED
+        elif self._forced_focus_seconds is not None and at < self._drawn_at + self._forced_focus_seconds:
+            self._lock()
+        self._forced_focus_seconds = None
 
-    def key(self, code: int, down: bool) -> bool:
-        """Whether this press or release may be acted on."""
-        if down:
-            self._down.add(code)
-        else:
-            self._down.discard(code)
-        if not self.keys_open:
-            self.wait_again()
-        return self.keys_open
+    def keys_polled(self, at: float, any_key_down: bool | None) -> None:
+        """Report when a wait starts, and again while `needs_poll`. None means that the system will not tell."""
+        held = bool(self._down) if any_key_down is None else any_key_down
+        if self._held and not held:
+            self._restart_wait(at)
+            self._down.clear()
+        self._held = held
 
-    def check(self) -> float | None:
-        """Open the keyboard if its wait is over. Returns the seconds until the next check, if one is needed."""
-        if self.keys_open or not self._focused:
-            return None
-        now = self._clock()
-        if now >= self._opens_at:
-            if self._down or self._any_key_down():
-                # Ask the system again next time, in case a release went to another window.
-                self._down.clear()
-                self.wait_again()
-            elif now > self._opens_at + _LATE_SECONDS:
-                self._opens_at = now + _LATE_SECONDS / 2
-            else:
-                self.keys_open = True
-                return None
-        return self._opens_at - now
+    # What the person does.
 
-    def clicked_into_text_field(self) -> None:
-        self.keys_open = True
+    def summoned(self, at: float) -> None:
+        if self.status(at) is not Status.LIVE:
+            self._restart_wait(at)
+        self._invite(at)
+
+    def key_pressed(self, at: float, press: Press) -> Verdict:
+        verdict = self._judge(at, press)
+        self._down.add(press.code)
+        if verdict is not Verdict.DROP:
+            self._accepted.add(press.code)
+        if not self._locked:
+            self._own_input_until = at + _RELEASE_SECONDS
+        return verdict
+
+    def key_released(self, at: float, code: int) -> None:
+        self._down.discard(code)
+        if code not in self._accepted and not self._is_live(at):
+            self._restart_wait(at)
+        self._accepted.discard(code)
+        if not self._locked and not self._down:
+            self._own_input_until = at
+
+    def clicked(self, at: float, decisive: bool = False) -> bool:
+        """Whether this press of a mouse button may be acted on. A decisive one would end the request."""
+        self._own_input_until = at + _RELEASE_SECONDS
+        # A key that the system wrongly reports as held must not make a request unanswerable, so it is ignored here.
+        if self._focused and not self._locked and at >= self._wait_ends:
+            if decisive and at < self._buttons_moved_at + WAIT_SECONDS:
+                self.buttons_moved(max(at, self._buttons_moved_at))
+                return False
+            self._engage()
+            return True
+        self._restart_wait(at)
+        # A click that comes as the window appears was meant for whatever was there before.
+        is_aimed = at >= self._drawn_at + WAIT_SECONDS
+        if is_aimed or (self._locked and at >= self._drawn_at):
+            self._invite(at)
+        return False
+
+    def pointer_used(self, at: float) -> None:
+        if self._focused and not self._locked:
+            self._own_input_until = max(at, self._own_input_until)
+
+    # What follows from all that.
+
+    def status(self, at: float) -> Status:
+        if self._locked:
+            return Status.LOCKED
+        if self._is_live(at):
+            return Status.LIVE
+        left_alone = self._forced_focus_seconds is not None
+        focus_was_refused = at >= self._wait_ends
+        unreached = not self._focused and not self._reached and (left_alone or focus_was_refused)
+        return Status.UNREACHED if unreached else Status.GUARDED
+
+    def may_close(self, at: float) -> bool:
+        """Whether to honour a close from the desktop, which needs no focus: it may come from the taskbar."""
+        return not self._locked and at >= self._drawn_at + WAIT_SECONDS
+
+    def lets_typing_through(self, at: float) -> bool:
+        return self._is_live(at) or (self._may_type and not self._locked)
 
     @property
-    def mouse_open(self) -> bool:
-        return self._clock() >= self._appeared_at + WAIT_SECONDS
+    def needs_poll(self) -> bool:
+        return self._held and self._focused and not self._locked
+
+    def seconds_to_next_change(self, at: float) -> float | None:
+        """When to look at the status again, if it can change with no further event."""
+        if self.needs_poll:
+            return _POLL_SECONDS
+        return self._wait_ends - at if at < self._wait_ends < inf else None
 
     @property
-    def click_only_activates(self) -> bool:
-        return not self._focused or self._clock() < self._focused_at + _ACTIVATION_SECONDS
+    def _wait_ends(self) -> float:
+        return max(self._wait_from, self._drawn_at) + WAIT_SECONDS
+
+    def _is_live(self, at: float) -> bool:
+        return self._focused and not self._locked and not self._held and at >= self._wait_ends
+
+    def _judge(self, at: float, press: Press) -> Verdict:
+        if self._locked or at < self._switched_at:
+            return Verdict.DROP
+        # A key from before the click or the summons, such as the summon key's own Ctrl, must not lock again.
+        may_lock = at >= self._invited_at
+        held_from_before = press.repeat and press.code not in self._accepted
+        if self._is_live(at) and not held_from_before and not press.stray_character:
+            self._engage()
+            return Verdict.ACT
+        if press.in_text_field and self._may_type and may_lock and not held_from_before:
+            return Verdict.TYPE
+        uninvited = self._focus is _Focus.TAKEN or (self._focus is _Focus.GIVEN and not press.begun)
+        if may_lock and ((uninvited and not self._is_live(at)) or (press.stray_character and not press.begun)):
+            self._lock()
+        self._restart_wait(at)
+        self._held = True
+        return Verdict.DROP
+
+    def _restart_wait(self, at: float) -> None:
+        self._wait_from = max(self._wait_from, at)
+
+    def _engage(self) -> None:
+        self._focus = _Focus.INVITED
+        self._reached = self._may_type = True
+
+    def _invite(self, at: float) -> None:
+        self._locked = False
+        self._focus = _Focus.INVITED
+        self._invited_at = at
+        self._may_type = True
+
+    def _lock(self) -> None:
+        self._locked = True
+        self._may_type = False
+        # Those keys were meant for another program, so they show that the person is busy there.
+        self._own_input_until = -inf

@@ -11,6 +11,7 @@ from popup_gui import system
 from popup_gui.config.preferences import Preferences
 from popup_gui.look import icons
 from popup_gui.state.inbox import Inbox
+from popup_gui.widgets.guarding import report_uncovering
 from popup_gui.widgets.menu import add_entry, styled
 from popup_protocol.stored.settings import Settings
 
@@ -31,6 +32,7 @@ class Tray(QObject):
         self._quit = quit_
         self.windows: dict[str, SmallWindow] = {}
         self.menu = QMenu()
+        report_uncovering(self.menu)
         self.icon: QSystemTrayIcon | None = None
         self._shown: tuple[object, ...] = ()
         self._menu_is_for: Settings | None = None

@@ -1,37 +1,81 @@
-"""Key presses by name, such as "Enter", "3" or "Ctrl+Tab"."""
+"""Key presses by name, such as "Enter", "3" or "Ctrl+Tab", in every keyboard layout."""
 
 from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 
+from popup_gui import system
+from popup_protocol.stored.hotkey import Hotkey
+
 Keymap = Mapping[str, Callable[[], object]]
 
 # Holding any other shortcut down does it once.
-REPEATABLE = frozenset(("Up", "Down", "Left", "Right", "PageUp", "PageDown", "Alt+Left", "Alt+Right"))
+REPEATABLE = frozenset(
+    ("Up", "Down", "Left", "Right", "PageUp", "PageDown", "Alt+Left", "Alt+Right", "Shift+Up", "Shift+Down")
+)
 
 _Key, _Modifier = Qt.Key, Qt.KeyboardModifier
+_NAMED_KEYS = (
+    "Tab",
+    "Space",
+    "Up",
+    "Down",
+    "Left",
+    "Right",
+    "Home",
+    "End",
+    "PageUp",
+    "PageDown",
+    "Delete",
+    "Backspace",
+)
 _NAMES: dict[int, str] = {
     _Key.Key_Return: "Enter",
     _Key.Key_Enter: "Enter",
     _Key.Key_Escape: "Esc",
     _Key.Key_Backtab: "Tab",
-    _Key.Key_Comma: ",",
-    **{
-        getattr(_Key, f"Key_{name}"): name
-        for name in ("Tab", "Space", "Up", "Down", "Left", "Right", "Home", "End", "PageUp", "PageDown", "Delete")
-    },
+    **{ord(character): character for character in ",[]"},
+    **{getattr(_Key, f"Key_{name}"): name for name in _NAMED_KEYS},
+    **{_Key.Key_F1 + offset: f"F{offset + 1}" for offset in range(12)},
 }
 
 
 def chord_of(event: QKeyEvent) -> str:
-    held, key = event.modifiers(), event.key()
+    held, name = event.modifiers(), key_name(event)
     # On macOS, Control arrives as Meta. Command+Tab is the system's, so there Control+Tab must count.
-    ctrl = bool(held & _Modifier.ControlModifier or (held & _Modifier.MetaModifier and _NAMES.get(key) == "Tab"))
-    prefix = "Ctrl+" * ctrl + "Alt+" * bool(held & _Modifier.AltModifier)
+    ctrl = bool(held & _Modifier.ControlModifier or (held & _Modifier.MetaModifier and name == "Tab"))
+    alt = bool(held & _Modifier.AltModifier)
+    if name in ("[", "]") and alt and event.text() == name:
+        # Many layouts need AltGr or Option for brackets, and Windows reports AltGr as Ctrl+Alt.
+        return name
+    prefix = "Ctrl+" * ctrl + "Alt+" * alt
     if held & _Modifier.MetaModifier and not ctrl:
         prefix += "Meta+"
-    if _Key.Key_0 <= key <= _Key.Key_9 or _Key.Key_A <= key <= _Key.Key_Z:
+    if len(name) == 1 and name.isalnum():
         # Shift is left out: some layouts need it for digits, and N is N in either case.
-        return prefix + chr(key)
-    return prefix + "Shift+" * bool(held & _Modifier.ShiftModifier) + _NAMES.get(key, "?")
+        return prefix + name
+    return prefix + "Shift+" * bool(held & _Modifier.ShiftModifier) + name
+
+
+def key_name(event: QKeyEvent) -> str:
+    """A key that gives no Latin letter or digit is named after its position. "?" for a key with no name."""
+    key = event.key()
+    if _Key.Key_0 <= key <= _Key.Key_9 or _Key.Key_A <= key <= _Key.Key_Z:
+        return chr(key)
+    if key in _NAMES:
+        return _NAMES[key]
+    platform = system.platform()
+    position = platform.key_positions.get(platform.key_code(event), "?")
+    # Shift+1 and AltGr+Q are other symbols of keys that do give a digit or a letter. A capital Т is still its key.
+    shifted_symbol = event.modifiers() & _Modifier.ShiftModifier and not position.isalpha()
+    return "?" if shifted_symbol or event.modifiers() & _Modifier.GroupSwitchModifier else position
+
+
+def hotkey_of(event: QKeyEvent) -> Hotkey:
+    """The combination as the system names it. Qt swaps Control and Command on macOS."""
+    control, meta = _Modifier.ControlModifier, _Modifier.MetaModifier
+    if system.IS_MAC:
+        control, meta = meta, control
+    flags = {"Ctrl": control, "Alt": _Modifier.AltModifier, "Shift": _Modifier.ShiftModifier, "Meta": meta}
+    return Hotkey(tuple(name for name, flag in flags.items() if event.modifiers() & flag), key_name(event))

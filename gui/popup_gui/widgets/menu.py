@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from popup_gui.look.theme import css
 from popup_gui.look.tokens import Color
+from popup_gui.widgets.guarding import report_uncovering
 from popup_protocol.text import one_line
 
 
@@ -25,6 +26,7 @@ def styled(menu: QMenu) -> QMenu:
 def passing_menu(parent: QWidget) -> QMenu:
     """One that is shown once."""
     menu = styled(QMenu(parent))
+    report_uncovering(menu)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     return menu
 

@@ -8,6 +8,7 @@ from popup_gui import system
 from popup_gui.look import paint
 from popup_gui.look.theme import color
 from popup_gui.look.tokens import WINDOW_RADIUS, Color
+from popup_gui.widgets.guarding import report_uncovering
 from popup_protocol.text import one_line
 
 _SHADOW = 28
@@ -78,6 +79,7 @@ class Frame(QWidget):
         self._margin = 0
         self._painted = False
         self.set_topic("")
+        report_uncovering(self)
 
     def set_topic(self, topic: str) -> None:
         # Qt would take [*] for its own mark of an unsaved document.

@@ -2,121 +2,240 @@
 
 import logging
 import math
+import time
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtGui import QFocusEvent, QInputEvent, QKeyEvent, QMouseEvent, QRegion, QWheelEvent
+from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLabel, QLineEdit, QPlainTextEdit, QTextEdit, QWidget
+from shiboken6 import isValid
 
 from popup_gui import system
-from popup_gui.state.guard import Guard
+from popup_gui.state.guard import Guard, Press, Status, Verdict
+from popup_gui.widgets import guarding
 from popup_gui.widgets.button import Pressable
 from popup_gui.widgets.field import Editor
 from popup_gui.widgets.keys import REPEATABLE, Keymap, chord_of
+from popup_gui.windows.top_bar import DragBar
 
 log = logging.getLogger(__name__)
 
 _Type = QEvent.Type
 _INPUT_METHOD = Qt.WidgetAttribute.WA_InputMethodEnabled
 _PRESSES = (_Type.MouseButtonPress, _Type.MouseButtonDblClick)
+_TEXT_FIELDS = (QTextEdit, QPlainTextEdit, QLineEdit, QAbstractSpinBox)
 
 
 class InputFilter(QObject):
-    keys_live_changed = Signal(bool)
+    """Feeds a window's events to a `Guard`, and carries out its verdicts.
+
+    `keymap` gives the shortcuts that work right now, and `begun` whether the person has begun the request on screen.
+    """
+
+    # `status` or `has_focus` has changed.
+    changed = Signal()
     # Emitted once the widgets have dealt with what was let through.
     after_input = Signal()
 
-    def __init__(self, window: QWidget, keymap: Callable[[], Keymap]) -> None:
+    def __init__(self, window: QWidget, keymap: Callable[[], Keymap], begun: Callable[[], bool]) -> None:
         super().__init__(window)
         self._window = window
         self._keymap = keymap
-        self.guard = Guard(system.any_key_down)
-        self._live = False
+        self._begun = begun
+        self._platform = system.platform()
+        self.guard = Guard()
+        self.status = Status.GUARDED
+        self.has_focus = False
+        # The summon key also works as an ordinary key, for desktops on which it cannot be grabbed.
+        self.is_summon_key: Callable[[QKeyEvent], bool] = lambda event: False
+        self._awaits_paint = False
         self._dropping_click = False
+        self._muted: QWidget | None = None
         self._check = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._check.timeout.connect(self._follow_guard)
+        self._painted = QTimer(self, singleShot=True, interval=0)
+        self._painted.timeout.connect(self._drawn)
         self._dealt_with = QTimer(self, singleShot=True, interval=0)
         self._dealt_with.timeout.connect(self.after_input)
+        guarding.news().uncovered.connect(self._uncovered)
+        guarding.news().consent_offered.connect(self._consent_offered)
         window.winId()
         window.windowHandle().installEventFilter(self)
+        window.installEventFilter(self)
 
-    def appeared(self, keeps_typing: bool = False) -> None:
-        self.guard.appeared(keeps_typing and self._editor is not None)
+    def person_is_busy(self) -> bool:
+        return self.guard.person_is_busy(time.monotonic(), self._platform.idle_seconds(), self._platform.any_key_down())
+
+    def takes_focus(self) -> None:
+        self.guard.takes_focus()
         self._follow_guard()
 
+    def leaves_focus(self) -> None:
+        self.guard.leaves_focus(self._platform.forced_focus_seconds)
+        self._follow_guard()
+
+    def summoned(self) -> None:
+        self.guard.summoned(time.monotonic())
+        self._follow_guard(wait_started=self.status is not Status.LIVE)
+
+    def appeared(self, keeps_typing: bool = False) -> None:
+        self.guard.appeared(keeps_typing and self._text_field is not None)
+        self._dropping_click = True
+        self._awaits_paint = True
+        self._painted.stop()
+        self._window.update()
+        self._follow_guard()
+
+    def buttons_changed(self) -> None:
+        """The request on screen was withdrawn or asked again. Someone who is writing in it is not interrupted."""
+        if self._text_field and self.status is Status.LIVE:
+            self.guard.buttons_moved(time.monotonic())
+        else:
+            self.appeared()
+
+    def switched(self, asks_consent: bool) -> None:
+        self.guard.switched(time.monotonic(), asks_consent)
+
+    def hidden(self) -> None:
+        self.guard.hidden()
+        self._follow_guard()
+
+    def allows_closing(self) -> bool:
+        """A close from the desktop declines, and may be Alt+F4 meant for another window."""
+        return self.guard.may_close(time.monotonic())
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(watched, QWidget):
+            if event.type() == _Type.Paint and self._awaits_paint:
+                # The timer fires once the whole frame has been painted and sent to the screen.
+                self._painted.start()
+            return False
         if isinstance(event, QKeyEvent | QMouseEvent) and QApplication.activePopupWidget():
             return False
         if isinstance(event, QKeyEvent) and event.type() in (_Type.KeyPress, _Type.KeyRelease):
-            return self._takes_key(event)
-        if isinstance(event, QMouseEvent):
-            return self._takes_click(event)
-        if isinstance(event, QFocusEvent) and event.type() != _Type.FocusAboutToChange:
-            self.guard.focus_changed(event.gotFocus(), in_text_field=self._editor is not None)
+            taken = self._takes_press(event) if event.type() == _Type.KeyPress else self._takes_release(event)
             self._follow_guard()
+            return taken
+        if isinstance(event, QMouseEvent) and event.type() in _PRESSES:
+            return self._takes_click(event)
+        if isinstance(event, QMouseEvent | QWheelEvent):
+            self.guard.pointer_used(time.monotonic())
+            if event.type() == _Type.MouseButtonRelease:
+                self._dealt_with.start()
+                return self._dropping_click
+        elif isinstance(event, QFocusEvent) and event.type() != _Type.FocusAboutToChange:
+            self.has_focus = event.gotFocus()
+            self.guard.focus_changed(time.monotonic(), self.has_focus)
+            self._follow_guard(wait_started=self.has_focus)
+            self.changed.emit()
         return False
 
     @property
-    def _editor(self) -> Editor | None:
+    def _text_field(self) -> QWidget | None:
         focused = self._window.focusWidget()
-        return focused if isinstance(focused, Editor) else None
+        return focused if isinstance(focused, _TEXT_FIELDS) and not focused.isReadOnly() else None
 
-    def _takes_key(self, event: QKeyEvent) -> bool:
-        pressed = event.type() == _Type.KeyPress
-        if not self.guard.key(event.nativeScanCode() or event.key(), pressed):
-            self._follow_guard()
+    def _made_at(self, event: QInputEvent) -> float:
+        # The clock is read first, so that a delay between the two can only make the event seem older.
+        return time.monotonic() - self._platform.event_age(event)
+
+    def _code(self, event: QKeyEvent) -> int:
+        return self._platform.key_code(event) or event.key()
+
+    def _takes_press(self, event: QKeyEvent) -> bool:
+        at, field, chord = self._made_at(event), self._text_field, chord_of(event)
+        if self.status is not Status.LIVE and self.is_summon_key(event):
+            self.summoned()
             return True
-        editor = self._editor
-        if not pressed:
-            return editor is None
+        shortcut = self._keymap().get(chord)
+        # Windows reports AltGr as Ctrl+Alt.
+        is_command = "Ctrl+" in chord and "Alt+" not in chord
+        is_character = bool(event.text()) and event.text().isprintable() and not is_command
+        press = Press(
+            code=self._code(event),
+            repeat=event.isAutoRepeat(),
+            stray_character=is_character and shortcut is None and field is None,
+            in_text_field=field is not None,
+            begun=self._begun(),
+        )
+        verdict = self.guard.key_pressed(at, press)
+        if verdict is Verdict.DROP:
+            return True
         self._dealt_with.start()
-        chord = chord_of(event)
-        if editor and editor.is_composing:
-            # The input method has had its turn. A key that it passed on must not act while words are half made.
-            return chord in self._keymap()
-        if shortcut := self._keymap().get(chord):
-            if chord in REPEATABLE or not event.isAutoRepeat():
-                shortcut()
-            return True
-        if editor is None and event.text() and event.text().isprintable() and "Ctrl+" not in chord:
-            self.guard.wait_again()
-            self._follow_guard()
-        # Outside a field only shortcuts act, so that Qt's own keys, such as Space on a button, never do.
-        return editor is None
+        if shortcut is None:
+            # Outside a field only shortcuts act, so that Qt's own keys, such as Space on a button, never do.
+            # During the wait a field does not get Enter either, because a line edit would report it as an answer.
+            return field is None or (verdict is Verdict.TYPE and chord == "Enter")
+        # The input method has had its turn. A key that it passed on must not act while words are half made.
+        is_composing = isinstance(field, Editor) and field.is_composing
+        if verdict is Verdict.ACT and not is_composing and (chord in REPEATABLE or not event.isAutoRepeat()):
+            shortcut()
+        return True
+
+    def _takes_release(self, event: QKeyEvent) -> bool:
+        if not event.isAutoRepeat():
+            self.guard.key_released(self._made_at(event), self._code(event))
+        return self._text_field is None
 
     def _takes_click(self, event: QMouseEvent) -> bool:
-        if event.type() in _PRESSES:
-            target = self._window.childAt(event.position().toPoint())
-            decisive = isinstance(target, Pressable) and target.decisive
-            self._dropping_click = not self.guard.mouse_open or (decisive and self.guard.click_only_activates)
-            return self._dropping_click
-        if event.type() != _Type.MouseButtonRelease:
-            return False
-        if not self._dropping_click:
-            self._dealt_with.start()
-            QTimer.singleShot(0, self, self._open_for_typing)
+        target = self._window.childAt(event.position().toPoint())
+        decisive = isinstance(target, Pressable) and target.decisive
+        self._dropping_click = not self.guard.clicked(self._made_at(event), decisive)
+        if self._dropping_click and not self._window.isActiveWindow():
+            # Not every window manager focuses a window that is clicked.
+            self._window.activateWindow()
+        if self._dropping_click and _is_drag_handle(target) and event.button() == Qt.MouseButton.LeftButton:
+            # A window that lies over the person's work can be dragged away at once.
+            self._window.windowHandle().startSystemMove()
+        self._follow_guard()
         return self._dropping_click
 
-    def _open_for_typing(self) -> None:
-        """Someone who clicks their way into a field means to type there, and at once."""
-        # The click may also have ended the request, and brought up one that nobody has clicked.
-        if self._editor and self.guard.mouse_open:
-            self.guard.clicked_into_text_field()
-            self._follow_guard()
+    def _drawn(self) -> None:
+        self._awaits_paint = False
+        self.guard.drawn(time.monotonic())
+        self._follow_guard(wait_started=True)
 
-    def _follow_guard(self) -> None:
-        if (seconds := self.guard.check()) is None:
+    def _uncovered(self, cover: QWidget, area: QRegion) -> None:
+        if cover is self._window or not isValid(self._window) or not self._window.isVisible():
+            return
+        # Where windows do not know their places, any of them may have been in front.
+        if self._platform.can_place_windows and not area.intersects(self._window.geometry()):
+            return
+        if guarding.is_menu(cover) and self._text_field:
+            # Someone who has picked a quick reply goes straight on to Enter.
+            self.guard.buttons_moved(time.monotonic())
+        else:
+            self.guard.uncovered(time.monotonic())
+            self._follow_guard(wait_started=True)
+
+    def _consent_offered(self, widget: QWidget) -> None:
+        if widget.window() is self._window:
+            self.appeared(keeps_typing=True)
+
+    def _follow_guard(self, wait_started: bool = False) -> None:
+        if wait_started or self.guard.needs_poll:
+            self.guard.keys_polled(time.monotonic(), self._platform.any_key_down())
+        now = time.monotonic()
+        if (seconds := self.guard.seconds_to_next_change(now)) is None:
             self._check.stop()
         else:
             self._check.start(math.ceil(seconds * 1000))
-        self._mute_input_method(None if self.guard.keys_open else self._editor)
-        if self._live != self.guard.keys_open:
-            self._live = self.guard.keys_open
-            log.info("the keyboard is %s", "live" if self._live else "guarded")
-            self.keys_live_changed.emit(self._live)
+        self._mute_input_method(None if self.guard.lets_typing_through(now) else self._text_field)
+        if (status := self.guard.status(now)) is not self.status:
+            self.status = status
+            log.info("the keyboard is %s", status.value)
+            self.changed.emit()
 
-    def _mute_input_method(self, editor: Editor | None) -> None:
+    def _mute_input_method(self, field: QWidget | None) -> None:
         """An input method would take the stray keys before the guard could see them."""
-        for field in self._window.findChildren(Editor):
-            if field.testAttribute(_INPUT_METHOD) == (field is editor):
-                field.setAttribute(_INPUT_METHOD, field is not editor)
+        if field is self._muted:
+            return
+        if self._muted is not None and isValid(self._muted):
+            self._muted.setAttribute(_INPUT_METHOD, True)
+        self._muted = field if field is not None and field.testAttribute(_INPUT_METHOD) else None
+        if self._muted is not None:
+            self._muted.setAttribute(_INPUT_METHOD, False)
+
+
+def _is_drag_handle(widget: QWidget | None) -> bool:
+    return isinstance(widget.parentWidget() if isinstance(widget, QLabel) else widget, DragBar)

@@ -2,7 +2,8 @@
 
 The rules:
 - The first awaited request is shown, and stays until it ends or the person goes to another.
-- Whatever comes up by itself comes up guarded, and takes the focus.
+- Whatever comes up by itself comes up guarded. It takes the focus unless the person is busy in another program, and
+  only at the moment that it arrives.
 - While everything waiting is set aside, the window is minimised, which leaves a way back on any desktop.
 """
 
@@ -16,11 +17,14 @@ from PySide6.QtWidgets import QWidget
 from popup_gui import system
 from popup_gui.look.theme import px
 from popup_gui.state.entry import Entry
+from popup_gui.state.guard import Status
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.layout import column, discard
 from popup_gui.windows.dialog_host import DialogHost
 from popup_gui.windows.input_filter import InputFilter
 from popup_gui.windows.placer import Placer
+from popup_gui.windows.reach_bar import ReachBar
+from popup_gui.windows.summon_key import SummonKey
 from popup_gui.windows.template import QueueWindow, Template, WindowContext
 from popup_gui.windows.top_bar import TopBar
 from popup_gui.windows.waiting_strip import WaitingStrip
@@ -40,6 +44,8 @@ class _View(QWidget):
         self.top_bar = TopBar(context.tr, window.context.open_menu, window.set_aside, host.close_requested)
         self.strip = WaitingStrip(context.tr, window.go_to)
         self.state: tuple[object, ...] = ()
+        self.reach_bar: ReachBar | None = None
+        self.advice: tuple[object, ...] = ()
         column(self.top_bar, self.strip, host, on=self).setStretch(2, 1)
 
     def natural_height(self, width: int) -> int:
@@ -57,8 +63,13 @@ class RequestWindow(QueueWindow):
         self._minimised = self._quiet = False
         self._column = column(on=self.content)
         self._placer = Placer(self, label, context.window_state)
-        self._input = InputFilter(self, self._keymap)
-        self._input.keys_live_changed.connect(lambda live: self._view and self._view.host.dialog.set_keys_live(live))
+        self._has_presented = False
+        self._was_typing = False
+        self._summon_key = SummonKey(self.bring_back)
+        self._input = InputFilter(self, self._keymap, lambda: self.entry is not None and self.entry.draft.begun)
+        self._input.is_summon_key = self._summon_key.matches
+        self._input.changed.connect(self._show_status)
+        self._input.changed.connect(self._remember_focus)
         self._input.after_input.connect(lambda: self._view and self._view.host.dialog.after_input())
 
     @property
@@ -78,14 +89,17 @@ class RequestWindow(QueueWindow):
         else:
             self._aside = set() if was_quiet else self._aside - arrived
         self._stay_on_top()
+        something_waits = any(entry.awaited for entry in self._queue)
+        self._summon_key.follow(self.context.preferences.settings.summon_key, something_waits)
         if not self._queue:
             self._put_away()
         elif self.entry in self._seen and self.entry not in self._aside:
             self._follow_entry()
             if self.entry in arrived or self._minimised:
-                self._present()
+                self._present(is_new=self.entry in arrived)
         elif not self._waits_for_last_shown():
-            self._show_next()
+            self._show_next(arrived)
+        self._show_status()
 
     def rebuild(self) -> None:
         if self._view and self._view.entry in self._seen:
@@ -95,13 +109,16 @@ class RequestWindow(QueueWindow):
         self._aside.clear()
         self.refresh()
         if self._view:
-            self._present(on_request=True)
+            self._show(with_focus=True)
+            self._input.summoned()
+            system.take_focus(self)
         return self._view is not None
 
     def go_to(self, entry: Entry) -> None:
         if entry is not self.entry and entry in self._seen:
             self._aside.discard(entry)
             self._load(entry, guarded=False)
+            self._input.switched(entry.tool.asks_consent)
 
     def set_aside(self) -> None:
         self._aside = set(self._queue)
@@ -113,10 +130,12 @@ class RequestWindow(QueueWindow):
         if isinstance(application, QGuiApplication) and application.isSavingSession():
             return
         event.ignore()
-        if self._view and event.spontaneous() and self._input.guard.mouse_open:
-            host = self._view.host
-            if self._minimised:
-                self.bring_back()
+        if not (self._view and event.spontaneous()):
+            return
+        host, allowed = self._view.host, self._input.allows_closing()
+        if self._minimised:
+            self.bring_back()
+        if allowed:
             host.close_requested()
 
     def changeEvent(self, event: QEvent) -> None:
@@ -146,7 +165,7 @@ class RequestWindow(QueueWindow):
         last = self.context.inbox.on_screen
         return self._view is None and last is not None and last.dormant and last.is_open
 
-    def _show_next(self) -> None:
+    def _show_next(self, arrived: set[Entry]) -> None:
         wanted = [entry for entry in self._queue if entry not in self._aside]
         last = self.context.inbox.on_screen
         choices = wanted or self._queue
@@ -157,7 +176,7 @@ class RequestWindow(QueueWindow):
         elif not self._load(entry, guarded=True):
             return
         if wanted:
-            self._present()
+            self._present(is_new=entry in arrived or not self._has_presented)
         elif not self._minimised:
             self._minimise()
 
@@ -185,7 +204,7 @@ class RequestWindow(QueueWindow):
             self._input.appeared()
         self.set_topic(view.entry.topic)
         self.setAccessibleDescription(dialog.accessibleDescription())
-        dialog.set_keys_live(self._input.guard.keys_open)
+        self._show_status()
 
     def _follow_entry(self) -> int:
         view = self._view
@@ -197,23 +216,63 @@ class RequestWindow(QueueWindow):
             view.host.follow_entry()
             view.top_bar.show_entry(view.entry, view.host.dialog.tool_name)
             if was_shown:
-                self._input.appeared(keeps_typing=True)
+                self._input.buttons_changed()
         strip_height = view.strip.show_queue(self._queue, view.entry)
         self._placer.set_strip_height(strip_height)
         return strip_height
 
-    def _present(self, on_request: bool = False) -> None:
-        takes_focus = on_request or self.context.preferences.settings.take_focus
+    def _present(self, is_new: bool) -> None:
+        """Put the loaded request in front of the person, who has not asked for it."""
+        assert self.entry
+        is_on_screen = self.isVisible() and not self._minimised
+        if is_on_screen and (self._input.has_focus or not is_new):
+            return
+        had_focus = self.entry.had_focus and not self._has_presented
+        is_expected = had_focus or (is_new and self.entry.payload.asker.in_terminal)
+        is_busy = not is_expected and self._input.person_is_busy()
+        self._has_presented = True
+        self._was_typing = is_busy and system.platform().idle_seconds() is not None
+        if self.context.preferences.settings.take_focus and not is_busy:
+            self._input.takes_focus()
+            self._show(with_focus=True)
+            system.take_focus(self)
+        else:
+            self._input.leaves_focus()
+            self._show(with_focus=False)
+            system.platform().raise_without_focus(self)
+
+    def _show(self, with_focus: bool) -> None:
         if self._minimised:
             # Wayland has no way to restore a window but to show it anew.
             self._minimised = False
             self.hide()
             self.setWindowState(Qt.WindowState.WindowNoState)
             self._input.appeared()
-        self._show_activates(takes_focus)
+        self._show_activates(with_focus)
         self.show()
-        if takes_focus and not self.isActiveWindow():
-            system.take_focus(self)
+
+    def _show_status(self) -> None:
+        view, status = self._view, self._input.status
+        if view is None:
+            return
+        view.host.dialog.set_keys_live(status is Status.LIVE)
+        tr = view.host.dialog.context.tr
+        reasons = {
+            Status.LOCKED: tr("Keys are locked."),
+            Status.UNREACHED: tr("You were typing.") if self._was_typing else "",
+        }
+        # A locked window that has the focus gets the key even where it cannot be grabbed.
+        key_works = self._summon_key.works_everywhere or self._input.has_focus
+        reason, hotkey = reasons.get(status), self._summon_key.hotkey if key_works else None
+        if (reason, hotkey) != view.advice:
+            view.advice = reason, hotkey
+            if view.reach_bar:
+                discard(view.reach_bar)
+            view.reach_bar = None if reason is None else ReachBar(view, tr, reason, hotkey)
+
+    def _remember_focus(self) -> None:
+        # A crash must not be a way out of the lock.
+        self.context.inbox.remember_focus(self._input.has_focus and self._input.status is not Status.LOCKED)
 
     def _minimise(self) -> None:
         self._minimised = True
@@ -229,6 +288,7 @@ class RequestWindow(QueueWindow):
             self._placer.let_go()
             self.hide()
             self._drop_view()
+            self._input.hidden()
             self._minimised = False
             self.setWindowState(Qt.WindowState.WindowNoState)
             self.set_topic("")

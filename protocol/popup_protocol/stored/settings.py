@@ -3,11 +3,12 @@
 import tomllib
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from popup_protocol import paths
 from popup_protocol.model import explain
 from popup_protocol.stored.files import write_whole
+from popup_protocol.stored.hotkey import normal_hotkey
 from popup_protocol.tools.arguments import AnyCase
 
 _WithoutRegion = BeforeValidator(
@@ -23,6 +24,7 @@ class Settings(BaseModel):
     language: Annotated[Literal["system", "en", "zh"], AnyCase, _WithoutRegion] = "system"
     text_size: int = Field(100, ge=80, le=200)
     take_focus: bool = True
+    summon_key: Annotated[str, AfterValidator(normal_hotkey)] = "Ctrl+Alt+J"
     stay_on_top: bool = True
     sound: bool = False
     motion: bool = True
@@ -83,6 +85,7 @@ _COMMENTS = {
     "theme": "dark, light or system",
     "language": "system, en or zh",
     "text_size": "percent, 80 to 200",
+    "summon_key": "brings the window to you; empty turns it off",
     "remind_minutes": "0 never reminds",
     "history_days": "0 keeps everything",
 }

@@ -35,6 +35,9 @@ class ChoicePage(QuestionPage):
         self._step = draft.step
         self._other_index = len(options)
         self._entering = True
+        # Whether the person has moved the cursor here, and whether Enter may take the option on which it began.
+        self._has_pointed = False
+        self._needs_pointing = False
         self._rows = Rows(len(options), self._make_card, card_height(bool(options[0].description)))
         self._rows.setAccessibleName(self.accessibleName())
         catch_all = self._question.catch_all
@@ -57,10 +60,10 @@ class ChoicePage(QuestionPage):
         return {
             **{str(index + 1): partial(self._pick, index) for index in range(min(9, self._other_index))},
             "0": self._type_other,
-            "Up": partial(self._move_to, self._focus - 1),
+            "Up": partial(self._point_at, self._focus - 1),
             "Down": self._move_down,
-            "Home": partial(self._move_to, 0),
-            "End": partial(self._move_to, self._other_index),
+            "Home": partial(self._point_at, 0),
+            "End": partial(self._point_at, self._other_index),
             "Space": partial(self._toggle, self._focus),
             "Enter": self._enter,
             "N": self.note.open,
@@ -79,6 +82,10 @@ class ChoicePage(QuestionPage):
             self._type_other()
         else:
             self._move_to(self._focus)
+
+    def insist_on_a_choice(self) -> None:
+        self._needs_pointing = True
+        self._has_pointed = False
 
     def tab_stops(self) -> list[QWidget]:
         return [self._card(self._focus), *filter(None, [self._other.field])]
@@ -128,8 +135,12 @@ class ChoicePage(QuestionPage):
         if self._preview:
             self._preview.show_option(index)
 
+    def _point_at(self, index: int) -> None:
+        self._has_pointed = True
+        self._move_to(index)
+
     def _move_down(self) -> None:
-        self._move_to(self._focus + 1)
+        self._point_at(self._focus + 1)
         self.take_focus()
 
     def _pick(self, index: int) -> None:
@@ -163,7 +174,9 @@ class ChoicePage(QuestionPage):
         if on_other and not several and not self._draft.filling(self._step).text.strip():
             self._type_other()
             return
-        if not several:
+        # A note is often an objection to every option, and the Enter that closes it is easily pressed twice.
+        in_doubt = self._needs_pointing or bool(self._draft.filling(self._step).note.strip())
+        if not several and (self._has_pointed or not in_doubt):
             self._draft.choose(self._focus)
         self._go_on()
 

@@ -197,6 +197,7 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
             self.responded.emit(self.draft.submission())
         else:
             self._go_to(unanswered, slides=False)
+            self._page.insist_on_a_choice()
             shake(self, self._shift_page)
 
     def _cancel(self) -> None:

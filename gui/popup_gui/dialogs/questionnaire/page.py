@@ -35,6 +35,9 @@ class Page(QWidget):
     def tab_stops(self) -> list[QWidget]:
         raise NotImplementedError
 
+    def insist_on_a_choice(self) -> None:
+        """An Enter that could not submit led here, so one more Enter must not pick an answer."""
+
     def is_typing_in(self, field: Field | None) -> bool:
         return field is not None and self.window().focusWidget() is field.editor
 

@@ -1,0 +1,90 @@
+"""What the GUI asks of a platform. The answers here suit Qt's plugins that have no desktop, such as offscreen."""
+
+import math
+import warnings
+from collections.abc import Callable, Mapping
+
+from PySide6.QtCore import QRect
+from PySide6.QtGui import QInputEvent, QKeyEvent
+from PySide6.QtWidgets import QApplication, QWidget
+
+from popup_protocol.stored.hotkey import Hotkey
+
+# Gives a grabbed key back to other programs.
+Release = Callable[[], None]
+
+# PC scan code → what a US keyboard has there. Linux numbers these keys in the same way.
+PC_POSITIONS = {
+    first + offset: character
+    for first, row in ((2, "1234567890"), (16, "QWERTYUIOP[]"), (30, "ASDFGHJKL"), (44, "ZXCVBNM,"))
+    for offset, character in enumerate(row)
+}
+# X11 and Wayland both add 8 to Linux's numbers.
+XKB_POSITIONS = {code + 8: character for code, character in PC_POSITIONS.items()}
+
+# An event that seems older than this was stamped by some other clock.
+_OLDEST_EVENT_MS = 3_600_000
+
+
+def native_id(window: QWidget) -> int:
+    window.createWinId()
+    # A change of flags can make Qt replace the native window, and the widget's own `winId` then names the old one.
+    return int(window.windowHandle().winId())
+
+
+class Platform:
+    can_place_windows = True
+    # Whether a grabbed key also works while another program has the focus.
+    has_global_keys = True
+    # How long after drawing a new window the desktop may still focus it, although it was asked not to.
+    forced_focus_seconds = 0.0
+    key_positions: Mapping[int, str] = XKB_POSITIONS
+
+    def idle_seconds(self) -> float | None:
+        """The time since the last input to any program. None if the system will not tell."""
+        return math.inf
+
+    def any_key_down(self) -> bool | None:
+        """Whether a key is held, wherever it went down. None if the system will not tell."""
+        return None
+
+    def event_clock_ms(self) -> int | None:
+        """The present, on the clock that stamps input events."""
+        return None
+
+    def event_age(self, event: QInputEvent) -> float:
+        """The seconds between the making of an event and now."""
+        # Input methods and on-screen keyboards make events without a time.
+        if not event.timestamp() or (now := self.event_clock_ms()) is None:
+            return 0
+        age = (now - event.timestamp()) % 2**32  # Most of these clocks wrap after 49 days.
+        return age / 1000 if age < _OLDEST_EVENT_MS else 0
+
+    def key_code(self, event: QKeyEvent) -> int:
+        """Names the physical key, whatever the layout and the modifiers. It is what `key_positions` is indexed by."""
+        return event.nativeScanCode()
+
+    def grab_key(self, hotkey: Hotkey, on_press: Callable[[], object]) -> Release | None:
+        """None if the system allows no grab, or another program has the key."""
+        return None
+
+    def raise_without_focus(self, window: QWidget) -> None:
+        window.raise_()
+
+    def take_focus(self, window: QWidget) -> None:
+        """Bring the window to the current workspace, and give it the focus."""
+        self._activate(window)
+        if window.windowHandle().isActive() and not window.isActiveWindow():
+            # The window was hidden and shown again before Qt heard that the focus had left. No event will follow.
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                QApplication.setActiveWindow(window)
+
+    def has_compositor(self) -> bool:
+        return True
+
+    def blur_behind(self, window: QWidget, area: QRect) -> None:
+        """Blur what shows through the window, where that is cheap."""
+
+    def _activate(self, window: QWidget) -> None:
+        window.raise_()
+        window.activateWindow()

@@ -1,0 +1,118 @@
+"""macOS. None of these calls needs the Accessibility permission."""
+
+import ctypes
+import time
+from collections.abc import Callable
+from ctypes import byref, c_bool, c_double, c_int32, c_uint16, c_uint32, c_ulong, c_void_p
+from typing import Any
+
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QWidget
+
+from popup_gui.system.base import Platform, Release, native_id
+from popup_protocol.stored.hotkey import Hotkey
+
+# The kVK_ constants of HIToolbox's Events.h name positions. A space stands for a key that has no shortcut.
+_POSITIONS = {code: key for code, key in enumerate("ASDFHGZXCV BQWERYT123465 97 80]OU[IP LJ K  , NM") if key != " "}
+_FUNCTION_KEYS = (122, 120, 99, 118, 96, 97, 98, 100, 101, 109, 103, 111)
+_KEY_CODES = {
+    **{key: code for code, key in _POSITIONS.items()},
+    **{f"F{number}": code for number, code in enumerate(_FUNCTION_KEYS, 1)},
+    "Space": 49,
+}
+# Caps Lock reads as held for as long as it is on.
+_CAPS_LOCK = 57
+_MODIFIER_FLAGS = {"Meta": 1 << 8, "Shift": 1 << 9, "Alt": 1 << 11, "Ctrl": 1 << 12}
+_COMBINED_SESSION_STATE = 0
+_ANY_INPUT_EVENT = 0xFFFFFFFF
+_HOT_KEY_PRESSED = 5
+_CAN_JOIN_ALL_SPACES, _MOVE_TO_ACTIVE_SPACE = 1, 2
+
+_EventHandler = ctypes.CFUNCTYPE(c_int32, c_void_p, c_void_p, c_void_p)
+
+
+class _EventTypeSpec(ctypes.Structure):
+    _fields_ = (("event_class", c_uint32), ("kind", c_uint32))
+
+
+class _EventHotKeyID(ctypes.Structure):
+    _fields_ = (("signature", c_uint32), ("number", c_uint32))
+
+
+def _framework(name: str) -> ctypes.CDLL:
+    return ctypes.CDLL(f"/System/Library/Frameworks/{name}.framework/{name}")
+
+
+class MacOS(Platform):
+    key_positions = _POSITIONS
+
+    def __init__(self) -> None:
+        self._graphics = graphics = _framework("CoreGraphics")
+        graphics.CGEventSourceSecondsSinceLastEventType.argtypes = c_int32, c_uint32
+        graphics.CGEventSourceSecondsSinceLastEventType.restype = c_double
+        graphics.CGEventSourceKeyState.argtypes = c_int32, c_uint16
+        graphics.CGEventSourceKeyState.restype = c_bool
+        self._objc = ctypes.CDLL("/usr/lib/libobjc.A.dylib")
+        self._objc.sel_registerName.restype = c_void_p
+        self._objc.objc_getClass.restype = c_void_p
+
+    def idle_seconds(self) -> float:
+        return float(self._graphics.CGEventSourceSecondsSinceLastEventType(_COMBINED_SESSION_STATE, _ANY_INPUT_EVENT))
+
+    def any_key_down(self) -> bool:
+        is_down = self._graphics.CGEventSourceKeyState
+        return any(is_down(_COMBINED_SESSION_STATE, code) for code in range(128) if code != _CAPS_LOCK)
+
+    def event_clock_ms(self) -> int:
+        # NSEvent's timestamp and Python's monotonic clock both count the time awake since the system started.
+        return int(time.monotonic() * 1000)
+
+    def key_code(self, event: QKeyEvent) -> int:
+        return event.nativeVirtualKey()
+
+    def grab_key(self, hotkey: Hotkey, on_press: Callable[[], object]) -> Release | None:
+        carbon = _framework("Carbon")
+        carbon.GetApplicationEventTarget.restype = c_void_p
+        target, key, handler = c_void_p(carbon.GetApplicationEventTarget()), c_void_p(), c_void_p()
+        flags = sum(_MODIFIER_FLAGS[name] for name in hotkey.modifiers)
+        identity = _EventHotKeyID(int.from_bytes(b"pmcp"), 1)
+        if carbon.RegisterEventHotKey(_KEY_CODES[hotkey.key], flags, identity, target, 0, byref(key)):
+            return None
+
+        def pressed(*_: object) -> int:
+            on_press()
+            return 0
+
+        # Carbon keeps only the callback's address, so the object must be kept alive here.
+        self._hotkey_callback = _EventHandler(pressed)
+        events = _EventTypeSpec(int.from_bytes(b"keyb"), _HOT_KEY_PRESSED)
+        carbon.InstallEventHandler(target, self._hotkey_callback, c_ulong(1), byref(events), None, byref(handler))
+
+        def release() -> None:
+            carbon.UnregisterEventHotKey(key)
+            carbon.RemoveEventHandler(handler)
+
+        return release
+
+    def raise_without_focus(self, window: QWidget) -> None:
+        # Qt's raise would also activate the application.
+        self._send(self._native_window(window), b"orderFrontRegardless")
+
+    def _activate(self, window: QWidget) -> None:
+        native = self._native_window(window)
+        # AppKit raises an exception if both behaviours are set.
+        behaviour = self._send(native, b"collectionBehavior") & ~_CAN_JOIN_ALL_SPACES | _MOVE_TO_ACTIVE_SPACE
+        self._send(native, b"setCollectionBehavior:", c_ulong(behaviour))
+        application = self._send(self._objc.objc_getClass(b"NSApplication"), b"sharedApplication")
+        self._send(application, b"activateIgnoringOtherApps:", c_bool(True))
+        super()._activate(window)
+
+    def _native_window(self, window: QWidget) -> int:
+        # Qt's window id is the NSView.
+        return self._send(native_id(window), b"window")
+
+    def _send(self, receiver: int, selector: bytes, *arguments: Any) -> int:
+        # On Apple silicon objc_msgSend must be called with the method's exact signature.
+        signature = ctypes.CFUNCTYPE(c_ulong, c_void_p, c_void_p, *map(type, arguments))
+        send = signature(("objc_msgSend", self._objc))
+        return int(send(receiver, self._objc.sel_registerName(selector), *arguments))

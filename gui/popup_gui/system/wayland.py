@@ -1,0 +1,19 @@
+"""Native Wayland, which tells a program nothing about input to others, and lets it grab no key."""
+
+import time
+
+from popup_gui.system.base import Platform
+
+
+class Wayland(Platform):
+    can_place_windows = False
+    has_global_keys = False
+    # The compositor decides who has the focus, and most give it to every new window.
+    forced_focus_seconds = 0.5
+
+    def idle_seconds(self) -> None:
+        return None
+
+    def event_clock_ms(self) -> int:
+        # The protocol names no clock, but compositors pass on the kernel's monotonic time.
+        return int(time.monotonic() * 1000)

@@ -1,0 +1,96 @@
+"""Windows."""
+
+import ctypes
+import sys
+from collections.abc import Callable
+from ctypes import wintypes
+from typing import Any
+
+from PySide6.QtCore import QAbstractNativeEventFilter, QCoreApplication
+from PySide6.QtWidgets import QWidget
+
+from popup_gui.system.base import PC_POSITIONS, Platform, Release, native_id
+from popup_protocol.stored.hotkey import Hotkey
+
+assert sys.platform == "win32"
+
+_user32, _kernel32 = ctypes.WinDLL("user32"), ctypes.WinDLL("kernel32")
+_user32.GetForegroundWindow.restype = wintypes.HWND
+_kernel32.GetTickCount.restype = wintypes.DWORD
+
+_WM_HOTKEY = 0x0312
+_HOTKEY_ID = 1
+_MOD_NOREPEAT = 0x4000
+_DWMWA_CLOAKED = 14
+_MODIFIER_FLAGS = {"Alt": 1, "Ctrl": 2, "Shift": 4, "Meta": 8}
+# The virtual key of a letter or a digit is its ASCII code.
+_VIRTUAL_KEYS = {"Space": 0x20, **{f"F{number}": 0x6F + number for number in range(1, 13)}}
+# Without the mouse buttons, and without the input methods' mode keys, which can read as held while their mode is on.
+_KEYBOARD_KEYS = (*range(0x08, 0x15), 0x1B, *range(0x20, 0xE3))
+
+
+class _LastInputInfo(ctypes.Structure):
+    _fields_ = (("size", wintypes.UINT), ("time", wintypes.DWORD))
+
+
+class Windows(Platform):
+    key_positions = PC_POSITIONS
+
+    def idle_seconds(self) -> float | None:
+        last = _LastInputInfo(size=ctypes.sizeof(_LastInputInfo))
+        if not _user32.GetLastInputInfo(ctypes.byref(last)):
+            return None
+        # The last input's time may lie a little ahead of the tick count, which wraps after 49 days.
+        return max(0, ctypes.c_int32(self.event_clock_ms() - last.time).value) / 1000
+
+    def any_key_down(self) -> bool:
+        return any(_user32.GetAsyncKeyState(key) & 0x8000 for key in _KEYBOARD_KEYS)
+
+    def event_clock_ms(self) -> int:
+        return int(_kernel32.GetTickCount())
+
+    def grab_key(self, hotkey: Hotkey, on_press: Callable[[], object]) -> Release | None:
+        flags = sum(_MODIFIER_FLAGS[name] for name in hotkey.modifiers) | _MOD_NOREPEAT
+        if not _user32.RegisterHotKey(None, _HOTKEY_ID, flags, _VIRTUAL_KEYS.get(hotkey.key) or ord(hotkey.key)):
+            return None
+        application, listener = QCoreApplication.instance(), _HotkeyListener(on_press)
+        assert application
+        application.installNativeEventFilter(listener)
+
+        def release() -> None:
+            application.removeNativeEventFilter(listener)
+            _user32.UnregisterHotKey(None, _HOTKEY_ID)
+
+        return release
+
+    def _activate(self, window: QWidget) -> None:
+        if _is_on_another_desktop(window):
+            # A window that is shown anew appears on the current virtual desktop.
+            window.hide()
+            window.show()
+        # Only the thread that has the input may hand on the focus, so this one shares its input for a moment.
+        ours = _kernel32.GetCurrentThreadId()
+        theirs = _user32.GetWindowThreadProcessId(wintypes.HWND(_user32.GetForegroundWindow()), None)
+        attached = theirs != ours and _user32.AttachThreadInput(ours, theirs, True)
+        super()._activate(window)
+        if attached:
+            _user32.AttachThreadInput(ours, theirs, False)
+
+
+def _is_on_another_desktop(window: QWidget) -> bool:
+    cloaked, handle = wintypes.DWORD(), wintypes.HWND(native_id(window))
+    ctypes.WinDLL("dwmapi").DwmGetWindowAttribute(handle, _DWMWA_CLOAKED, ctypes.byref(cloaked), ctypes.sizeof(cloaked))
+    return bool(cloaked.value)
+
+
+class _HotkeyListener(QAbstractNativeEventFilter):
+    def __init__(self, on_press: Callable[[], object]) -> None:
+        super().__init__()
+        self._on_press = on_press
+
+    def nativeEventFilter(self, event_type: Any, message: Any) -> bool:
+        native = wintypes.MSG.from_address(int(message))
+        if native.message != _WM_HOTKEY or native.wParam != _HOTKEY_ID:
+            return False
+        self._on_press()
+        return True

@@ -1,0 +1,168 @@
+"""X11, and X11 programs on a Wayland desktop."""
+
+import ctypes
+import os
+import struct
+from collections.abc import Callable
+from functools import cache, cached_property
+from typing import Any
+
+from PySide6.QtCore import QRect, QSocketNotifier
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QWidget
+
+from popup_gui.system.base import XKB_POSITIONS, Platform, Release, native_id
+from popup_gui.system.xcb import HEADER_BYTES, Connection, number_in
+from popup_protocol.stored.hotkey import Hotkey
+
+_KEY_PRESS, _CLIENT_MESSAGE, _MAPPING_NOTIFY = 2, 33, 34
+_CARDINAL = 6
+_TO_WINDOW_MANAGER = 3 << 19  # SubstructureNotify and SubstructureRedirect.
+# Window managers obey a pager, where they would refuse the focus to an application.
+_FROM_PAGER = 2
+_MODIFIER_MASKS = {"Shift": 1, "Ctrl": 4, "Alt": 8, "Meta": 64}
+# A grab matches its modifiers exactly, so it is repeated with Caps Lock, Num Lock and both.
+_LOCK_MASKS = (0, 2, 16, 18)
+_KEYSYMS = {"Space": 0x20, **{f"F{number}": 0xFFBD + number for number in range(1, 13)}}
+
+
+def _native_application() -> Any:
+    application: Any = QGuiApplication.instance()
+    return application.nativeInterface()
+
+
+@cache
+def _qt_connection() -> Connection:
+    """Requests on Qt's own connection stay in order with Qt's."""
+    return Connection(_native_application().connection())
+
+
+def is_xwayland() -> bool:
+    # Xwayland has announced itself as an extension only since version 23.1.
+    return bool(os.environ.get("WAYLAND_DISPLAY")) or _qt_connection().has_extension(b"XWAYLAND")
+
+
+class X11(Platform):
+    def __init__(self) -> None:
+        self._server = _qt_connection()
+        xlib, display = ctypes.CDLL("libX11.so.6"), ctypes.c_void_p(_native_application().display())
+        self._screen: int = xlib.XDefaultScreen(display)
+        self._root: int = xlib.XDefaultRootWindow(display)
+
+    def idle_seconds(self) -> float | None:
+        milliseconds = self._read_counter(b"IDLETIME")
+        return None if milliseconds is None else milliseconds / 1000
+
+    def any_key_down(self) -> bool:
+        return any(self._server.ask("query_keymap")[8:])
+
+    def event_clock_ms(self) -> int | None:
+        return self._read_counter(b"SERVERTIME")
+
+    def grab_key(self, hotkey: Hotkey, on_press: Callable[[], object]) -> Release | None:
+        grab = _Grab(self._root, hotkey, on_press)
+        if grab.follow_layout():
+            return grab.release
+        grab.release()
+        return None
+
+    def has_compositor(self) -> bool:
+        selection = self._server.atom(b"_NET_WM_CM_S%d" % self._screen)
+        return bool(number_in(self._server.ask("get_selection_owner", selection)))
+
+    def blur_behind(self, window: QWidget, area: QRect) -> None:
+        # Only KWin offers it for the price of a window property.
+        scale = window.devicePixelRatioF()
+        region = [round(number * scale) for number in (area.x(), area.y(), area.width(), area.height())]
+        name = self._server.atom(b"_KDE_NET_WM_BLUR_BEHIND_REGION")
+        self._server.send("change_property", 0, native_id(window), name, _CARDINAL, 32, 4, struct.pack("=4i", *region))
+
+    def _activate(self, window: QWidget) -> None:
+        # The move comes first, or the window manager would take the person to the window's workspace.
+        current = self._server.atom(b"_NET_CURRENT_DESKTOP")
+        reply = self._server.ask("get_property", 0, self._root, current, _CARDINAL, 0, 1)
+        if len(reply) > HEADER_BYTES:
+            self._tell_window_manager(window, b"_NET_WM_DESKTOP", number_in(reply, HEADER_BYTES), _FROM_PAGER)
+        super()._activate(window)
+        self._tell_window_manager(window, b"_NET_ACTIVE_WINDOW", _FROM_PAGER, 0)
+
+    def _tell_window_manager(self, window: QWidget, name: bytes, first: int, second: int) -> None:
+        fields = _CLIENT_MESSAGE, 32, native_id(window), self._server.atom(name), first, second
+        self._server.send("send_event", 0, self._root, _TO_WINDOW_MANAGER, struct.pack("=BB2x4I12x", *fields))
+
+    def _read_counter(self, name: bytes) -> int | None:
+        if name not in self._counters:
+            return None
+        reply = self._server.ask("sync_query_counter", self._counters[name])
+        return number_in(reply, 8) << 32 | number_in(reply, 12)
+
+    @cached_property
+    def _counters(self) -> dict[bytes, int]:
+        """The SYNC extension's counters by name."""
+        if not self._server.has_extension(b"SYNC"):
+            return {}
+        self._server.ask("sync_initialize", 3, 1)
+        reply = self._server.ask("sync_list_system_counters")
+        counters, offset = {}, HEADER_BYTES
+        for _ in range(number_in(reply)):
+            counter, length = struct.unpack_from("=I8xH", reply, offset)
+            counters[reply[offset + 14 : offset + 14 + length]] = counter
+            offset += (14 + length + 3) // 4 * 4
+        return counters
+
+
+class Xwayland(X11):
+    """The X server sees only the input that goes to X11 programs, so its idle time and its grabs miss the rest."""
+
+    has_global_keys = False
+    forced_focus_seconds = 0.5
+
+    def idle_seconds(self) -> None:
+        return None
+
+
+class _Grab:
+    """A grabbed key. It has a connection of its own, so that Qt's events need not pass through Python."""
+
+    def __init__(self, root: int, hotkey: Hotkey, on_press: Callable[[], object]) -> None:
+        self._server = Connection()
+        self._root = root
+        self._hotkey = hotkey
+        self._on_press = on_press
+        self._keycode: int | None = None
+        self._notifier = QSocketNotifier(self._server.descriptor, QSocketNotifier.Type.Read)
+        self._notifier.activated.connect(self._read)
+
+    def follow_layout(self) -> bool:
+        """Grab the key that the layout has for it, or else the key in its US position. False if that failed."""
+        if self._server.is_broken:
+            return False
+        key = self._hotkey.key
+        position = next((code for code, character in XKB_POSITIONS.items() if character == key), None)
+        keycode = self._server.keycode_of(_KEYSYMS.get(key) or ord(key.lower())) or position
+        if keycode == self._keycode:
+            return keycode is not None
+        self._keycode = keycode
+        self._server.send("ungrab_key", 0, self._root, 0x8000)  # Any key, with any modifiers.
+        mask = sum(_MODIFIER_MASKS[name] for name in self._hotkey.modifiers)
+        return keycode is not None and all(
+            self._server.succeeds("grab_key", 0, self._root, mask | locks, keycode, 1, 1) for locks in _LOCK_MASKS
+        )
+
+    def release(self) -> None:
+        self._notifier.setEnabled(False)
+        self._notifier.activated.disconnect()
+        # Waiting for this lets the same key be grabbed again at once.
+        self._server.succeeds("ungrab_key", 0, self._root, 0x8000)
+        self._server.close()
+
+    def _read(self) -> None:
+        pressed = False
+        while event := self._server.next_event():
+            pressed |= event[0] == _KEY_PRESS
+            if event[0] == _MAPPING_NOTIFY:
+                self.follow_layout()
+        self._notifier.setEnabled(not self._server.is_broken)
+        # This comes last, because it may release the grab.
+        if pressed:
+            self._on_press()

@@ -1,0 +1,52 @@
+"""How widgets and other windows tell a guarded window that the wait must start again."""
+
+from functools import cache
+
+from PySide6.QtCore import QEvent, QObject, QRect, Qt, Signal
+from PySide6.QtGui import QRegion
+from PySide6.QtWidgets import QWidget
+
+_GEOMETRY_EVENTS = (QEvent.Type.Show, QEvent.Type.Hide, QEvent.Type.Move, QEvent.Type.Resize)
+
+
+class GuardNews(QObject):
+    # A window of ours, and the part of the screen that it no longer covers.
+    uncovered = Signal(QWidget, QRegion)
+    consent_offered = Signal(QWidget)
+
+
+@cache
+def news() -> GuardNews:
+    return GuardNews()
+
+
+def offer_consent(widget: QWidget) -> None:
+    """Call when a control that gives consent appears by itself within a request that is already on screen.
+
+    Clicks and shortcuts then wait as they do for a new request. Typing in a text field goes on.
+    """
+    news().consent_offered.emit(widget)
+
+
+def report_uncovering(window: QWidget) -> None:
+    """Call once for each top-level window or menu that can lie over a guarded window."""
+    window.installEventFilter(_Cover(window))
+
+
+def is_menu(window: QWidget) -> bool:
+    return window.windowType() == Qt.WindowType.Popup
+
+
+class _Cover(QObject):
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self._covered = QRect()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in _GEOMETRY_EVENTS and isinstance(watched, QWidget):
+            before = self._covered
+            is_shown = watched.isVisible() and event.type() != QEvent.Type.Hide
+            self._covered = watched.geometry() if is_shown else QRect()
+            if not (freed := QRegion(before).subtracted(QRegion(self._covered))).isEmpty():
+                news().uncovered.emit(watched, freed)
+        return False
