@@ -2,15 +2,17 @@
 
 import json
 import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import pytest
 
-from tests.harness.memory import QUESTION
+from tests.harness import real_hosts
+from tests.harness.models import Call, ScriptedModel
+from tests.harness.real_hosts import MODULES
+from tests.harness.waiting import until
 
-MODULES = Path(__file__).parents[2] / ".tools/hosts/node_modules"
+# Gemini CLI checks arguments against the published schema, in which an option is an object.
+OPTIONS = [{"label": "PostgreSQL"}, {"label": "SQLite"}]
+QUESTION = {"topic": "Storage", "questions": [{"question": "Database?", "options": OPTIONS}]}
 ANSWERS = {"answers": ["Database? → SQLite"]}
 TYPESCRIPT_CLIENT = """
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
@@ -68,74 +70,33 @@ def test_codex(machine):
     assert '"host":"Codex"' in machine.read("data/history.jsonl")
 
 
-class ScriptedModel(BaseHTTPRequestHandler):
-    """Calls the tool, and then says whatever the tool returned."""
-
-    def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        blocks = [
-            block
-            for message in request["messages"]
-            if isinstance(message["content"], list)
-            for block in message["content"]
-        ]
-        results = [block["content"] for block in blocks if block["type"] == "tool_result"]
-        tools = [tool["name"] for tool in request.get("tools", ()) if tool["name"].endswith("ask-user-question")]
-        calls = tools and not results
-        block = (
-            {"type": "tool_use", "id": "call", "name": tools[0], "input": {}} if calls else {"type": "text", "text": ""}
-        )
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(QUESTION)}
-        usage = {"input_tokens": 1, "output_tokens": 1}
-        events = {
-            "message_start": {"message": {"id": "m", "role": "assistant", "model": "m", "content": [], "usage": usage}},
-            "content_block_start": {"index": 0, "content_block": block},
-            "content_block_delta": {
-                "index": 0,
-                "delta": delta if calls else {"type": "text_delta", "text": str(results)},
-            },
-            "content_block_stop": {"index": 0},
-            "message_delta": {"delta": {"stop_reason": "tool_use" if calls else "end_turn"}, "usage": usage},
-            "message_stop": {},
-        }
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.end_headers()
-        for name, event in events.items():
-            self.wfile.write(f"event: {name}\ndata: {json.dumps({'type': name, **event})}\n\n".encode())
-
-    def log_message(self, *_):
-        pass
+# The name for `install` → the name in the window, how to start it, and its arguments for one unattended turn.
+HOSTS = {
+    "claude-code": ("Claude Code", real_hosts.claude_code, ["-p", "Ask.", "--allowedTools", "mcp__popup-mcp"]),
+    "codex": ("Codex", real_hosts.codex, ["exec", "--skip-git-repo-check", "Ask."]),
+    "gemini": ("Gemini CLI", real_hosts.gemini, ["--yolo", "-p", "Ask."]),
+    "opencode": ("opencode", real_hosts.opencode, ["run", "Ask."]),
+    "copilot": ("Copilot CLI", real_hosts.copilot, ["-p", "Ask.", "--allow-all-tools"]),
+}
 
 
-@pytest.fixture
-def model():
-    with ThreadingHTTPServer(("127.0.0.1", 0), ScriptedModel) as server:
-        threading.Thread(target=server.serve_forever).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+def start_turn(machine, model, host):
+    _, command, arguments = HOSTS[host]
+    process = machine.start(*command(machine, model), *arguments, stdin=subprocess.DEVNULL)
+    until(lambda: machine.gui() or process.poll() is not None, "the host to call the tool", 90)
+    assert process.poll() is None, process.communicate()
+    return process
 
 
-def test_claude_code(machine, model):
-    install(machine, "claude-code")
-    scripted = {
-        "ANTHROPIC_BASE_URL": model,
-        "ANTHROPIC_API_KEY": "none",
-        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-    }
-    program = next(MODULES.glob("@anthropic-ai/claude-code-linux-*/claude"))
-    claude = machine.start(
-        program, "-p", "Ask.", "--allowedTools", "mcp__popup-mcp", environment=scripted, stdin=subprocess.DEVNULL
-    )
-    machine.answer("Storage", "2", "Return")
-    assert "Database? → SQLite" in claude.communicate(timeout=60)[0]
-    assert "ANTHROPIC_API_KEY" not in machine.gui().environ()
-    assert '"host":"Claude Code"' in machine.read("data/history.jsonl")
-
-
-def test_gemini_cli_shakes_hands(machine):
-    install(machine, "gemini")
-    listed = machine.run(MODULES / ".bin/gemini", "mcp", "list", environment={"GEMINI_CLI_TRUST_WORKSPACE": "true"})
-    assert [
-        line for line in (listed.stdout + listed.stderr).splitlines() if "popup-mcp" in line and "- Connected" in line
-    ]
+@pytest.mark.timeout(180)
+@pytest.mark.parametrize("host", HOSTS)
+def test_an_answer_reaches_the_model(machine, host):
+    install(machine, host)
+    with ScriptedModel(Call("ask-user-question", QUESTION)) as model:
+        process = start_turn(machine, model, host)
+        machine.answer("Storage", "2", "Return")
+        assert model.last_words in process.communicate(timeout=60)[0]
+    (result,) = model.results
+    assert "Database? → SQLite" in result.text
+    assert not [name for name in machine.gui().environ() if name.endswith("_KEY")]
+    assert f'"host":"{HOSTS[host][0]}"' in machine.read("data/history.jsonl")
