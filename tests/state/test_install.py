@@ -9,11 +9,13 @@ from hypothesis import strategies as st
 
 from popup_broker.cli import main
 from popup_broker.hosts import entry, jsonc
-from popup_broker.hosts.files import ConfigFile, path_of
+from popup_broker.hosts.editing import HostFile, Unusable
+from popup_broker.hosts.files import path_of
 from popup_broker.hosts.table import HOSTS
 
 CONFIGS = {host.name: host.configs[0] for host in HOSTS}
 JSON_FILES = [
+    "",
     "{}",
     '{"a":1}',
     '{"mcpServers": {}}',
@@ -24,6 +26,7 @@ JSON_FILES = [
     '{\n  "mcpServers": {\n    // none\n  }\n}',
 ]
 TOML_FILES = [
+    "",
     'model = "x"',
     '\ufeff# top\r\n[mcp_servers.a]\r\ncommand = "b" # why\r\n\r\n# about z\r\n[z]\r\nq = 1\r\n',
     'mcp_servers = { a = { command = "b" } }\n',
@@ -45,6 +48,10 @@ def existing(host, text):
     return path
 
 
+def entry_of(host):
+    return entry.find(HostFile(path_of(CONFIGS[host])), CONFIGS[host])
+
+
 def is_within(old, new):
     rest = iter(new)
     return all(character in rest for character in old)
@@ -53,7 +60,7 @@ def is_within(old, new):
 @pytest.mark.parametrize("host", CONFIGS)
 def test_every_host_gets_an_absolute_command_and_loses_it_again(host, home):
     assert main(["install", host]) == 0
-    assert Path(entry.command_of(ConfigFile(CONFIGS[host]).entry())[0]).is_absolute()
+    assert Path(entry.command_of(entry_of(host))[0]).is_absolute()
     assert main(["uninstall", host]) == 0
     assert [path for path in home.rglob("*") if path.is_file()] == []
 
@@ -70,7 +77,7 @@ def test_every_host_gets_an_absolute_command_and_loses_it_again(host, home):
 )
 def test_the_timeout_is_raised_as_far_as_it_goes_with_a_wait_to_match(host, field, timeout, wait):
     main(["install", host])
-    found = ConfigFile(CONFIGS[host]).entry()
+    found = entry_of(host)
     assert (found.get(field), found["args"]) == (timeout, ["--max-wait-seconds", wait])
 
 
@@ -81,7 +88,7 @@ def test_installing_only_adds_and_uninstalling_restores_every_byte(host, text):
     installed = path.read_bytes().decode()
     assert is_within(text.replace("null", "").replace(" ", ""), installed)
     assert installed.count("\n") == installed.count("\r\n") or "\r\n" not in text
-    assert path.with_name(f"{path.name}.popup-mcp.bak").read_bytes().decode() == text
+    assert list(path.parent.iterdir()) == [path]
     assert (main(["install"]), path.read_bytes().decode()) == (0, installed)
     assert (main(["uninstall"]), path.read_bytes().decode()) == (0, text)
 
@@ -102,7 +109,7 @@ def test_an_older_entry_is_mended_and_keeps_what_the_person_added():
     old = '{"command": "uv", "args": ["run", "popup-mcp", "--ui-lang=zh"], /* mine */ "trust": true, "env": {"A": "b"}}'
     path = existing("gemini", f'{{"mcpServers": {{"popup-mcp": {old}}}}}')
     main(["install"])
-    found = ConfigFile(CONFIGS["gemini"]).entry()
+    found = entry_of("gemini")
     assert (found["args"][:2], found["trust"], found["env"]["A"]) == (["--ui-lang", "zh"], True, "b")
     assert "/* mine */" in path.read_text()
 
@@ -149,6 +156,84 @@ def test_a_linked_file_stays_linked_with_its_permissions(home):
     assert (link.is_symlink(), real.stat().st_mode & 0o777, "popup-mcp" in real.read_text()) == (True, 0o640, True)
 
 
+@pytest.mark.parametrize(
+    ("host", "text"),
+    [
+        ("codex", '[mcp_servers.popup-mcp]\nurl = "u"\nbearer_token_env_var = "T"\nenabled = true\n'
+                  '[mcp_servers.popup-mcp.http_headers]\nA = "b"\n\n# z\n[z]\n'),
+        ("codex", 'mcp_servers = { popup-mcp = { url = "u", enabled = true, http_headers = { A = "b" } } }\n'),
+        ("codex", '[mcp_servers]\npopup-mcp.url = "u"\npopup-mcp.enabled = true\n'),
+        ("claude-code", '{"mcpServers": {"popup-mcp": {"type": "http", "url": "u", "headers": {}, "enabled": true}}}'),
+        ("gemini", '{"mcpServers": {"popup-mcp": {"httpUrl": "u", "type": "http", "enabled": true, "oauth": {}}}}'),
+        ("cline", '{"mcpServers": {"popup-mcp": {"enabled": true, "transport": {"type": "sse", "url": "u"}}}}'),
+        ("opencode", '{"mcp": {"popup-mcp": {"type": "remote", "url": "u", "url": "v", "enabled": true}}}'),
+        ("windsurf", '{"mcpServers": {"popup-mcp": {"serverUrl": "u", "enabled": true}}}'),
+    ],
+)  # fmt: skip
+def test_an_older_entrys_transport_is_replaced_whole(host, text):
+    main(["install", host])
+    fresh = entry_of(host)
+    existing(host, text)
+    assert (main(["install", host]), entry_of(host)) == (0, fresh | {"enabled": True})
+
+
+@pytest.mark.parametrize(
+    ("host", "section", "field", "program"),
+    [("cline", "mcpServers", "transport", "command"), ("zed", "context_servers", "command", "path")],
+)
+def test_a_nested_command_hands_over_its_flags_and_variables(host, section, field, program):
+    nested = {program: "old", "args": ["--ui-lang", "zh"], "env": {"A": "b"}}
+    existing(host, json.dumps({section: {"popup-mcp": {field: nested}}}))
+    main(["install", host])
+    found = entry_of(host)
+    assert (found["command"], found["args"][:2], found["env"]["A"]) == (entry.own_path(), ["--ui-lang", "zh"], "b")
+    assert "transport" not in found
+
+
+def test_a_hard_link_sees_both_edits(home):
+    path, other = existing("cursor", '{"a": 1}'), home / "dotfiles.json"
+    other.hardlink_to(path)
+    main(["install"])
+    assert ("popup-mcp" in other.read_text(), other.samefile(path)) == (True, True)
+    main(["uninstall"])
+    assert (other.read_text(), other.samefile(path)) == ('{"a": 1}', True)
+
+
+@pytest.mark.skipif(os.name == "nt" or os.geteuid() != 0, reason="needs root")
+def test_root_leaves_everything_with_the_owner_of_the_home_folder(home):
+    path = existing("cursor", "{}")
+    for owned in (home, path.parent, path):
+        os.chown(owned, 1234, 4321)
+    assert main(["install", "cursor", "zed"]) == 0
+    assert {(found.stat().st_uid, found.stat().st_gid) for found in home.rglob("*")} == {(1234, 4321)}
+
+
+def test_no_copy_of_another_servers_secret_is_kept(home):
+    path = existing("cursor", '{"mcpServers": {"other": {"env": {"KEY": "hunter2"}}}}')
+    main(["install"])
+    assert [found for found in home.rglob("*") if found.is_file() and "hunter2" in found.read_text()] == [path]
+
+
+def test_a_change_that_the_host_makes_meanwhile_is_not_overwritten():
+    file = HostFile(existing("cursor", "{}"))
+    file.put(["ours"], 1)
+    file.path.write_text('{"theirs": 1}')
+    with pytest.raises(Unusable, match="another program"):
+        file.save()
+    assert file.path.read_text() == '{"theirs": 1}'
+
+
+def test_edits_made_on_different_days_are_undone_together():
+    text = '{"hooks": {"Stop": [ {"a": 1} /* mine */ ]}}'
+    path = existing("gemini", text)
+    main(["install"])
+    file = HostFile(path)
+    file.put(["hooks", "Stop", 1], {"b": 2})
+    file.save()
+    assert HostFile(path).get(["hooks", "Stop"]) == [{"a": 1}, {"b": 2}]
+    assert (main(["uninstall"]), path.read_text()) == (0, text)
+
+
 def test_with_no_host_or_an_unknown_one_it_lists_the_names(capsys):
     assert (main(["install"]), main(["install", "emacs"])) == (1, 2)
     assert capsys.readouterr().err.count("claude-code, codex") == 2
@@ -166,3 +251,13 @@ def test_putting_and_removing_change_one_member_of_any_json(document, value, ind
     assert json.loads(added) == document | {"new": value}
     for name in json.loads(added):
         assert json.loads(jsonc.remove(added, [name])) == {k: v for k, v in json.loads(added).items() if k != name}
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=60)
+@given(st.lists(values, max_size=3), values, st.sampled_from([None, 2]))
+def test_appending_and_removing_change_one_item_of_any_array(items, value, indent):
+    added = jsonc.put(json.dumps({"a": items}, indent=indent), ["a", len(items)], value)
+    items = [*items, value]
+    assert json.loads(added) == {"a": items}
+    for place in range(len(items)):
+        assert json.loads(jsonc.remove(added, ["a", place])) == {"a": items[:place] + items[place + 1 :]}

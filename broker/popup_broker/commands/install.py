@@ -3,52 +3,108 @@
 import argparse
 import difflib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
-from popup_broker.hosts.files import ConfigFile, Unusable, configs_present, path_of
+from popup_broker.hosts import entry, undo_records
+from popup_broker.hosts.editing import HostFile, Unusable
+from popup_broker.hosts.files import configs_of, paths_of, released_path_of
 from popup_broker.hosts.table import HOSTS, Config, Host
+
+_NAMES = ", ".join(host.name for host in HOSTS)
+
+
+class Change(NamedTuple):
+    """One edit of one file. Each is made or refused on its own."""
+
+    title: str
+    path: Path
+    edit: Callable[[HostFile], None]
 
 
 def install(flags: argparse.Namespace) -> int:
-    return _edit_all(flags, ConfigFile.with_entry, "installed", "already installed")
+    if (hosts := _hosts_named(flags.hosts)) is None:
+        return 2
+    changes = [
+        Change(host.title, path, partial(entry.add, config=config))
+        for host, config in configs_of(hosts, even_if_absent=bool(flags.hosts))
+        for path in _files_with_entry(config)
+    ]
+    return _apply(changes, flags.dry_run, "installed", "already installed") if changes else _found_no_host(1)
 
 
 def uninstall(flags: argparse.Namespace) -> int:
-    return _edit_all(flags, ConfigFile.without_entry, "removed", "not installed")
-
-
-def _edit_all(flags: argparse.Namespace, edit: Callable[[ConfigFile], str], done: str, unchanged: str) -> int:
-    by_name = {host.name: host for host in HOSTS}
-    if unknown := [name for name in flags.hosts if name.lower() not in by_name]:
-        print(f"popup-mcp: no host is called {unknown[0]!r}. Choose from: {', '.join(by_name)}.", file=sys.stderr)
+    if (hosts := _hosts_named(flags.hosts)) is None:
         return 2
-    named = [by_name[name] for name in dict.fromkeys(map(str.lower, flags.hosts))]
-    targets: list[tuple[Host, Config]] = [
-        (host, config) for host in named or HOSTS for config in configs_present(host) or host.configs[: bool(named)]
+    files = [
+        (host, config, path)
+        for host, config in configs_of(hosts, even_if_absent=bool(flags.hosts))
+        for path in _files_with_entry(config)
     ]
-    if not targets:
-        print(f"popup-mcp: found no host here. Name one: {', '.join(by_name)}.", file=sys.stderr)
-        return 1 if edit is ConfigFile.with_entry else 0
+    changes = [
+        Change(host.title, path, partial(entry.remove, config=config))
+        for host, config, path in [*files, *_misplaced_entries(hosts)]
+    ]
+    return _apply(changes, flags.dry_run, "removed", "not installed") if changes else _found_no_host(0)
+
+
+def _hosts_named(names: Sequence[str]) -> Sequence[Host] | None:
+    by_name = {name: host for host in HOSTS for name in (host.name, *host.aliases)}
+    if unknown := [name for name in names if name.lower() not in by_name]:
+        print(f"popup-mcp: no host is called {unknown[0]!r}. Choose from: {_NAMES}.", file=sys.stderr)
+        return None
+    return [by_name[name.lower()] for name in names] or HOSTS
+
+
+def _found_no_host(exit_code: int) -> int:
+    print(f"popup-mcp: found no host here. Name one: {_NAMES}.", file=sys.stderr)
+    return exit_code
+
+
+def _files_with_entry(config: Config) -> list[Path]:
+    """Of the files that a host merges, each that has an entry already. With none, the one that is read last."""
+    paths = paths_of(config)
+    return paths if len(paths) == 1 else [path for path in paths if _may_have_entry(path, config)] or paths[-1:]
+
+
+def _may_have_entry(path: Path, config: Config) -> bool:
+    with suppress(Unusable):
+        return entry.find(HostFile(path), config) is not None
+    # Editing the file will report what is wrong with it.
+    return True
+
+
+def _misplaced_entries(hosts: Sequence[Host]) -> Iterator[tuple[Host, Config, Path]]:
+    """Entries that release 0.1.0 wrote where the host does not look. A file with a record was meant, and is left."""
+    files = {released_path_of(config): (host, config) for host in reversed(hosts) for config in host.configs}
+    for path, (host, config) in files.items():
+        if path and not undo_records.load(path):
+            with suppress(Unusable):
+                if entry.find(HostFile(path), config) is not None:
+                    yield host, config, path
+
+
+def _apply(changes: Sequence[Change], dry_run: bool, done: str, unchanged: str) -> int:
     changed = failed = False
-    for host, config in targets:
+    for title, path, edit in changes:
         try:
-            file = ConfigFile(config)
-            if (text := edit(file)) == file.text:
-                print(f"{host.title}: {unchanged} ({file.path})")
-            elif flags.dry_run:
-                print(*_diff(file, text), sep="\n")
-            else:
-                file.write(text)
-                changed = True
-                print(f"{host.title}: {done} ({file.path})")
+            edit(file := HostFile(path))
+            if not dry_run:
+                file.save()
         except (Unusable, OSError) as error:
-            print(f"popup-mcp: {path_of(config)} was left as it is: {error}.", file=sys.stderr)
+            print(f"popup-mcp: {path} was left as it is: {error}.", file=sys.stderr)
             failed = True
-    if changed:
+            continue
+        changed |= file.changed
+        print(_diff(file) if dry_run and file.changed else f"{title}: {done if file.changed else unchanged} ({path})")
+    if changed and not dry_run:
         print("Restart any of these hosts that is running.")
     return int(failed)
 
 
-def _diff(file: ConfigFile, text: str) -> list[str]:
-    name = str(file.path)
-    return list(difflib.unified_diff(file.text.splitlines(), text.splitlines(), name, name, lineterm=""))
+def _diff(file: HostFile) -> str:
+    before, after = ((text or "").splitlines() for text in (file.saved_text, file.text))
+    return "\n".join(difflib.unified_diff(before, after, str(file.path), str(file.path), lineterm=""))

@@ -1,168 +1,99 @@
-"""Finding hosts' configuration files, and changing them without harm."""
+"""Where each host keeps its configuration on this system.
+
+The hosts' own rules are spelled out here. platformdirs would not do: on macOS it follows XDG_CONFIG_HOME, which these
+hosts ignore, and on Windows it ignores APPDATA, which they follow.
+"""
 
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-import platformdirs
-
-from popup_broker.hosts import entry, jsonc, toml_text
 from popup_broker.hosts.table import Config, Host
-from popup_protocol.stored.files import replacing
-
-_BOM = "\ufeff"
 
 
-class Unusable(Exception):
-    """The file cannot be understood, and so must not be touched."""
-
-
-def path_of(config: Config) -> Path:
-    home, (base, _, rest) = Path.home(), config.path.partition("/")
-    apps = platformdirs.user_config_path(roaming=True)
-    xdg = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config")
-    folders = {
+def locate(template: str) -> Path:
+    """The path that a template such as "codex/config.toml" stands for. Its first part names a place below."""
+    home, (place, _, rest) = Path.home(), template.partition("/")
+    xdg = _variable("XDG_CONFIG_HOME") or home / ".config"
+    if sys.platform == "win32":
+        apps = dot_config = _variable("APPDATA") or home / "AppData/Roaming"
+    elif sys.platform == "darwin":
+        apps, dot_config = home / "Library/Application Support", home / ".config"
+    else:
+        apps = dot_config = xdg
+    cline_data = _variable("CLINE_DATA_DIR") or (_variable("CLINE_DIR") or home / ".cline") / "data"
+    places = {
         "home": home,
         "apps": apps,
         "xdg": xdg,
-        "claude": Path(os.environ.get("CLAUDE_CONFIG_DIR") or home),
-        "codex": Path(os.environ.get("CODEX_HOME") or home / ".codex"),
-        "zed": apps / "Zed" if sys.platform == "win32" else xdg / "zed",
+        "flatpak": home / ".var/app",
+        "claude": _variable("CLAUDE_CONFIG_DIR") or home,
+        "claude-desktop": _claude_desktop_package() or apps / "Claude",
+        "cline-settings": _variable("CLINE_MCP_SETTINGS_PATH") or cline_data / "settings/cline_mcp_settings.json",
+        "codex": _variable("CODEX_HOME") or home / ".codex",
+        "copilot": _variable("COPILOT_HOME") or home / ".copilot",
+        "devin": dot_config / "devin",
+        "gemini": (_variable("GEMINI_CLI_HOME") or home) / ".gemini",
+        "zed": dot_config / ("Zed" if sys.platform == "win32" else "zed"),
     }
-    path = folders[base] / rest
-    commented = path.with_suffix(".jsonc")
-    return commented if config.shape == "opencode" and commented.exists() else path
+    return places[place] / rest
+
+
+def paths_of(config: Config) -> list[Path]:
+    """The files that the host merges into this configuration, the one that wins last. Never empty."""
+    path = locate(config.path)
+    siblings = [path.with_name(name) for name in config.merged_files]
+    return [sibling for sibling in siblings if sibling.exists()] or [path]
+
+
+def path_of(config: Config) -> Path:
+    return paths_of(config)[-1]
+
+
+def released_path_of(config: Config) -> Path | None:
+    """Where release 0.1.0 wrote, if that is not the file that the host reads."""
+    if config.released_path is None:
+        return None
+    template = config.released_path
+    if sys.platform == "darwin" and _variable("XDG_CONFIG_HOME"):
+        template = template.replace("apps/", "xdg/")
+    return None if (path := locate(template)) == path_of(config) else path
+
+
+def configs_of(hosts: Iterable[Host], even_if_absent: bool = False) -> list[tuple[Host, Config]]:
+    """The configurations that are in use. One that two hosts share is listed once, under the first of them."""
+    found: dict[str, tuple[Host, Config]] = {}
+    for host in hosts:
+        for config in configs_present(host) or (host.configs[:1] if even_if_absent else ()):
+            found.setdefault(config.path, (host, config))
+    return list(found.values())
 
 
 def configs_present(host: Host) -> list[Config]:
-    """Those whose folders exist. With none, the first if the host's program is on the PATH."""
+    """Those whose folders exist. With none, those whose programs are on the PATH."""
     found = [config for config in host.configs if _has_been_used(path_of(config))]
-    return found or ([host.configs[0]] if host.program and shutil.which(host.program) else [])
+    return found or [config for config in host.configs if any(map(shutil.which, config.programs))]
 
 
 def _has_been_used(path: Path) -> bool:
     if path.parent == Path.home():
         return path.exists() or path.with_suffix("").is_dir()
-    # Cline makes its inner folders only when it first needs them.
-    return path.parent.is_dir() or (path.parent.name == "settings" and path.parents[2].is_dir())
+    # Cline makes its inner folders only when it first needs them, and so does a packaged Claude Desktop.
+    depth = 2 if path.parent.name == "settings" else 3 if path.parent == _claude_desktop_package() else 0
+    return any(folder.is_dir() for folder in path.parents[: depth + 1])
 
 
-class ConfigFile:
-    def __init__(self, config: Config) -> None:
-        self.config = config
-        self.path = path_of(config)
-        self.backup = self.path.with_name(f"{self.path.name}.popup-mcp.bak")
-        self._format = toml_text if self.path.suffix == ".toml" else jsonc
-        self._place = (config.section, entry.NAME)
-        self.text = _read(self.path)
-
-    def entry(self) -> dict[str, Any] | None:
-        return self._entry_in(self.text)
-
-    def with_entry(self) -> str:
-        return self._installed(self.text)
-
-    def without_entry(self) -> str:
-        """Empty if installing made the file, and nothing else has come into it."""
-        if self.entry() is None:
-            return self.text
-        # If nothing has changed since installing, go back to exactly what was there.
-        try:
-            before = _read(self.backup)
-            if self._entry_in(before) is None and self._installed(before) == self.text:
-                return before
-        except Unusable:
-            pass
-        mark, text = _split_mark(self.text)
-        return self._checked(self.text, mark + self._format.remove(text, self._place), None)
-
-    def write(self, text: str) -> None:
-        if not self.path.exists():
-            self.backup.unlink(missing_ok=True)
-        elif not os.access(self.path, os.W_OK):
-            raise Unusable("it is read-only")
-        else:
-            _write_like(self.path, self.backup, self.text)
-        if text or self.path.is_symlink():
-            _write_like(self.path, self.path, text)
-        else:
-            self.path.unlink()
-            self.backup.unlink()
-
-    def _installed(self, original: str) -> str:
-        old = self._entry_in(original)
-        mark, text = _split_mark(original)
-        try:
-            new = entry.wanted(self.config, old or {})
-        except (TypeError, ValueError):
-            raise Unusable(f"its {entry.NAME} entry has a field of the wrong type") from None
-        for place, value in _differences(self._place, old, new):
-            text = self._format.put(text, place, value)
-        return self._checked(original, mark + text, (old or {}) | new)
-
-    def _checked(self, before: str, after: str, expected: dict[str, Any] | None) -> str:
-        """The edit is read back, so that a layout nobody thought of is refused rather than damaged."""
-        try:
-            if self._entry_in(after) == expected and self._rest(after) == self._rest(before):
-                return after
-        except Unusable:
-            pass
-        raise Unusable("it is laid out in a way that cannot be edited safely, so edit it by hand")
-
-    def _parse(self, text: str) -> tuple[dict[str, Any], dict[str, Any]]:
-        try:
-            whole = self._format.parse(_split_mark(text)[1])
-        except (ValueError, RecursionError) as error:
-            raise Unusable(f"it cannot be parsed: {error}") from None
-        servers = whole.get(self.config.section) if isinstance(whole, dict) else False
-        if not isinstance(servers, dict | None):
-            raise Unusable(f"it should be an object, with an object in {self.config.section}")
-        return whole, servers or {}
-
-    def _entry_in(self, text: str) -> dict[str, Any] | None:
-        found = self._parse(text)[1].get(entry.NAME)
-        if not isinstance(found, dict | None):
-            raise Unusable(f"its {entry.NAME} entry should be an object")
-        return found
-
-    def _rest(self, text: str) -> str:
-        whole, servers = self._parse(text)
-        others = {name: value for name, value in whole.items() if name != self.config.section}
-        return repr((others, {name: value for name, value in servers.items() if name != entry.NAME}))
+def _claude_desktop_package() -> Path | None:
+    """On Windows it is an MSIX package, which sees a folder of its own in place of APPDATA."""
+    if sys.platform == "win32":
+        local = _variable("LOCALAPPDATA") or Path.home() / "AppData/Local"
+        for package in sorted(local.glob("Packages/Claude_*")):
+            return package / "LocalCache/Roaming/Claude"
+    return None
 
 
-def _differences(place: tuple[str, ...], old: object, new: object) -> Iterator[tuple[tuple[str, ...], object]]:
-    """The smallest parts to write, so that the comments among the others are kept."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        for name, value in new.items():
-            yield from _differences((*place, name), old.get(name), value)
-    elif old != new:
-        yield place, new
-
-
-def _read(path: Path) -> str:
-    try:
-        return path.read_bytes().decode()
-    except FileNotFoundError:
-        return ""
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise Unusable(f"line {line} is not UTF-8, so save the file as UTF-8") from None
-    except OSError as error:
-        raise Unusable(str(error.strerror)) from None
-
-
-def _split_mark(text: str) -> tuple[str, str]:
-    return (_BOM, text[1:]) if text.startswith(_BOM) else ("", text)
-
-
-def _write_like(model: Path, path: Path, text: str) -> None:
-    """With the permissions of `model`, which may hold other servers' secrets."""
-    mode = model.stat().st_mode if model.exists() else None
-    with replacing(path) as file:
-        file.write(text.encode())
-    if mode is not None:
-        path.chmod(mode)
+def _variable(name: str) -> Path | None:
+    value = os.environ.get(name, "").strip()
+    return Path(value) if value else None

@@ -14,7 +14,8 @@ _SPACE = re.compile(r"[\s,:]*")
 
 @dataclass(frozen=True)
 class _Member:
-    name: str
+    # In an array, the position.
+    name: str | int
     start: int
     value_start: int
     end: int
@@ -26,26 +27,35 @@ def parse(text: str) -> Any:
     return json.loads(plain) if plain.strip() else {}
 
 
-def put(text: str, path: Sequence[str], value: object) -> str:
+def put(text: str, path: Sequence[str | int], value: object) -> str:
     if not _plain(text).strip():
         newline = _newline(text)
         text += f"{newline if text and not text.endswith(newline) else ''}{{}}{newline}"
     plain = _plain(text)
     start, depth = plain.index("{"), 0
     while depth < len(path) and (member := _find(plain, start, path[depth])):
-        if depth == len(path) - 1 or plain[member.value_start] != "{":
+        if depth == len(path) - 1 or plain[member.value_start] not in "{[":
             written = _written(text, _nested(path[depth + 1 :], value), _indent_at(text, member.start))
             return text[: member.value_start] + written + text[member.end :]
         start, depth = member.value_start, depth + 1
     return _appended(text, start, path[depth], _nested(path[depth + 1 :], value))
 
 
-def remove(text: str, path: Sequence[str]) -> str:
+def remove(text: str, path: Sequence[str | int]) -> str:
+    """Also any earlier member of the same name, which the last one would have hidden."""
+    while (shorter := _without_last(text, path)) is not None:
+        text = shorter
+        if isinstance(path[-1], int):
+            break
+    return text
+
+
+def _without_last(text: str, path: Sequence[str | int]) -> str | None:
     plain, uncommented = _plain(text), _uncommented(text)
     start = parent = plain.index("{")
     for name in path:
-        member = _find(plain, start, name)
-        assert member
+        if not (member := _find(plain, start, name)):
+            return None
         parent, start = start, member.value_start
     assert member
     comma_after = re.compile(r"\s*,").match(uncommented, member.end)
@@ -55,7 +65,7 @@ def remove(text: str, path: Sequence[str]) -> str:
         after = text[member.end : comma_after.end() - 1] + text[comma_after.end() :]
     elif (comma := uncommented.rfind(",", parent, member.start)) >= 0:
         before = before[:comma] + before[comma + 1 :]
-    if before.endswith("{") and len(before) == parent + 1 and after.lstrip().startswith("}"):
+    if len(before) == parent + 1 and after.lstrip().startswith(("}", "]")):
         return before + after.lstrip()
     # What follows must not end up inside a line comment.
     in_comment = text[: member.start].rstrip() != uncommented[: member.start].rstrip()
@@ -76,11 +86,12 @@ def _plain(text: str) -> str:
 
 
 def _members(plain: str, start: int) -> tuple[list[_Member], int]:
-    """Those of the object that opens at `start`, and where it closes."""
-    decoder, members = json.JSONDecoder(), []
+    """The members of the object or array that opens at `start`, and where it closes."""
+    decoder = json.JSONDecoder()
+    members: list[_Member] = []
     place = _skip(plain, start + 1)
-    while plain[place] != "}":
-        name, after_name = decoder.raw_decode(plain, place)
+    while plain[place] not in "}]":
+        name, after_name = decoder.raw_decode(plain, place) if plain[start] == "{" else (len(members), place)
         value_start = _skip(plain, after_name)
         members.append(_Member(name, place, value_start, decoder.raw_decode(plain, value_start)[1]))
         place = _skip(plain, members[-1].end)
@@ -93,28 +104,29 @@ def _skip(plain: str, place: int) -> int:
     return match.end()
 
 
-def _find(plain: str, start: int, name: str) -> _Member | None:
+def _find(plain: str, start: int, name: str | int) -> _Member | None:
     # Of two with one name, hosts read the last.
     return next((member for member in reversed(_members(plain, start)[0]) if member.name == name), None)
 
 
-def _appended(text: str, start: int, name: str, value: object) -> str:
+def _appended(text: str, start: int, name: str | int, value: object) -> str:
     members, close = _members(_plain(text), start)
     newline, outer = _newline(text), _indent_at(text, start)
     place, inside = len(text[:close].rstrip()), text[start:close]
     had_comma = bool(members) and "," in _uncommented(text)[members[-1].end : close]
+    label = f"{json.dumps(name)}: " if isinstance(name, str) else ""
     if members and "\n" not in inside:
-        addition = f" {json.dumps(name)}: {json.dumps(value, ensure_ascii=False)}"
+        addition = f" {label}{json.dumps(value, ensure_ascii=False)}"
     else:
         own_line = members and "\n" in text[start : members[-1].start]
         indent = _indent_at(text, members[-1].start) if own_line else outer + _indent_unit(text)
-        addition = f"{newline}{indent}{json.dumps(name)}: {_written(text, value, indent)}"
+        addition = f"{newline}{indent}{label}{_written(text, value, indent)}"
     closing = newline + outer if not members and "\n" not in text[place:close] else ""
     text = text[:place] + addition + "," * had_comma + closing + text[place:]
     return text[: members[-1].end] + "," + text[members[-1].end :] if members and not had_comma else text
 
 
-def _nested(path: Sequence[str], value: object) -> object:
+def _nested(path: Sequence[str | int], value: object) -> object:
     return {path[0]: _nested(path[1:], value)} if path else value
 
 

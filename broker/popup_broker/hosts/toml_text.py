@@ -14,7 +14,7 @@ def parse(text: str) -> Any:
     return tomllib.loads(text)
 
 
-def put(text: str, path: Sequence[str], value: object) -> str:
+def put(text: str, path: Sequence[str | int], value: object) -> str:
     document = tomlkit.parse(text)
     table: Any = document
     depth = 0
@@ -23,7 +23,7 @@ def put(text: str, path: Sequence[str], value: object) -> str:
     if len(path) == 2 and not isinstance(table, InlineTable):
         # tomlkit would put a new table between the next one and the comment that introduces it.
         gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
-        return text + _with_line_ends_of(text, gap + tomlkit.dumps({path[0]: {path[1]: value}}))
+        return text + _with_line_ends_of(text, gap + tomlkit.dumps({str(path[0]): {path[1]: value}}))
     for name in reversed(path[depth + 1 :]):
         value = {name: value}
     if isinstance(value, dict):
@@ -34,15 +34,18 @@ def put(text: str, path: Sequence[str], value: object) -> str:
     return _with_line_ends_of(text, tomlkit.dumps(document))
 
 
-def remove(text: str, path: Sequence[str]) -> str:
+def remove(text: str, path: Sequence[str | int]) -> str:
     # tomlkit would take along the comments that introduce the next table.
-    name = r"\s*\.\s*".join(f"""["']?{re.escape(part)}["']?""" for part in path)
+    name = r"\s*\.\s*".join(f"""["']?{re.escape(str(part))}["']?""" for part in path)
     table = rf"(?:^\r?\n)?^[ \t]*\[\s*{name}\s*[.\]].*\n?(?:(?:[ \t]*(?:#.*)?\r?\n)*[ \t]*[^\[#\s].*\n?)*"
     text = re.sub(table, "", text, flags=re.MULTILINE)
     document: Any = tomlkit.parse(text)
-    if path[1] not in document.get(path[0], {}):
+    holder = document
+    for part in path[:-1]:
+        holder = holder.get(part, {})
+    if path[-1] not in holder:
         return text
-    del document[path[0]][path[1]]
+    del holder[path[-1]]
     return tomlkit.dumps(document)
 
 
