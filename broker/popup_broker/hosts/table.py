@@ -76,7 +76,7 @@ HOSTS = (
     Host("gemini", "Gemini CLI", ("gemini-cli-mcp-client",), call_limit=600, abandons_calls=True,
          configs=(Config("gemini/settings.json", programs=("gemini",), timeout=("timeout", _LONGEST, 1000),
                          forwards="$NAME", released_path="home/.gemini/settings.json"),)),
-    Host("copilot", "Copilot CLI", ("copilot-cli",), call_limit=30, configs=(_COPILOT,)),
+    Host("copilot", "Copilot CLI", ("copilot-cli",), configs=(_COPILOT,)),
     Host("cline", "Cline", ("Cline", "@cline/core"), call_limit=60, abandons_calls=True,
          configs=(Config("cline-settings", programs=("cline",), timeout=("timeout", 3600, 1), forwards=_ENV,
                          launch="shell on Windows",
