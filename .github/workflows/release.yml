@@ -11,8 +11,10 @@ jobs:
   package:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
-      - uses: astral-sh/setup-uv@v6
+      - uses: actions/checkout@v6
+        with:
+          fetch-depth: 0
+      - uses: astral-sh/setup-uv@v7
       - name: Check that the tag matches pyproject.toml
         run: |
           version="v$(uv version --short)"
@@ -21,7 +23,7 @@ jobs:
             exit 1
           fi
       - run: uv build
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: package
           path: dist/popup_mcp-*
@@ -33,17 +35,23 @@ jobs:
   executable:
     needs: package
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
     strategy:
       matrix:
         include:
           - { platform: macos-x64, runner: macos-15-intel }
           - { platform: macos-arm64, runner: macos-15 }
           - { platform: windows-x86_64, runner: windows-latest }
-          # The oldest, because the executable needs a glibc as new as the one it was built with.
-          - { platform: linux-x86_64, runner: ubuntu-22.04 }
+          # An older system in a container, because the executable needs a glibc as new as the one it was built with.
+          - { platform: linux-x86_64, runner: ubuntu-24.04, container: "ubuntu:22.04" }
     steps:
-      - uses: actions/checkout@v4
-      - uses: astral-sh/setup-uv@v6
+      - name: Install what the bare container lacks
+        if: matrix.container
+        run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git
+      - uses: actions/checkout@v6
+        with:
+          fetch-depth: 0
+      - uses: astral-sh/setup-uv@v7
         with:
           python-version: "3.12"
           activate-environment: true
@@ -52,7 +60,7 @@ jobs:
         run: python scripts/setup.py release
       - run: uv pip install -c constraints.txt -e . --group release
       - run: python -m scripts.release ${{ matrix.platform }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.platform }}
           path: dist/popup-mcp-v*
@@ -63,7 +71,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           path: dist
           merge-multiple: true
