@@ -2,7 +2,7 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: demo install test lint test-hosts soak bench screenshots executable translations constraints
+.PHONY: demo install uninstall test lint test-hosts soak bench screenshots executable translations constraints
 
 demo:
 	@$(PYTHON) scripts/setup.py run
@@ -12,6 +12,14 @@ install:
 	@$(PYTHON) scripts/setup.py run
 	uv tool install --reinstall --compile-bytecode .
 	"$$(uv tool dir --bin)/popup-mcp" install
+
+# The hosts' entries go first, while the program that removes them is still there. Settings and history stay.
+uninstall:
+	@$(PYTHON) scripts/setup.py uv
+	"$$(uv tool dir --bin)/popup-mcp" uninstall
+	"$$(uv tool dir --bin)/popup-mcp-gui" --autostart off
+	"$$(uv tool dir --bin)/popup-mcp-gui" --quit
+	uv tool uninstall popup-mcp
 
 test: lint
 	.venv/bin/pytest -n 3
@@ -26,7 +34,8 @@ lint:
 test-hosts:
 	@$(PYTHON) scripts/setup.py hosts
 	npm install --prefix .tools/hosts --no-package-lock --no-save \
-		@modelcontextprotocol/sdk@1 @openai/codex@0 @google/gemini-cli@0 @anthropic-ai/claude-code@2
+		@modelcontextprotocol/sdk@1 @openai/codex@0 @google/gemini-cli@0 @anthropic-ai/claude-code@2 \
+		opencode-ai@1 @github/copilot@1
 	unshare --net $$([ "$$(id -u)" = 0 ] || echo --map-root-user) sh -c 'ip link set lo up && .venv/bin/pytest tests/hosts'
 
 soak bench screenshots:

@@ -74,13 +74,15 @@ def install_packages(packages):
 
 def main(purpose):
     os.chdir(ROOT)
-    packages = missing_packages(purpose) if sys.platform == "linux" else []
+    packages = missing_packages(purpose) if sys.platform == "linux" and purpose != "uv" else []
     if packages:
         install_packages(packages)
     if not shutil.which("uv"):
         print("Installing uv into .tools", flush=True)
         subprocess.run([sys.executable, "-m", "venv", TOOLS], check=True)
         subprocess.run([TOOLS / "bin/pip", "install", "-q", "--disable-pip-version-check", "uv>=0.8,<1"], check=True)
+    if purpose == "uv":
+        return
     uv = shutil.which("uv") or TOOLS / "bin/uv"
     if not (ROOT / ".venv/bin/python").exists():
         print("Making the environment in .venv", flush=True)
