@@ -3,6 +3,8 @@ import signal
 
 import pytest
 
+from tests.harness.homes import windows_folders
+
 # A shell starts background jobs with SIGINT ignored, and the programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -13,11 +15,11 @@ def home(tmp_path, monkeypatch):
     folder = tmp_path / "home"
     folder.mkdir()
     for name in list(os.environ):
-        if name.startswith(("XDG_", "POPUP_MCP_", "CODEX_", "CLAUDE_", "GEMINI_", "CLINE_", "COPILOT_")):
+        if name.startswith(("XDG_", "POPUP_MCP_", "CODEX_", "CLAUDE_", "GEMINI_", "CLINE_", "COPILOT_", "OPENCODE_")):
             monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(folder))
-    monkeypatch.setenv("APPDATA", str(folder / "AppData" / "Roaming"))
-    monkeypatch.setenv("LOCALAPPDATA", str(folder / "AppData" / "Local"))
+    for name, value in windows_folders(folder).items():
+        monkeypatch.setenv(name, value)
     monkeypatch.setenv("POPUP_MCP_HOME", str(folder / "popup"))
     return folder

@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 
 from tests.harness.agents import PipeAgent, SdkAgent
+from tests.harness.homes import windows_folders
 from tests.harness.waiting import until
 
 
@@ -24,6 +25,7 @@ class Machine:
         self.environment = {
             **{name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ},
             **dict.fromkeys(("HOME", "USERPROFILE"), str(self.home)),
+            **windows_folders(self.home),
             "POPUP_MCP_HOME": str(self.state),
             "DISPLAY": desktop.display if desktop else "",
             "LANG": "en_US.UTF-8",

@@ -85,9 +85,9 @@ def test_the_settings_shown_are_the_defaults():
     assert tomllib.loads(*blocks("docs/window.md", "toml")) == Settings().model_dump(mode="json")
 
 
-def test_the_table_of_hosts_has_every_file(headless):
+def test_the_table_of_hosts_has_each_hosts_usual_file(headless):
     rows = dict(re.findall(r"^\| `(.+?)` \| (.+?) \|", page("docs/hosts.md"), re.MULTILINE))
-    files = {host.name: [path_of(config).relative_to(headless.home) for config in host.configs] for host in HOSTS}
+    files = {host.name: [path_of(config).relative_to(headless.home) for config in host.configs[:1]] for host in HOSTS}
     assert rows == {name: ", ".join(f"`~/{path}`" for path in paths) for name, paths in files.items()}
 
 
