@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
-from PySide6.QtCore import QObject, QSocketNotifier, QTimer
+from PySide6.QtCore import QObject, QProcess, QSocketNotifier, QTimer
 from PySide6.QtWidgets import QApplication
 
 from popup_gui.config.preferences import Preferences
@@ -21,16 +21,18 @@ from popup_gui.state.geometry import WindowState
 from popup_gui.state.inbox import Inbox, Listener
 from popup_gui.state.journal import Journal
 from popup_gui.state.journal_file import JournalFile
+from popup_gui.transport.presence import Presence
 from popup_gui.transport.switchboard import Order, Switchboard
 from popup_gui.tray.alerts import Alerts
 from popup_gui.tray.tray import Tray
 from popup_gui.windows.manager import WindowManager
 from popup_gui.windows.template import WindowContext
-from popup_protocol import paths
+from popup_protocol import paths, programs
 from popup_protocol.stored import access
 from popup_protocol.stored.history import Outcome
+from popup_protocol.stored.locks import Lock
+from popup_protocol.stored.seats import MAIN_SEAT, Seat
 from popup_protocol.version import release
-from popup_protocol.wire import messages
 from popup_protocol.wire.messages import UiResponse
 
 log = logging.getLogger(__name__)
@@ -46,21 +48,24 @@ _QUIT_BY_COMMAND = UiResponse(
 
 
 class App(QObject):
-    def __init__(self, application: QApplication, echo: Callable[[str], None] | None) -> None:
+    def __init__(self, application: QApplication, seat: Seat, lock: Lock, echo: Callable[[str], None] | None) -> None:
         super().__init__()
         self._application = application
         self._preferences = preferences = Preferences()
         application.setWindowIcon(icons.application_icon())
-        self._inbox = inbox = Inbox(new_draft, Journal(JournalFile(paths.drafts_file())), time.time)
+        self._inbox = inbox = Inbox(new_draft, Journal(JournalFile(seat.drafts_file)), time.time)
         context = WindowContext(
             inbox, preferences, WindowState(paths.window_state_file()), lambda: self._tray.open_menu()
         )
         self._windows = WindowManager(context)
         self._tray: Tray = Tray(inbox, preferences, self._show, lambda: self._quit(UiResponse(status="cancelled")))
         self._alerts = Alerts(inbox, preferences, self._windows, self._tray)
-        self._identity = access.identity()
-        self._switchboard = Switchboard(self._identity, inbox, packing.pack, echo)
+        identity = access.identity()
+        self._switchboard = Switchboard(identity, seat == MAIN_SEAT, inbox, packing.pack, echo)
         self._switchboard.on_order = self._obey
+        self._switchboard.before_arrival = self._leave_if_uninstalled
+        self._presence = Presence(seat, lock, identity, self._switchboard.router, inbox)
+        self._presence.seat_lost.connect(self._exit)
         # The window's first frame goes before the icon's new count.
         self._recount_soon = QTimer(self, singleShot=True, interval=50)
         self._recount_soon.timeout.connect(self._tray.refresh)
@@ -83,17 +88,8 @@ class App(QObject):
         self._leave()
 
     def _publish_endpoint(self) -> None:
-        identity, port = self._identity, self._switchboard.router.port
-        address = access.Address(port=port, server_key=identity.server.public, client=identity.local)
-        access.publish_endpoint(
-            access.Endpoint(
-                address=address,
-                pid=os.getpid(),
-                written_at=time.time(),
-                release=release(),
-                protocol=messages.PROTOCOL_VERSION,
-            )
-        )
+        self._presence.publish()
+        port = self._switchboard.router.port
         log.info("popup-mcp-gui %s listens on port %d", release(), port)
         self._switchboard.tracer.say(f"popup-mcp-gui {release()} listens on port {port}")
 
@@ -132,11 +128,24 @@ class App(QObject):
         elif order == "quit":
             self._quit(_QUIT_BY_COMMAND)
         elif order == "retire" or not (self._inbox.entries or self._tray.windows):
-            self._switchboard.exchange.closing = True
-            QTimer.singleShot(0, self, self._leave)
+            self._leave_soon()
         else:
             return False
         return True
+
+    def _leave_if_uninstalled(self, asking_machine: str) -> None:
+        """A GUI whose own files are gone could not load the next dialog. The broker starts a new one."""
+        if self._presence.installation_changed and not self._switchboard.exchange.closing:
+            log.info("popup-mcp was upgraded or removed, so this GUI makes way")
+            if asking_machine:
+                # A paired machine cannot start the next GUI.
+                program, *arguments = programs.windowless(programs.gui_command())
+                QProcess.startDetached(program, arguments)
+            self._leave_soon()
+
+    def _leave_soon(self) -> None:
+        self._switchboard.exchange.closing = True
+        QTimer.singleShot(0, self, self._leave)
 
     def _quit(self, response: UiResponse) -> None:
         """The brokers are told first, or they would take it for a crash and start the GUI again."""
@@ -152,7 +161,12 @@ class App(QObject):
         """Open requests stay open: their brokers bring them to the next GUI, which has the drafts."""
         try:
             self._inbox.hand_over()
-            access.retract_endpoint()
+            self._presence.seat.retract()
+        finally:
+            self._exit()
+
+    def _exit(self) -> NoReturn:
+        try:
             self._switchboard.close()
             if self._tray.icon:
                 self._tray.icon.hide()

@@ -1,6 +1,7 @@
 """The environment that the GUI runs in: all that it needs from the desktop, and none of a host's secrets."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -36,6 +37,8 @@ _ALLOWED = frozenset((*_DISPLAY, *_LOCALE, *_INPUT_METHOD, *_SESSION, *_USER_FOL
 FORWARDED = (*_DISPLAY, "XAUTHORITY", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS")
 
 USES_DISPLAY_VARIABLES = sys.platform not in ("win32", "darwin")
+# Set for a GUI that a sandboxed broker starts.
+SANDBOXED_VARIABLE = "POPUP_MCP_SANDBOXED"
 
 
 def gui_environment() -> dict[str, str]:
@@ -68,6 +71,23 @@ def _is_unfilled(name: str, value: str) -> bool:
 
 def has_display(environment: Mapping[str, str]) -> bool:
     return not USES_DISPLAY_VARIABLES or any(environment.get(name) for name in _DISPLAY)
+
+
+def names_display(environment: Mapping[str, str]) -> bool:
+    """Whether the environment itself says which display there is, or that there is none."""
+    return any(name in environment and not _is_unfilled(name, environment[name]) for name in _DISPLAY)
+
+
+def displays(environment: Mapping[str, str]) -> dict[str, str]:
+    """The displays that are named, with `:0`, `:0.0` and `unix:0` all spelled alike."""
+    named = [name for name in _DISPLAY if USES_DISPLAY_VARIABLES and environment.get(name)]
+    return {name: re.sub(r"^unix(?=:)|\.\d+$|^/.*/", "", environment[name]) for name in named}
+
+
+def same_display(one: Mapping[str, str], other: Mapping[str, str]) -> bool:
+    """Where the two name no display of the same kind, they cannot be told apart and count as the same."""
+    shared = one.keys() & other.keys()
+    return not shared or any(one[name] == other[name] for name in shared)
 
 
 def why_it_did_not_start(stderr: bytes) -> str:

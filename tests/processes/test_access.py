@@ -9,6 +9,7 @@ import msgpack
 import pytest
 
 from popup_protocol.stored import access, pairings
+from popup_protocol.stored.seats import MAIN_SEAT
 from popup_protocol.wire.client import client_socket, exchange
 from popup_protocol.wire.codec import decode
 from popup_protocol.wire.messages import MAX_FRAME_BYTES, Command, Refused, Sync, SyncReply, Watch
@@ -28,7 +29,7 @@ def send_raw(address, data, seconds=10):
 def test_no_client_can_answer_take_an_answer_or_crash_the_window(machine, desktop):
     call = machine.agent().ask("Mine")
     machine.ready("Mine")
-    gui, local, paired = machine.gui(), access.running_endpoint().address, pairings.pair("box")
+    gui, local, paired = machine.gui(), MAIN_SEAT.running_endpoint().address, pairings.pair("box")
     victim = json.loads(machine.read("data/drafts.jsonl").splitlines()[0])["broker"]
     assert [connection.laddr.ip for connection in gui.net_connections("tcp") if connection.status == "LISTEN"] == [
         "127.0.0.1"

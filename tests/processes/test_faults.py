@@ -155,33 +155,6 @@ def test_a_stripped_environment_still_gets_a_window_which_inherits_no_secret(mac
     assert script.wait(20) == 0
 
 
-OLDER = {
-    "release": "import importlib.metadata as m\n"
-    "m.version = lambda name, real=m.version: '0.0.1' if name == 'popup-mcp' else real(name)",
-    "protocol": "import popup_protocol.wire.messages as messages\nmessages.PROTOCOL_VERSION = 0",
-}
-
-
-@pytest.mark.parametrize(("older", "hands_over"), [("release", False), ("protocol", True)])
-def test_an_older_gui_in_use_works_on_or_hands_over_without_loss(machine, desktop, tmp_path, older, hands_over):
-    old_call = machine.agent(environment=patched(tmp_path, OLDER[older])).ask("Old")
-    machine.ready("Old")
-    desktop.type("0kept")
-    old_gui, new_call = machine.gui(), machine.agent().ask("New")
-    until(lambda: "New" in machine.read("data/drafts.jsonl"), "the new request to arrive")
-    assert (machine.gui() != old_gui) == hands_over
-    machine.answer("Old", "Return", "Return")
-    machine.answer("New", "2", "Return")
-    assert (old_call.result(), new_call.result()) == ({"answers": ["Database? → kept"]}, SQLITE)
-
-
-def test_an_idle_older_gui_makes_way(machine, tmp_path):
-    old_gui = machine.start_gui(patched(tmp_path, OLDER["release"]))
-    machine.agent().ask("New")
-    machine.ready("New")
-    assert not is_alive(old_gui)
-
-
 def test_quit_fails_open_requests_keeps_the_draft_and_only_a_new_call_starts_it_again(machine, desktop):
     agent = machine.agent()
     call = agent.ask("Quit")

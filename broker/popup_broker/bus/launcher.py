@@ -1,17 +1,15 @@
 """Starting the one GUI, and replacing one that is outdated or hung."""
 
+import errno
 import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
 
-import filelock
-import psutil
-
-from popup_protocol import desktop, programs
+from popup_protocol import desktop, namespaces, programs
 from popup_protocol.stored import access
-from popup_protocol.stored.access import Endpoint
 from popup_protocol.stored.files import owner_only
+from popup_protocol.stored.seats import MAIN_SEAT, Endpoint, Seat, all_seats, own_seat
 from popup_protocol.version import release, release_numbers
 from popup_protocol.wire import messages
 from popup_protocol.wire.client import exchange
@@ -28,38 +26,54 @@ class CannotStart(Exception):
 def ensure_gui(protocol: int = 1) -> Endpoint:
     """A running GUI that speaks at least that version of the protocol. One is started if need be."""
     try:
-        endpoint = access.running_endpoint()
+        endpoint = own_seat().running_endpoint()
         if endpoint and not _is_outdated(endpoint):
             return endpoint
         # Held across a handover too, so that an older broker cannot put its own GUI back.
-        with access.lock("spawn").acquire(timeout=_START_SECONDS + 5, poll_interval=0.02):
-            endpoint = access.running_endpoint()
-            if endpoint and not (_is_outdated(endpoint) and _retire(endpoint, protocol)):
+        with access.lock("spawn"):
+            seat = own_seat()
+            endpoint = seat.running_endpoint()
+            if endpoint and not (_is_outdated(endpoint) and _retire(seat, endpoint, protocol)):
                 return endpoint
-            return _start()
-    except filelock.Timeout:
-        raise CannotStart("another popup-mcp process is stuck starting it. Run `popup-mcp doctor`") from None
+            try:
+                return _start(seat)
+            except CannotStart:
+                # The asker's display may be long gone, as in a tmux session that has outlived its login.
+                if elsewhere := MAIN_SEAT.running_endpoint():
+                    return elsewhere
+                raise
     except OSError as error:
-        raise CannotStart(f"{error}. Run `popup-mcp doctor`") from None
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        fix = "The disk is full, so free some space" if is_full else "Run `popup-mcp doctor`"
+        raise CannotStart(f"{error}. {fix}") from None
+
+
+def seat_of(endpoint: Endpoint) -> Seat | None:
+    """None if that GUI is no longer running."""
+    return next((seat for seat in all_seats() if seat.running_endpoint() == endpoint), None)
 
 
 def kill_gui(endpoint: Endpoint) -> bool:
+    import psutil  # A broker that finds a healthy GUI never needs it, and hooks must start quickly.
+
     try:
         process = psutil.Process(endpoint.pid)
         # The id may since have gone to another program, which would then be younger than the endpoint.
-        if access.running_endpoint() == endpoint and process.create_time() <= endpoint.written_at + 2:
+        if seat_of(endpoint) and process.create_time() <= endpoint.written_at + 2:
             process.kill()
     except psutil.Error:
         pass
-    return _wait_for(lambda: access.running_endpoint() != endpoint, 3)
+    return _wait_for(lambda: seat_of(endpoint) is None, 3)
 
 
 def _is_outdated(endpoint: Endpoint) -> bool:
+    if endpoint.sandboxed and not namespaces.is_sandboxed() and desktop.has_display(desktop.gui_environment()):
+        return True
     theirs = (endpoint.protocol, release_numbers(endpoint.release))
     return theirs < (messages.PROTOCOL_VERSION, release_numbers(release()))
 
 
-def _retire(endpoint: Endpoint, protocol: int) -> bool:
+def _retire(seat: Seat, endpoint: Endpoint, protocol: int) -> bool:
     """A GUI that can show the waiting requests is left alone while the person is using it."""
     must_go = endpoint.protocol < protocol
     command = Command(name="retire" if must_go else "retire-if-idle", version=endpoint.protocol)
@@ -67,23 +81,27 @@ def _retire(endpoint: Endpoint, protocol: int) -> bool:
         agreed = isinstance(exchange(endpoint.address, command), Done)
     except TimeoutError:
         return False
-    return agreed and _wait_for(lambda: not access.gui_is_running(), 5)
+    return agreed and _wait_for(lambda: not seat.gui_is_running(), 5)
 
 
-def _start() -> Endpoint:
-    errors = access.run_file("gui-stderr.txt")
-    if access.gui_is_running():
-        # Someone started it by hand, and it is not listening yet or is just leaving.
-        _wait_for(lambda: access.published_endpoint() is not None or not access.gui_is_running(), _START_SECONDS)
-    if not access.gui_is_running():
-        access.retract_endpoint()
+def _start(seat: Seat) -> Endpoint:
+    def has_listened_or_left() -> bool:
+        return seat.published_endpoint() is not None or not seat.gui_is_running()
+
+    errors = seat.file("gui-stderr.txt")
+    # Someone may have started it by hand, and it is not listening yet or is just leaving.
+    _wait_for(has_listened_or_left, _START_SECONDS)
+    if not seat.gui_is_running():
+        seat.retract()
+        # The GUI would make this too, but with a full disk it could not even say why it failed.
+        access.identity()
         pid = _spawn(errors)
-        if _wait_for(lambda: access.published_endpoint() is not None or not _is_alive(pid), _START_SECONDS):
+        if _wait_for(lambda: seat.published_endpoint() is not None or not _is_alive(pid), _START_SECONDS):
             # It may have left because a GUI started by hand got there first.
-            _wait_for(lambda: access.published_endpoint() is not None or not access.gui_is_running(), 5)
-            if access.published_endpoint() is None:
+            _wait_for(has_listened_or_left, 5)
+            if seat.published_endpoint() is None:
                 raise CannotStart(desktop.why_it_did_not_start(errors.read_bytes()))
-    if endpoint := access.published_endpoint():
+    if endpoint := seat.published_endpoint():
         return endpoint
     raise CannotStart(f"it did not come up within {_START_SECONDS} s. End popup-mcp-gui and run `popup-mcp doctor`")
 
@@ -92,6 +110,10 @@ def _spawn(errors: Path) -> int:
     environment = desktop.gui_environment()
     if not desktop.has_display(environment):
         raise CannotStart(desktop.NO_DISPLAY)
+    if not Path(__file__).exists() and not programs.FROZEN:
+        raise CannotStart("popup-mcp was removed or moved while this agent ran. Install it again, and restart the host")
+    if namespaces.is_sandboxed():
+        environment[desktop.SANDBOXED_VARIABLE] = "1"
     with open(errors, "wb", opener=owner_only) as stderr:
         # The go-between exits at once, which takes the GUI out of the process tree that a host may kill.
         started = subprocess.run(
@@ -110,6 +132,8 @@ def _spawn(errors: Path) -> int:
 
 
 def _is_alive(pid: int) -> bool:
+    import psutil
+
     try:
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:

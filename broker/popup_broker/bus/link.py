@@ -6,11 +6,11 @@ It is a thread because zmq.asyncio does not work on Windows' default event loop.
 import contextlib
 import logging
 import socket
+import sys
 import threading
 import time
 
 import zmq
-from zmq.utils.monitor import parse_monitor_message
 
 from popup_broker.bus.routes import LocalRoute, PairedRoute, Route
 from popup_broker.bus.ui_bus import NoWindow, UiBus
@@ -87,7 +87,7 @@ class Link:
 
     def _fail_all(self, failure: Failure) -> None:
         for request in self._bus.unsettled():
-            # A person may be half way through a request that got to the window. It must not be asked anew elsewhere.
+            # The person may be half way through a request that reached the window, so the host's form must not ask it.
             seen = request.reached_gui and isinstance(failure, NoWindow)
             self._bus.fail(request, Failure(str(failure)) if seen else failure)
         self._drop()
@@ -141,7 +141,8 @@ class Link:
         if connection.socket in ready and connection.unanswered:
             self._read(connection, connection.unanswered)
         elif connection.monitor in ready:
-            event = parse_monitor_message(connection.monitor.recv_multipart())["event"]
+            # The event's number is the first two bytes. pyzmq's own parser would import asyncio, which is slow.
+            event = int.from_bytes(connection.monitor.recv_multipart()[0][:2], sys.byteorder)
             self._drop()
             self._retry_at = time.monotonic() + self._route.lost(event == zmq.EVENT_HANDSHAKE_FAILED_AUTH)
         elif connection.unanswered:

@@ -6,8 +6,8 @@ from typing import Protocol
 
 from popup_broker.bus import launcher
 from popup_broker.bus.ui_bus import NoWindow, UiBus
-from popup_protocol.stored import access
-from popup_protocol.stored.access import Address, Endpoint
+from popup_protocol.stored.access import Address
+from popup_protocol.stored.seats import Endpoint, own_seat
 from popup_protocol.tools.tool import Failure
 
 
@@ -48,7 +48,7 @@ class LocalRoute:
     def find(self, may_start: bool) -> Address | None:
         protocol = max((request.protocol_needed for request in self._bus.unsettled()), default=1)
         try:
-            self._endpoint = launcher.ensure_gui(protocol) if may_start else access.running_endpoint()
+            self._endpoint = launcher.ensure_gui(protocol) if may_start else own_seat().running_endpoint()
         except launcher.CannotStart as error:
             raise NoWindow(f"No window can be shown: {error}.") from None
         return self._endpoint.address if self._endpoint else None

@@ -17,6 +17,7 @@ from popup_protocol.libraries import missing_libraries_advice
 from popup_protocol.stored import access, pairings, settings
 from popup_protocol.stored.access import Address
 from popup_protocol.stored.files import private_folder
+from popup_protocol.stored.seats import own_seat
 from popup_protocol.version import release
 from popup_protocol.wire.client import exchange
 from popup_protocol.wire.messages import Command, Sync, SyncReply
@@ -57,7 +58,7 @@ def _window() -> Iterator[Finding]:
         yield _paired_desktop(far)
         return
     running = _running_gui()
-    serves = running.level != "FAIL" and access.running_endpoint() is not None
+    serves = running.level != "FAIL" and own_seat().running_endpoint() is not None
     for finding in _desktop():
         # A window that is up already needs nothing from this environment.
         yield finding._replace(level="note") if serves and finding.level == "FAIL" else finding
@@ -122,7 +123,7 @@ def _as_qt_sees_it(environment: dict[str, str]) -> Iterator[Finding]:
 
 
 def _running_gui() -> Finding:
-    if (endpoint := access.running_endpoint()) is None:
+    if (endpoint := own_seat().running_endpoint()) is None:
         return Finding("ok", "GUI", "not running; it starts when an agent asks")
     running = f"{endpoint.release} is running as process {endpoint.pid}"
     try:

@@ -6,7 +6,8 @@ import re
 import sys
 
 from popup_broker.bus.launcher import CannotStart, ensure_gui
-from popup_protocol.stored import access, pairings
+from popup_protocol.stored import pairings
+from popup_protocol.stored.seats import all_seats
 from popup_protocol.wire.client import exchange
 from popup_protocol.wire.messages import Command
 
@@ -67,7 +68,7 @@ def connect(flags: argparse.Namespace) -> int:
 
 def _check_pairings() -> None:
     """A running GUI checks each message against the list. This also makes it drop what a revoked key has open."""
-    if endpoint := access.running_endpoint():
+    for endpoint in filter(None, (seat.running_endpoint() for seat in all_seats())):
         try:
             exchange(endpoint.address, Command(name="check-pairings", version=endpoint.protocol))
         except TimeoutError as error:

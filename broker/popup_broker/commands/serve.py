@@ -4,8 +4,10 @@ import argparse
 import asyncio
 import os
 import signal
+import sys
 from typing import Any, NoReturn
 
+import anyio
 from mcp.server import CallNext, HandlerResult, Server
 from mcp.server.stdio import stdio_server
 from mcp_types import ListToolsResult
@@ -13,6 +15,7 @@ from mcp_types import ListToolsResult
 from popup_broker.server.calls import Calls, Context
 from popup_broker.server.catalog import INSTRUCTIONS, published_tools
 from popup_broker.server.options import Options
+from popup_broker.server.screening import ScreenedInput
 from popup_protocol.version import release
 
 
@@ -49,5 +52,6 @@ async def _run(calls: Calls) -> None:
     server.middleware.append(notice_cancels)
     # After the handshake, and long before a model has decided to ask.
     asyncio.get_running_loop().call_later(0.25, calls.prepare)
-    async with stdio_server() as (incoming, outgoing):
+    stdin = ScreenedInput(sys.stdin.buffer, encoding="utf-8", errors="replace")
+    async with stdio_server(anyio.wrap_file(stdin)) as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())

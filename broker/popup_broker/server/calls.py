@@ -22,6 +22,7 @@ from popup_broker.server import mcp_results
 from popup_broker.server.catalog import WAIT_FOR_ANSWER, Ticket
 from popup_broker.server.elicitation import Elicitation
 from popup_broker.server.options import Options
+from popup_broker.server.screening import UNREADABLE
 from popup_protocol.model import explain
 from popup_protocol.tools import TOOLS
 from popup_protocol.tools.tool import AnyTool, Failure
@@ -67,6 +68,8 @@ class Calls:
         self._client.close()
 
     async def _call(self, context: Context, params: CallToolRequestParams) -> CallToolResult | InputRequiredResult:
+        if cause := (context.meta or {}).get(UNREADABLE):
+            raise Failure(f"Nothing was shown, because {cause}.")
         if params.request_state or params.input_responses:
             return self._elicitation.resume(params)
         info = context.session.client_params.client_info if context.session.client_params else None

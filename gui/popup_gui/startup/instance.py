@@ -5,12 +5,11 @@ import sys
 import time
 from importlib import import_module
 
-import filelock
 import zmq
 
 from popup_gui.startup import logs, qt
-from popup_protocol.stored import access
-from popup_protocol.stored.access import Endpoint
+from popup_protocol.stored.locks import Lock
+from popup_protocol.stored.seats import Endpoint, Seat, all_seats, own_seat
 from popup_protocol.wire.client import client_socket, exchange
 from popup_protocol.wire.codec import decode, encode
 from popup_protocol.wire.messages import Command, Trace, Watch
@@ -19,24 +18,29 @@ _PATIENCE_SECONDS = 25
 
 
 def start(attach: bool) -> int:
-    lock = access.lock("gui")
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while time.monotonic() < deadline:
-        try:
-            # Others hold it for an instant to see whether a GUI is running.
-            lock.acquire(timeout=0.2, poll_interval=0.01)
-        except filelock.Timeout:
-            if endpoint := access.published_endpoint():
-                return _follow(endpoint) if attach else _show(endpoint)
-        else:
-            return _become_the_gui(attach)
+        seat = own_seat()
+        lock = seat.lock()
+        # Other processes hold the lock for an instant to see whether a GUI is running.
+        if lock.acquire(0.2):
+            return _become_the_gui(seat, lock, attach)
+        if endpoint := seat.published_endpoint():
+            return _follow(seat, endpoint) if attach else _show(endpoint)
     raise TimeoutError("another popup-mcp-gui is stuck starting. End it, and try again")
 
 
 def quit_gui() -> int:
+    were_running = [_quit(seat) for seat in all_seats()]
+    if not any(were_running):
+        print("popup-mcp-gui is not running.", file=sys.stderr)
+    return 0
+
+
+def _quit(seat: Seat) -> bool:
     deadline, asked = time.monotonic() + _PATIENCE_SECONDS, None
-    while access.gui_is_running():
-        endpoint = access.published_endpoint()
+    while seat.gui_is_running():
+        endpoint = seat.published_endpoint()
         if asked and endpoint and endpoint != asked:
             break  # A new call has started another already.
         if endpoint and not asked:
@@ -45,13 +49,11 @@ def quit_gui() -> int:
         if time.monotonic() > deadline:
             raise TimeoutError("the window did not quit. End the process popup-mcp-gui")
         time.sleep(0.02)
-    if not asked:
-        print("popup-mcp-gui is not running.", file=sys.stderr)
-    return 0
+    return asked is not None
 
 
-def _become_the_gui(attach: bool) -> int:
-    access.retract_endpoint()
+def _become_the_gui(seat: Seat, lock: Lock, attach: bool) -> int:
+    seat.retract()
     logs.start()
     # Imports make many objects and no garbage.
     gc.disable()
@@ -61,7 +63,7 @@ def _become_the_gui(attach: bool) -> int:
     application = qt.application()
     from popup_gui.app import App
 
-    app = App(application, echo=print if attach else None)
+    app = App(application, seat, lock, echo=print if attach else None)
     gc.freeze()
     gc.enable()
     return app.run()
@@ -72,14 +74,14 @@ def _show(endpoint: Endpoint) -> int:
     return 0
 
 
-def _follow(endpoint: Endpoint) -> int:
+def _follow(seat: Seat, endpoint: Endpoint) -> int:
     with client_socket(endpoint.address) as socket:
         socket.connect(endpoint.address.url)
         seen = None
         while True:
             socket.send(encode(Watch(after=seen, version=endpoint.protocol)))
             while (reply := _reply_within_a_moment(socket)) is None:
-                if access.running_endpoint() != endpoint:
+                if seat.running_endpoint() != endpoint:
                     print("The window has exited.")
                     return 0
             trace = decode(reply)

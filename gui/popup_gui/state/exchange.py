@@ -18,6 +18,7 @@ Pack = Callable[[Sequence[Attached], Callable[[Files], None]], None]
 
 # A paired machine's requests stay as they are for this long after its connection closes, because tunnels drop.
 TUNNEL_GRACE_SECONDS = 30
+_MOST_ENDED_SESSIONS = 1000
 _TOO_MANY_BROKERS = Refused(reason=f"a paired machine is limited to {MOST_PAIRED_REQUESTS} waiting brokers.")
 
 
@@ -49,6 +50,8 @@ class Exchange:
         self._tracer = tracer
         self._clock = clock
         self._sessions: dict[Sender, _Session] = {}
+        # Of sessions that have ended, so that a late sync from a closed connection cannot undo a later one.
+        self._last_serials: dict[Sender, int] = {}
         # One at a time for each broker, because one answer's files are enough for one message.
         self._packing: dict[Sender, _Packing] = {}
         # While closing, new requests are left for the next GUI.
@@ -67,7 +70,7 @@ class Exchange:
     def sync(self, machine: str, route: Route, sync: Sync) -> None:
         sender = Sender(machine, sync.broker)
         before = self._sessions.get(sender)
-        if before and sync.serial < before.sync.serial:
+        if sync.serial < (before.sync.serial if before else self._last_serials.get(sender, 0)):
             return
         if machine and not before and sum(other.machine == machine for other in self._sessions) >= MOST_PAIRED_REQUESTS:
             self._transport.send(route, _TOO_MANY_BROKERS)
@@ -167,7 +170,10 @@ class Exchange:
         self._inbox.sender_gone(sender)
 
     def _end_session(self, sender: Sender) -> None:
-        self._sessions.pop(sender, None)
+        self._last_serials.pop(sender, None)
+        self._last_serials[sender] = self._sessions.pop(sender).sync.serial
+        if len(self._last_serials) > _MOST_ENDED_SESSIONS:
+            del self._last_serials[next(iter(self._last_serials))]
         self._packing.pop(sender, None)
 
     def _trace_sync(self, sender: Sender, sync: Sync, is_first: bool) -> None:

@@ -150,6 +150,11 @@ class Inbox:
         while self._unsaved:
             self._journal.save(self._unsaved.pop())
 
+    def save_everything(self) -> None:
+        """Call this if the journal's file may have been deleted."""
+        self.save_drafts()
+        self._journal.compact()
+
     def hand_over(self) -> None:
         """Call this before ending on purpose. The next GUI then goes on with the open request that is on screen."""
         self.save_drafts()

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from popup_protocol.stored.files import owner_only, private_folder, replacing
+from popup_protocol.stored.files import delete, owner_only, private_folder, replacing
 
 
 class JournalFile:
@@ -35,4 +35,4 @@ class JournalFile:
             with replacing(self._path) as file:
                 file.write(data)
         else:
-            self._path.unlink(missing_ok=True)
+            delete(self._path)

@@ -23,11 +23,12 @@ _MOST_FRAMES = 4
 
 
 class Router(QObject):
-    def __init__(self, identity: Identity, admits: Callable[[str], bool]) -> None:
+    def __init__(self, identity: Identity, is_main_seat: bool, admits: Callable[[str], bool]) -> None:
         super().__init__()
         self._admits = admits
         # Gets the client's public key, the way back to it, and its message.
         self.on_message: Callable[[str, Route, Message], None] = lambda key, route, message: None
+        self.on_disconnect: Callable[[], None] = lambda: None
         self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
         # CURVE alone takes any client key. This socket is asked about each one.
         self._gate = self._context.socket(zmq.REP)
@@ -38,20 +39,32 @@ class Router(QObject):
         self._socket.router_mandatory = True
         self._socket.maxmsgsize = MAX_FRAME_BYTES
         self._socket.backlog = 1024
-        try:
-            self._socket.bind(f"tcp://127.0.0.1:{identity.port}")
-        except zmq.ZMQError:
-            log.warning("port %d is taken, so paired machines cannot reach this window", identity.port)
+        # Paired machines know only the identity's port, so that is left to the main seat.
+        if not (is_main_seat and self.also_listen(f"tcp://127.0.0.1:{identity.port}")):
+            if is_main_seat:
+                log.warning("port %d is taken, so paired machines cannot reach this window", identity.port)
             self._socket.bind("tcp://127.0.0.1:*")
         self.port = int(self._socket.getsockopt_string(zmq.LAST_ENDPOINT).rpartition(":")[2])
+        self._monitor = self._socket.get_monitor_socket(zmq.EVENT_DISCONNECTED)
+        # The socket learns that a connection is closed a moment after its monitor says so.
+        self._disconnected = QTimer(self, singleShot=True, interval=20)
+        self._disconnected.timeout.connect(lambda: self.on_disconnect())
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._drain)
         self._notifiers = [
-            QSocketNotifier(socket.fileno(), QSocketNotifier.Type.Read, self) for socket in (self._gate, self._socket)
+            QSocketNotifier(socket.fileno(), QSocketNotifier.Type.Read, self)
+            for socket in (self._gate, self._socket, self._monitor)
         ]
         for notifier in self._notifiers:
             notifier.activated.connect(self._drain)
         self._soon.start()
+
+    def also_listen(self, url: str) -> bool:
+        try:
+            self._socket.bind(url)
+        except zmq.ZMQError:
+            return False
+        return True
 
     def send(self, route: Route, message: Message) -> bool:
         return self._send([*route, encode(message)])
@@ -62,6 +75,8 @@ class Router(QObject):
 
     def close(self) -> None:
         self._soon.stop()
+        self._disconnected.stop()
+        self._socket.disable_monitor()
         for notifier in self._notifiers:
             notifier.setEnabled(False)
         self._context.destroy(linger=300)
@@ -78,6 +93,10 @@ class Router(QObject):
 
     def _drain(self) -> None:
         until = time.monotonic() + _TURN_SECONDS
+        while not self._monitor.closed and self._monitor.poll(0):
+            self._monitor.recv_multipart()
+            if not self._disconnected.isActive():
+                self._disconnected.start()
         while not self._socket.closed:
             gate_ready, ready = (socket.poll(0) for socket in (self._gate, self._socket))
             if not (gate_ready or ready):

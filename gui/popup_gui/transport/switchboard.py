@@ -28,15 +28,20 @@ _TOO_NEW = Refused(reason="the desktop's popup-mcp is older than this one. Upgra
 
 
 class Switchboard(QObject):
-    def __init__(self, identity: Identity, inbox: Inbox, pack: Pack, echo: Callable[[str], None] | None) -> None:
+    def __init__(
+        self, identity: Identity, is_main_seat: bool, inbox: Inbox, pack: Pack, echo: Callable[[str], None] | None
+    ) -> None:
         super().__init__()
         self._local_key = identity.local.public
-        self.router = Router(identity, admits=lambda key: self._machine_of(key) is not None)
+        self.router = Router(identity, is_main_seat, admits=lambda key: self._machine_of(key) is not None)
         self.router.on_message = self._handle
+        self.router.on_disconnect = self._tick
         self.tracer = Tracer(self.router, echo)
         self.exchange = Exchange(inbox, self.router, pack, self.tracer, time.time)
         # Returns whether the order will be carried out.
         self.on_order: Callable[[Order], bool] = lambda order: False
+        # Called with the asking machine's name before new requests are admitted.
+        self.before_arrival: Callable[[str], None] = lambda machine: None
         self._paired_keys: dict[bytes, str] = {}
         self._ticker = QTimer(self, interval=1000)
         self._ticker.timeout.connect(self._tick)
@@ -77,6 +82,8 @@ class Switchboard(QObject):
             return
         if machine:
             self._paired_keys[route[0]] = key
+        if sync.new:
+            self.before_arrival(machine)
         self.exchange.sync(machine, route, sync)
         if not self.exchange.has_sessions:
             self._rest()

@@ -1,4 +1,4 @@
-"""The run folder: who is the GUI, where it listens, and which keys it admits."""
+"""The run folder: the GUI's keys and port, and what a client needs in order to reach it."""
 
 import contextlib
 import logging
@@ -7,13 +7,13 @@ import socket
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeVar
 
-import filelock
 import zmq
 from pydantic import Field, ValidationError
 
-from popup_protocol import paths
+from popup_protocol import namespaces, paths
 from popup_protocol.model import Model
-from popup_protocol.stored.files import private_folder, write_whole
+from popup_protocol.stored.files import private_folder, when_not_in_use, write_whole
+from popup_protocol.stored.locks import Lock
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +31,13 @@ class KeyPair(Model):
         public, secret = zmq.curve_keypair()
         return cls(public=public.decode(), secret=secret.decode())
 
+    def mended(self) -> Self:
+        """A pair whose halves belong together. The secret half is kept if it is a valid key."""
+        try:
+            return self.model_copy(update={"public": zmq.curve_public(self.secret.encode()).decode()})
+        except zmq.ZMQError:
+            return self.generate()
+
 
 class Address(Model):
     """All that a client needs to reach the GUI."""
@@ -39,9 +46,14 @@ class Address(Model):
     port: Port
     server_key: Key
     client: KeyPair
+    # On Linux, the network namespace in which the port can be reached, and a Unix socket for all other clients.
+    network: int | None = None
+    socket: str | None = None
 
     @property
     def url(self) -> str:
+        if self.socket and self.network != namespaces.network_of():
+            return namespaces.socket_url(Path(self.socket))
         return f"tcp://127.0.0.1:{self.port}"
 
 
@@ -53,48 +65,53 @@ class Identity(Model):
     server: KeyPair
     local: KeyPair
 
-
-class Endpoint(Model):
-    """Written by the running GUI once it listens."""
-
-    version: Literal[1] = 1
-    address: Address
-    pid: int
-    written_at: float
-    release: str
-    protocol: int
+    def local_address(self, port: int) -> Address:
+        return Address(port=port, server_key=self.server.public, client=self.local)
 
 
 def run_file(name: str) -> Path:
     return private_folder(paths.run_folder()) / name
 
 
-def lock(name: Literal["gui", "spawn", "keys"]) -> filelock.BaseFileLock:
-    """`gui` is held by the one GUI, `spawn` by the broker starting it, `keys` by whoever changes keys."""
-    return filelock.FileLock(run_file(f"{name}.lock"), mode=0o600, thread_local=False)
+def lock(name: Literal["spawn", "keys"]) -> Lock:
+    """`spawn` is held by the broker that is starting a GUI, and `keys` by whoever changes keys."""
+    return Lock(run_file(f"{name}.lock"))
 
 
-def read(model: type[M], name: str) -> M | None:
+def read(model: type[M], path: Path) -> M | None:
     try:
-        return model.model_validate_json(run_file(name).read_bytes())
+        return model.model_validate_json(when_not_in_use(path.read_bytes))
     except FileNotFoundError:
         return None
     except ValidationError:
-        log.warning("%s is damaged and was ignored", name)
+        log.warning("%s is damaged and was ignored", path.name)
         return None
 
 
-def write(name: str, record: Model) -> None:
-    write_whole(run_file(name), record.model_dump_json(indent=2))
+def write(path: Path, record: Model) -> None:
+    write_whole(path, record.model_dump_json(indent=2, exclude_none=True))
 
 
 def identity() -> Identity:
+    """The stored identity, made if there is none and mended if it is damaged."""
+    path = run_file("identity.json")
     with lock("keys"):
-        known = read(Identity, "identity.json")
-        if known is None:
-            known = Identity(port=free_port(), server=KeyPair.generate(), local=KeyPair.generate())
-            write("identity.json", known)
-        return known
+        stored = read(Identity, path)
+        if stored is None:
+            sound = Identity(port=free_port(), server=KeyPair.generate(), local=KeyPair.generate())
+        else:
+            sound = stored.model_copy(update={"server": stored.server.mended(), "local": stored.local.mended()})
+        if sound != stored:
+            if path.exists():
+                log.warning("%s was damaged and has been mended. If a paired machine cannot ask, pair it again", path)
+            write(path, sound)
+        return sound
+
+
+def keep_identity(running: Identity) -> None:
+    """Store the running GUI's identity again, after its file was deleted."""
+    with lock("keys"):
+        write(run_file("identity.json"), running)
 
 
 def free_port() -> int:
@@ -103,28 +120,3 @@ def free_port() -> int:
         with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
             return port
     raise OSError("no port from 20000 to 31999 on 127.0.0.1 can be listened on")
-
-
-def gui_is_running() -> bool:
-    try:
-        with lock("gui").acquire(blocking=False):
-            return False
-    except filelock.Timeout:
-        return True
-
-
-def published_endpoint() -> Endpoint | None:
-    return read(Endpoint, "endpoint.json")
-
-
-def running_endpoint() -> Endpoint | None:
-    endpoint = published_endpoint()
-    return endpoint if endpoint and gui_is_running() else None
-
-
-def publish_endpoint(endpoint: Endpoint) -> None:
-    write("endpoint.json", endpoint)
-
-
-def retract_endpoint() -> None:
-    run_file("endpoint.json").unlink(missing_ok=True)

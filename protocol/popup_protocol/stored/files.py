@@ -5,12 +5,14 @@ import secrets
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 KEEP_ATTACHMENTS_DAYS = 7
+
+T = TypeVar("T")
 
 
 def private_folder(folder: Path) -> Path:
@@ -25,6 +27,20 @@ def owner_only(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
+def when_not_in_use(action: Callable[[], T]) -> T:
+    """Windows refuses to replace or delete a file while another process reads it, and to open it meanwhile."""
+    for _ in range(100 if os.name == "nt" else 0):
+        try:
+            return action()
+        except PermissionError:
+            time.sleep(0.01)
+    return action()
+
+
+def delete(path: Path) -> None:
+    when_not_in_use(lambda: path.unlink(missing_ok=True))
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` once it is whole. A symbolic link at `path` stays a link."""
@@ -33,7 +49,11 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     try:
         with os.fdopen(descriptor, "wb") as file:
             yield file
-        Path(name).replace(path)
+        when_not_in_use(lambda: Path(name).replace(path))
+    except OSError as error:
+        # A failed write names no file, and a failed rename names the temporary one.
+        error.filename, error.filename2 = str(path), None
+        raise
     finally:
         Path(name).unlink(missing_ok=True)
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from popup_protocol.model import Model
 from popup_protocol.stored import access
 from popup_protocol.stored.access import Address, Key, KeyPair
-from popup_protocol.stored.files import write_whole
+from popup_protocol.stored.files import delete, write_whole
 
 TOKEN_VARIABLE = "POPUP_MCP_CONNECT"
 _TOKEN_PREFIX = "popup1_"
@@ -26,14 +26,14 @@ class Pairings(Model):
 
 def paired_machines() -> dict[str, str]:
     """Name → public key."""
-    return (access.read(Pairings, "pairings.json") or Pairings()).machines
+    return (access.read(Pairings, access.run_file("pairings.json")) or Pairings()).machines
 
 
 def pair(name: str) -> Address:
     """Make a key for a machine, in place of any it had. The secret half is not kept here."""
     identity, keys = access.identity(), KeyPair.generate()
     with access.lock("keys"):
-        access.write("pairings.json", Pairings(machines={**paired_machines(), name: keys.public}))
+        access.write(access.run_file("pairings.json"), Pairings(machines={**paired_machines(), name: keys.public}))
     return Address(port=identity.port, server_key=identity.server.public, client=keys)
 
 
@@ -42,12 +42,13 @@ def unpair(name: str) -> bool:
         machines = paired_machines()
         if machines.pop(name, None) is None:
             return False
-        access.write("pairings.json", Pairings(machines=machines))
+        access.write(access.run_file("pairings.json"), Pairings(machines=machines))
         return True
 
 
 def to_token(address: Address) -> str:
-    return _TOKEN_PREFIX + base64.urlsafe_b64encode(address.model_dump_json().encode()).decode().rstrip("=")
+    fields = address.model_dump_json(exclude_none=True)
+    return _TOKEN_PREFIX + base64.urlsafe_b64encode(fields.encode()).decode().rstrip("=")
 
 
 def from_token(token: str, source: str) -> Address:
@@ -67,7 +68,7 @@ def remember_desktop(address: Address) -> None:
 
 
 def forget_desktop() -> None:
-    access.run_file("desktop.token").unlink(missing_ok=True)
+    delete(access.run_file("desktop.token"))
 
 
 def paired_desktop() -> Address | None:

@@ -1,0 +1,93 @@
+"""Keeps this GUI findable as the only one of its seat, and notices when it no longer can be."""
+
+import logging
+import os
+import time
+from pathlib import Path
+
+from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
+
+from popup_gui.state.inbox import Inbox
+from popup_gui.transport.router import Router
+from popup_protocol import desktop, namespaces, paths, programs
+from popup_protocol.stored import access
+from popup_protocol.stored.access import Identity
+from popup_protocol.stored.locks import Lock
+from popup_protocol.stored.seats import Endpoint, Seat
+from popup_protocol.version import release
+from popup_protocol.wire import messages
+
+log = logging.getLogger(__name__)
+
+
+class Presence(QObject):
+    # The run folder was deleted, and this GUI has nothing open or another has taken its seat. It must end at once,
+    # and write nothing.
+    seat_lost = Signal()
+
+    def __init__(self, seat: Seat, lock: Lock, identity: Identity, router: Router, inbox: Inbox) -> None:
+        super().__init__()
+        self.seat = seat
+        self._lock = lock
+        self._identity = identity
+        self._router = router
+        self._inbox = inbox
+        self._installation = _installation_stamp()
+        self._watcher = QFileSystemWatcher(self)
+        # Files that are put back while the folder is still being deleted would make the deletion fail.
+        self._settled = QTimer(self, singleShot=True, interval=100)
+        self._settled.timeout.connect(self._check_seat)
+        self._watcher.directoryChanged.connect(lambda: self._settled.start())
+
+    @property
+    def installation_changed(self) -> bool:
+        """Whether popup-mcp was upgraded or removed under this GUI, which can then load no more of its own code."""
+        return _installation_stamp() != self._installation
+
+    def publish(self) -> None:
+        address = self._identity.local_address(self._router.port)
+        socket = self.seat.file("gui.sock")
+        sandboxed = desktop.SANDBOXED_VARIABLE in os.environ
+        if (network := namespaces.network_of()) and self._router.also_listen(namespaces.socket_url(socket)):
+            socket.chmod(0o600)
+            # A sandbox's loopback may be down, so even its own brokers use the Unix socket.
+            address = address.model_copy(update={"network": None if sandboxed else network, "socket": str(socket)})
+        self.seat.publish(
+            Endpoint(
+                address=address,
+                pid=os.getpid(),
+                written_at=time.time(),
+                release=release(),
+                protocol=messages.PROTOCOL_VERSION,
+                displays=desktop.displays(os.environ),
+                sandboxed=sandboxed,
+            )
+        )
+        folders = {str(socket.parent), str(paths.run_folder().parent)}
+        if unwatched := folders - set(self._watcher.directories()):
+            self._watcher.addPaths(list(unwatched))
+
+    def _check_seat(self) -> None:
+        if not self._lock.file_is_gone:
+            if not self.seat.published_endpoint():
+                self.publish()
+            return
+        log.info("the run folder was deleted")
+        self._lock.release()
+        if self._inbox.entries:
+            self._lock = self.seat.lock()
+            if self._lock.acquire(0.1):
+                access.keep_identity(self._identity)
+                self._inbox.save_everything()
+                self.publish()
+                return
+        self.seat_lost.emit()
+
+
+def _installation_stamp() -> tuple[int, int] | None:
+    try:
+        # The stand-alone executable has no source files, but unpacks itself into a folder that can be cleaned away.
+        facts = (Path(__file__).parents[1] if programs.FROZEN else Path(__file__)).stat()
+    except OSError:
+        return None
+    return facts.st_ino, facts.st_mtime_ns

@@ -1,0 +1,40 @@
+"""Linux network namespaces. A sandbox often has its own, whose 127.0.0.1 nobody outside can reach."""
+
+import os
+import sys
+from functools import cache
+from pathlib import Path
+
+# A Unix socket's address holds about this many bytes.
+_LONGEST_SOCKET_PATH = 100
+
+
+def network_of(process: int | str = "self") -> int | None:
+    """The id of a process's network namespace, or None if there are none or it cannot be read."""
+    try:
+        return Path(f"/proc/{process}/ns/net").stat().st_ino if sys.platform == "linux" else None
+    except OSError:
+        return None
+
+
+def is_sandboxed() -> bool:
+    """Whether this process was put into another network namespace than one of its ancestors has."""
+    own = network_of()
+    if own is None:
+        return False
+    import psutil
+
+    return any(network_of(ancestor.pid) not in (own, None) for ancestor in psutil.Process().parents())
+
+
+def socket_url(path: Path) -> str:
+    """The ZeroMQ address of a Unix socket, which works across network namespaces."""
+    if len(bytes(path)) <= _LONGEST_SOCKET_PATH:
+        return f"ipc://{path}"
+    return f"ipc:///proc/self/fd/{_descriptor_of(path.parent, path.parent.stat().st_ino)}/{path.name}"
+
+
+@cache
+def _descriptor_of(folder: Path, inode: int) -> int:
+    """The inode is part of the cache's key, so that a folder which was deleted and made again is opened again."""
+    return os.open(folder, os.O_RDONLY)
