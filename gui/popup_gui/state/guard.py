@@ -104,7 +104,7 @@ class Guard:
         self._invited_at = -inf
         self._may_type = False
 
-    def leaves_focus(self, forced_focus_seconds: float = 0) -> None:
+    def leaves_focus(self, forced_focus_seconds: float) -> None:
         """The window appears without the focus.
 
         Some desktops focus every new window regardless. If the focus arrives before the window is drawn, or within
@@ -265,7 +265,8 @@ class Guard:
         if self._is_live(at) and not held_from_before and not press.stray_character:
             self._engage()
             return Verdict.ACT
-        if press.in_text_field and self._may_type and may_lock and not held_from_before:
+        is_writing = press.in_text_field and self._may_type and (press.begun or self._focus is _Focus.INVITED)
+        if is_writing and may_lock and not held_from_before:
             return Verdict.TYPE
         uninvited = self._focus is _Focus.TAKEN or (self._focus is _Focus.GIVEN and not press.begun)
         if may_lock and ((uninvited and not self._is_live(at)) or (press.stray_character and not press.begun)):

@@ -37,7 +37,7 @@ class Platform:
     # Whether a grabbed key also works while another program has the focus.
     has_global_keys = True
     # How long after drawing a new window the desktop may still focus it, although it was asked not to.
-    forced_focus_seconds = 0.0
+    forced_focus_seconds = 0.5
     key_positions: Mapping[int, str] = XKB_POSITIONS
 
     def idle_seconds(self) -> float | None:

@@ -8,8 +8,6 @@ from popup_gui.system.base import Platform
 class Wayland(Platform):
     can_place_windows = False
     has_global_keys = False
-    # The compositor decides who has the focus, and most give it to every new window.
-    forced_focus_seconds = 0.5
 
     def idle_seconds(self) -> None:
         return None

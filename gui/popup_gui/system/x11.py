@@ -43,6 +43,9 @@ def is_xwayland() -> bool:
 
 
 class X11(Platform):
+    # A window manager that focuses every new window does so as it maps it.
+    forced_focus_seconds = 0.1
+
     def __init__(self) -> None:
         self._server = _qt_connection()
         xlib, display = ctypes.CDLL("libX11.so.6"), ctypes.c_void_p(_native_application().display())
@@ -115,7 +118,7 @@ class Xwayland(X11):
     """The X server sees only the input that goes to X11 programs, so its idle time and its grabs miss the rest."""
 
     has_global_keys = False
-    forced_focus_seconds = 0.5
+    forced_focus_seconds = Platform.forced_focus_seconds
 
     def idle_seconds(self) -> None:
         return None

@@ -225,14 +225,16 @@ class RequestWindow(QueueWindow):
         """Put the loaded request in front of the person, who has not asked for it."""
         assert self.entry
         is_on_screen = self.isVisible() and not self._minimised
-        if is_on_screen and (self._input.has_focus or not is_new):
+        if is_on_screen and self._input.has_focus:
             return
         had_focus = self.entry.had_focus and not self._has_presented
         is_expected = had_focus or (is_new and self.entry.payload.asker.in_terminal)
         is_busy = not is_expected and self._input.person_is_busy()
+        # A request that only moves up in the queue has had its moment.
+        may_take_focus = self.context.preferences.settings.take_focus and (is_new or not is_on_screen)
         self._has_presented = True
         self._was_typing = is_busy and system.platform().idle_seconds() is not None
-        if self.context.preferences.settings.take_focus and not is_busy:
+        if may_take_focus and not is_busy:
             self._input.takes_focus()
             self._show(with_focus=True)
             system.take_focus(self)
