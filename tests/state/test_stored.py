@@ -1,14 +1,15 @@
 import json
 import shutil
-import time
 from pathlib import Path
 
 import msgpack
 import pytest
 
 from popup_gui.state.geometry import Placement, Rect, WindowState
+from popup_gui.state.project_colors import ProjectColors
 from popup_protocol import paths
-from popup_protocol.stored import access, history, pairings, settings
+from popup_protocol.stored import access, pairings, settings
+from popup_protocol.stored.history_search import Query, search
 from popup_protocol.wire.codec import BadMessage, decode, encode
 from tests.harness.memory import Clock, Gui
 
@@ -21,21 +22,15 @@ def write(path, data):
     path.write_bytes(data)
 
 
-def record(topic, age_days=0):
-    return history.Record(time=time.time() - age_days * 86400, kind="k", topic=topic, outcome="answered")
-
-
-def topics(*words):
-    return [found.topic for batch in history.search(words) for found in batch]
-
-
 def test_files_as_release_0_1_wrote_them_open_whole(home):
     shutil.copytree(RELEASED / "0.1", home / "popup")
     assert settings.load() == (settings.Settings(theme="light", quick_replies=("好的", "Ship it")), None)
     assert WindowState(paths.window_state_file()).placement("main", "confirm-action") == Placement(
         x=40, y=60, width=500, height=400
     )
-    assert [(found.topic, found.answer) for found in next(history.search())] == [("Storage", "Database? → SQLite")]
+    assert [(found.record.topic, found.record.answer) for found in next(search(Query()))] == [
+        ("Storage", "Database? → SQLite")
+    ]
     assert (list(pairings.paired_machines()), access.identity().port) == (["build-box"], 24680)
     drafts = [entry.draft.summary() for entry in Gui(paths.drafts_file(), Clock()).inbox.entries]
     assert drafts == ["Database? → Redis\nDatabase? → for now\nextra", "Deploy? → confirmed\nslowly"]
@@ -78,6 +73,9 @@ def test_saving_a_setting_keeps_comments_the_mark_and_line_ends():
         (b'sound = true\ntheme = "pink"\n', "theme: should be 'dark', 'light' or 'system'", True),
         (b"sound = true\nthem = 1\n", "them: is not a known name", True),
         ("sound = true".encode("utf-16"), "not UTF-8", False),
+        pytest.param(b"quick_replies = " + b"[" * 5000, "nested too deeply", False, id="deep arrays"),
+        pytest.param(b"sound = true\n[" + b"a." * 2000 + b"a]", "a: is not a known name", True, id="deep tables"),
+        pytest.param(b"text_size = " + b"9" * 5000, "digits", False, id="long number"),
     ],
 )
 def test_a_broken_settings_file_is_named_and_what_is_sound_in_it_still_counts(data, named, sound):
@@ -87,28 +85,17 @@ def test_a_broken_settings_file_is_named_and_what_is_sound_in_it_still_counts(da
     assert loaded.settings.sound == sound
 
 
-def test_history_is_searched_newest_first_by_every_word_in_any_case():
-    for topic in ('Straße "one"', "数据库 two", "数据库 One"):
-        history.append(record(topic))
-    assert (topics("one"), topics("数据库", "TWO"), topics('"ONE"', "strasse"), topics("outcome")) == (
-        ["数据库 One", 'Straße "one"'], ["数据库 two"], ['Straße "one"'], [],
-    )  # fmt: skip
-
-
-def test_history_survives_a_torn_line_and_records_longer_than_a_block():
-    history.append(record("first"))
-    with paths.history_file().open("ab") as file:
-        file.write(b'{"version":1,"ti')
-    history.append(record("字" * 300_000))
-    history.append(record("last"))
-    assert topics() == ["last", "字" * 300_000, "first"]
-
-
-def test_retention_drops_only_what_is_older():
-    for age in (40, 31, 29, 0):
-        history.append(record(str(age), age))
-    history.keep_only(30)
-    assert topics() == ["0", "29"]
+def test_projects_get_different_colours_that_outlast_a_restart(tmp_path):
+    file, projects = (
+        tmp_path / "colors.json",
+        [(f"/work/{number}", machine) for number in range(3) for machine in ("", "box")],
+    )
+    file.write_text("{")
+    guis = ProjectColors(file, 7), ProjectColors(file, 7)
+    dealt = {project: guis[number % 2].deal(*project) for number, project in enumerate(projects)}
+    restarted = ProjectColors(file, 7)
+    assert len(set(dealt.values())) == 6
+    assert {project: restarted.deal(*project) for project in reversed(projects)} == dealt
 
 
 def test_a_place_on_an_unplugged_monitor_is_pulled_back():

@@ -57,7 +57,7 @@ def test_no_english_shows_in_a_chinese_window(stage):
         found += english_in(stage)
     stage.type("字")
     stage.withdraw(entry)
-    for window in (stage.window, SettingsWindow(stage.preferences), HistoryWindow(translator("zh"), is_on=False)):
+    for window in (stage.window, SettingsWindow(stage.preferences), HistoryWindow(stage.preferences)):
         window.show()
         stage.settle()
         found += [text for text in english_in(stage, window) if "settings.toml" not in text]

@@ -128,7 +128,7 @@ def test_a_quick_reply_is_inserted_as_text(stage):
     entry = stage.ask(TEXT)
     stage.press("Ctrl+R")
     menu = QApplication.activePopupWidget()
-    assert menu.actions()[0].text() == "R&&D <b>first</b>"
+    assert menu.activeAction().text() == "R&&D <b>first</b>"
     stage.press("Enter")
     assert (entry.draft.step, entry.draft.reply(0).text) == (0, "R&D <b>first</b>")
 

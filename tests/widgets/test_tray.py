@@ -1,14 +1,18 @@
-import time
+import sys
 
 import pytest
+from PySide6.QtCore import QEvent, QPoint
+from PySide6.QtGui import QHelpEvent
 from PySide6.QtWidgets import QApplication
 
 from popup_gui import system
+from popup_gui.startup import autostart
 from popup_gui.tray.alerts import Alerts
 from popup_gui.tray.tray import Tray
 from popup_gui.widgets.text import Text
+from popup_gui.widgets.tooltip import Tip, set_tip
 from popup_protocol import paths
-from popup_protocol.stored import history, settings
+from popup_protocol.stored import settings
 
 
 @pytest.fixture
@@ -29,13 +33,6 @@ def choose(stage, tray, text):
     next(action for action in tray.menu.actions() if action.text() == text).trigger()
     stage.settle()
     return next(iter(tray.windows.values()), None)
-
-
-def remember(count, topic="Topic"):
-    line = history.Record(time=time.time(), kind="k", topic=topic, outcome="answered", answer=f"{topic} said")
-    paths.history_file().parent.mkdir(parents=True, exist_ok=True)
-    with paths.history_file().open("a") as file:
-        file.write(f"{line.model_dump_json()}\n" * count)
 
 
 def test_the_icon_counts_what_is_waiting(stage, tray):
@@ -62,7 +59,7 @@ def test_do_not_disturb_is_saved(stage, tray):
 
 def test_every_setting_has_a_control_that_saves_it(stage, tray):
     window = choose(stage, tray, "Settings…")
-    assert set(window.controls) == set(settings.Settings.model_fields) - {"version"}
+    assert set(window.controls) == set(settings.Settings.model_fields) - {"version"} | {"start_at_login"}
     stage.press("Right", window=window)
     stage.click(window.controls["sound"])
     window.controls["history_days"].setValue(30)
@@ -99,21 +96,23 @@ def test_an_arrival_sounds_and_a_request_left_waiting_is_brought_up_again(stage,
     alerts.deleteLater()
 
 
-def test_the_history_reads_only_its_end_until_it_is_searched(stage, tray):
-    remember(1, "Needle")
-    remember(20_000)
-    window = choose(stage, tray, "History…")
-    assert 0 < len(window.records) < 5000
-    stage.type("needle", window=window)
-    stage.qtbot.waitUntil(lambda: len(window.records) == 1)
-    stage.press("Enter", window=window)
-    assert QApplication.clipboard().text() == "Needle said"
+def test_start_at_login_shows_and_changes_what_the_system_has(stage, tray):
+    if sys.platform == "win32":
+        pytest.skip("it would change the real registry")
+    choose(stage, tray, "Settings…").controls["start_at_login"].click()
+    assert autostart.is_on()
+    stage.press("Esc", window=tray.windows["settings"])
+    window = choose(stage, tray, "Settings…")
+    assert window.controls["start_at_login"].isChecked()
+    window.controls["start_at_login"].click()
+    assert not autostart.is_on()
 
 
-def test_clearing_the_history_takes_two_presses(stage, tray):
-    remember(3)
-    window = choose(stage, tray, "History…")
-    stage.click(stage.named("Clear", window))
-    assert paths.history_file().exists()
-    stage.click(stage.named("Delete the whole history", window))
-    assert (paths.history_file().exists(), window.records) == (False, [])
+def test_a_tooltip_is_plain_text_and_goes_with_the_pointer(stage):
+    stage.ask()
+    button = stage.named("Menu")
+    set_tip(button, "<b>&amp;</b>")
+    QApplication.sendEvent(button, QHelpEvent(QEvent.Type.ToolTip, QPoint(), QPoint(50, 50)))
+    assert [tip.accessibleName() for tip in stage.visible(Tip)] == ["<b>&amp;</b>"]
+    QApplication.sendEvent(button, QEvent(QEvent.Type.Leave))
+    assert stage.visible(Tip) == []

@@ -1,23 +1,22 @@
 """`popup-mcp history`."""
 
 import argparse
-import itertools
 import os
 import sys
 import textwrap
-from datetime import datetime
 
-from popup_protocol.stored.history import Record, search
+from popup_protocol.stored.history import Record
+from popup_protocol.stored.history_search import Query, search
 from popup_protocol.text import one_line, visible
 
 
 def history(flags: argparse.Namespace) -> int:
     found = False
     try:
-        for record in itertools.chain.from_iterable(search(" ".join(flags.words).split())):
+        for batch in filter(None, search(Query(tuple(" ".join(flags.words).split())))):
             found = True
-            print(record.model_dump_json() if flags.json else _readable(record))
-        sys.stdout.flush()
+            lines = (entry.record.model_dump_json() if flags.json else _readable(entry.record) for entry in batch)
+            print("\n".join(lines), flush=True)
     except BrokenPipeError:
         # `| head` has had enough. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -28,8 +27,8 @@ def history(flags: argparse.Namespace) -> int:
 
 def _readable(record: Record) -> str:
     asker = " · ".join(filter(None, (record.host, record.project, record.machine)))
-    when = datetime.fromtimestamp(record.time)
-    lines = [f"{when:%Y-%m-%d %H:%M}  {record.outcome}  {one_line(record.topic)}  ({one_line(asker)})"]
+    when = f"{local:%Y-%m-%d %H:%M}" if (local := record.local_time) else "(no date)"
+    lines = [f"{when}  {record.outcome}  {one_line(record.topic)}  ({one_line(asker)})"]
     # Control characters are spelled out, so that an agent's text cannot drive the terminal.
     for text, margin in ((record.question, "    "), (record.answer, "  > ")):
         if text:

@@ -3,11 +3,16 @@
 <TS version="2.1" language="zh_CN" sourcelanguage="en">
 <context>
 <name>popup</name>
+<message><source>(skipped)</source><translation>（已跳过）</translation></message>
 <message><source>a file may be at most {most} MiB</source><translation>单个文件不能超过 {most} MiB</translation></message>
 <message><source>A remark for the agent</source><translation>给智能体的备注</translation></message>
 <message><source>Add a note</source><translation>添加备注</translation></message>
 <message><source>add a note</source><translation>添加备注</translation></message>
 <message><source>all files may be at most {most} MiB</source><translation>文件总大小不能超过 {most} MiB</translation></message>
+<message><source>All hosts</source><translation>全部客户端</translation></message>
+<message><source>All outcomes</source><translation>全部结果</translation></message>
+<message><source>All projects</source><translation>全部项目</translation></message>
+<message><source>Allowed</source><translation>已允许</translation></message>
 <message><source>An agent is still waiting for your answer.</source><translation>仍有智能体在等待你的回答。</translation></message>
 <message><source>An agent is waiting for your answer.</source><translation>有智能体在等待你的回答。</translation></message>
 <message><source>an answer takes at most {most} files</source><translation>每个回答最多附加 {most} 个文件</translation></message>
@@ -16,7 +21,10 @@
 <message><source>answer in the terminal</source><translation>在终端里回答</translation></message>
 <message><source>Answer in the terminal?</source><translation>改在终端里回答？</translation></message>
 <message><source>Answered</source><translation>已回答</translation></message>
+<message><source>Answering</source><translation>回答</translation></message>
 <message><source>Anything else the agent should know?</source><translation>还有什么要告诉智能体的吗？</translation></message>
+<message><source>Appearance</source><translation>外观</translation></message>
+<message><source>Approved</source><translation>已批准</translation></message>
 <message><source>Back</source><translation>上一步</translation></message>
 <message><source>binary</source><translation>二进制</translation></message>
 <message><source>Cancel</source><translation>取消</translation></message>
@@ -29,16 +37,19 @@
 <message><source>change</source><translation>修改</translation></message>
 <message><source>Changes</source><translation>改动</translation></message>
 <message><source>Changes are not saved until this is mended. {problem}</source><translation>修复以下问题之前，更改不会保存。{problem}</translation></message>
+<message><source>Changes requested</source><translation>已要求修改</translation></message>
 <message><source>choose</source><translation>选择</translation></message>
 <message><source>Choose any</source><translation>可多选</translation></message>
 <message><source>Choose one</source><translation>单选</translation></message>
-<message><source>Clear</source><translation>清空</translation></message>
+<message><source>Clear the whole history?</source><translation>清空全部历史记录？</translation></message>
+<message><source>Clear…</source><translation>清空…</translation></message>
 <message><source>Click here for the history and the settings.</source><translation>点击此处查看历史记录和设置。</translation></message>
 <message><source>Click, or press {key} to answer.</source><translation>点击窗口，或按 {key} 来回答。</translation></message>
 <message><source>Click, or run {key} to answer.</source><translation>点击窗口，或运行 {key} 来回答。</translation></message>
 <message><source>Close</source><translation>关闭</translation></message>
 <message><source>Confirm</source><translation>确认</translation></message>
 <message><source>Confirmed</source><translation>已确认</translation></message>
+<message><source>Confirmed, approved or allowed</source><translation>已确认、批准或允许</translation></message>
 <message><source>Copied</source><translation>已复制</translation></message>
 <message><source>Copy</source><translation>复制</translation></message>
 <message><source>copy</source><translation>复制</translation></message>
@@ -51,31 +62,42 @@
 <message><source>Days to keep it (0: always)</source><translation>保留天数（0：永久）</translation></message>
 <message><source>decline</source><translation>拒绝</translation></message>
 <message><source>Declined</source><translation>已拒绝</translation></message>
+<message><source>Declined, denied or sent back</source><translation>已拒绝、禁止或要求修改</translation></message>
+<message><source>Delete</source><translation>删除</translation></message>
+<message><source>delete</source><translation>删除</translation></message>
 <message><source>Delete the whole history</source><translation>删除全部历史记录</translation></message>
 <message><source>deleted</source><translation>已删除</translation></message>
+<message><source>Denied</source><translation>已禁止</translation></message>
 <message><source>Dismiss</source><translation>关闭</translation></message>
 <message><source>dismiss</source><translation>关闭</translation></message>
 <message><source>Do not disturb</source><translation>勿扰模式</translation></message>
 <message><source>done</source><translation>完成</translation></message>
+<message><source>Every entry is deleted, whatever the search and the filters show. This cannot be undone.</source><translation>无论当前的搜索和筛选条件如何，所有记录都会被删除，且无法撤销。</translation></message>
 <message><source>Failed</source><translation>失败</translation></message>
+<message><source>General</source><translation>通用</translation></message>
 <message><source>Go back</source><translation>返回</translation></message>
 <message><source>go back</source><translation>返回</translation></message>
 <message><source>History</source><translation>历史记录</translation></message>
 <message><source>History is off in the settings.</source><translation>历史记录已在设置中关闭。</translation></message>
 <message><source>History…</source><translation>历史记录…</translation></message>
+<message><source>Host</source><translation>客户端</translation></message>
 <message><source>it is not a file</source><translation>它不是文件</translation></message>
+<message><source>January February March April May June July August September October November December</source><translation>1月 2月 3月 4月 5月 6月 7月 8月 9月 10月 11月 12月</translation></message>
 <message><source>Keep a history</source><translation>保存历史记录</translation></message>
+<message><source>Keep it</source><translation>保留</translation></message>
 <message><source>Key that summons the window</source><translation>唤出窗口的快捷键</translation></message>
 <message><source>Keys are locked.</source><translation>按键已锁定。</translation></message>
 <message><source>Language</source><translation>语言</translation></message>
 <message><source>Light</source><translation>浅色</translation></message>
 <message><source>Menu</source><translation>菜单</translation></message>
 <message><source>mode</source><translation>权限</translation></message>
+<message><source>Monday Tuesday Wednesday Thursday Friday Saturday Sunday</source><translation>星期一 星期二 星期三 星期四 星期五 星期六 星期日</translation></message>
 <message><source>move</source><translation>移动</translation></message>
 <message><source>new</source><translation>新增</translation></message>
 <message><source>new line</source><translation>换行</translation></message>
 <message><source>Next</source><translation>下一步</translation></message>
 <message><source>next</source><translation>下一步</translation></message>
+<message><source>No date</source><translation>日期不明</translation></message>
 <message><source>No longer awaited</source><translation>已不再等待</translation></message>
 <message><source>No preview</source><translation>没有预览</translation></message>
 <message><source>Not answered yet</source><translation>尚未回答</translation></message>
@@ -88,6 +110,7 @@
 <message><source>Off</source><translation>已关闭</translation></message>
 <message><source>Optional. Paste or drop a screenshot here.</source><translation>可不填。也可以粘贴或拖入截图。</translation></message>
 <message><source>Other</source><translation>其他</translation></message>
+<message><source>Outcome</source><translation>结果</translation></message>
 <message><source>Paired machine: {name}</source><translation>已配对的机器：{name}</translation></message>
 <message><source>Paste</source><translation>粘贴</translation></message>
 <message><source>Play a sound</source><translation>播放提示音</translation></message>
@@ -96,6 +119,7 @@
 <message><source>Press the new keys here. Backspace turns it off.</source><translation>在此按下新的快捷键。按退格键可关闭。</translation></message>
 <message><source>Preview</source><translation>预览</translation></message>
 <message><source>Progress</source><translation>进度</translation></message>
+<message><source>Project</source><translation>项目</translation></message>
 <message><source>Question</source><translation>提问</translation></message>
 <message><source>Quick replies</source><translation>快捷回复</translation></message>
 <message><source>quick replies</source><translation>快捷回复</translation></message>
@@ -106,9 +130,11 @@
 <message><source>Remind me after minutes (0: never)</source><translation>几分钟后提醒（0：不提醒）</translation></message>
 <message><source>Remove {name}</source><translation>移除 {name}</translation></message>
 <message><source>renamed</source><translation>重命名</translation></message>
+<message><source>Requests and your answers will be listed here.</source><translation>请求和你的回答会显示在这里。</translation></message>
 <message><source>Requests still waiting: {count}. Quitting cancels them, and declines every confirmation.</source><translation>还有 {count} 个请求在等待。退出会取消这些请求，并拒绝所有待确认的操作。</translation></message>
 <message><source>Review your answers</source><translation>检查你的回答</translation></message>
 <message><source>Search</source><translation>搜索</translation></message>
+<message><source>Searching…</source><translation>正在搜索…</translation></message>
 <message><source>Select all</source><translation>全选</translation></message>
 <message><source>Set aside</source><translation>稍后处理</translation></message>
 <message><source>Settings</source><translation>设置</translation></message>
@@ -120,6 +146,8 @@
 <message><source>Show source</source><translation>显示源文本</translation></message>
 <message><source>Source</source><translation>源文本</translation></message>
 <message><source>Space</source><translation>空格</translation></message>
+<message><source>Start at login</source><translation>登录时启动</translation></message>
+<message><source>Starting at login could not be changed. {problem}</source><translation>无法更改“登录时启动”。{problem}</translation></message>
 <message><source>Stay on top</source><translation>窗口置顶</translation></message>
 <message><source>step</source><translation>切换步骤</translation></message>
 <message><source>Steps</source><translation>步骤</translation></message>
@@ -135,16 +163,21 @@
 <message><source>The whole request</source><translation>完整请求</translation></message>
 <message><source>Theme</source><translation>主题</translation></message>
 <message><source>Timed out</source><translation>已超时</translation></message>
+<message><source>Today</source><translation>今天</translation></message>
 <message><source>toggle</source><translation>勾选</translation></message>
 <message><source>type</source><translation>输入</translation></message>
 <message><source>Type an answer</source><translation>请输入回答</translation></message>
+<message><source>Undo</source><translation>撤销</translation></message>
 <message><source>Waiting requests</source><translation>等待中的请求</translation></message>
 <message><source>Waiting: {count}</source><translation>{count} 个请求等待中</translation></message>
+<message><source>When a request arrives</source><translation>收到请求时</translation></message>
 <message><source>Withdrawn</source><translation>已撤回</translation></message>
+<message><source>Yesterday</source><translation>昨天</translation></message>
 <message><source>You were typing.</source><translation>你刚才在输入。</translation></message>
 <message><source>Your answer</source><translation>你的回答</translation></message>
 <message><source>{key} shows the whole</source><translation>按 {key} 查看全文</translation></message>
 <message><source>{name} was not attached: {reason}.</source><translation>未能附加 {name}：{reason}。</translation></message>
 <message><source>{time} left</source><translation>剩余 {time}</translation></message>
+<message><source>{weekday}, {day} {month} {year}</source><translation>{year}年{month}{day}日 {weekday}</translation></message>
 </context>
 </TS>

@@ -1,5 +1,6 @@
 """Starting the GUI at login, in each system's own way."""
 
+import os
 import plistlib
 import re
 import subprocess
@@ -10,6 +11,15 @@ import platformdirs
 
 from popup_protocol import paths, programs
 from popup_protocol.stored.files import write_whole
+
+_RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
+
+
+def is_on() -> bool:
+    if sys.platform == "win32":
+        return _has_run_key()
+    path, _ = launch_agent([]) if sys.platform == "darwin" else desktop_entry([])
+    return os.access(path, os.F_OK)
 
 
 def set_autostart(on: bool) -> str:
@@ -45,12 +55,16 @@ if sys.platform == "win32":
     import contextlib
     import winreg
 
+    def _has_run_key() -> bool:
+        with contextlib.suppress(OSError), winreg.OpenKey(winreg.HKEY_CURRENT_USER, _RUN_KEY) as key:
+            return bool(winreg.QueryValueEx(key, paths.APP_NAME)[0])
+        return False
+
     def _set_run_key(command: str | None) -> str:
-        name = r"Software\Microsoft\Windows\CurrentVersion\Run"
-        with winreg.CreateKey(winreg.HKEY_CURRENT_USER, name) as key:
+        with winreg.CreateKey(winreg.HKEY_CURRENT_USER, _RUN_KEY) as key:
             if command:
                 winreg.SetValueEx(key, paths.APP_NAME, 0, winreg.REG_SZ, command)
             else:
                 with contextlib.suppress(FileNotFoundError):
                     winreg.DeleteValue(key, paths.APP_NAME)
-        return rf"HKEY_CURRENT_USER\{name}"
+        return rf"HKEY_CURRENT_USER\{_RUN_KEY}"

@@ -39,6 +39,8 @@ def tidy(history_days: int, entries: Iterable[Entry]) -> None:
     try:
         clear_old_attachments(attachments.folder())
         if history_days:
-            history.keep_only(history_days)
+            from popup_protocol.stored.history_edits import keep_only
+
+            keep_only(history_days)
     except OSError as error:
         log.warning("could not clear old files away: %s", error)

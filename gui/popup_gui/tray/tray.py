@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QCursor
-from PySide6.QtWidgets import QMenu, QSystemTrayIcon
+from PySide6.QtWidgets import QSystemTrayIcon
 
 from popup_gui import system
 from popup_gui.config.preferences import Preferences
 from popup_gui.look import icons
 from popup_gui.state.inbox import Inbox
-from popup_gui.widgets.guarding import report_uncovering
-from popup_gui.widgets.menu import add_entry, styled
+from popup_gui.widgets.menu import Menu, add_entry, styled
 from popup_protocol.stored.settings import Settings
 
 if TYPE_CHECKING:
@@ -31,8 +30,7 @@ class Tray(QObject):
         self._show = show
         self._quit = quit_
         self.windows: dict[str, SmallWindow] = {}
-        self.menu = QMenu()
-        report_uncovering(self.menu)
+        self.menu = Menu()
         self.icon: QSystemTrayIcon | None = None
         self._shown: tuple[object, ...] = ()
         self._menu_is_for: Settings | None = None
@@ -77,7 +75,7 @@ class Tray(QObject):
     def open_history(self) -> None:
         from popup_gui.history.window import HistoryWindow
 
-        self._open("history", lambda: HistoryWindow(self._preferences.tr_own, self._preferences.settings.history))
+        self._open("history", lambda: HistoryWindow(self._preferences))
 
     def ask_to_quit(self) -> None:
         from popup_gui.tray.quit_question import QuitQuestion

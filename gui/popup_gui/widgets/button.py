@@ -1,6 +1,5 @@
 """Buttons. None gives Qt a text, in which `&` would be a mnemonic; each paints its own and names itself."""
 
-import html
 from collections.abc import Callable
 from enum import Enum
 
@@ -13,16 +12,12 @@ from popup_gui.look.motion import Tween
 from popup_gui.look.theme import MEDIUM, color, font, px
 from popup_gui.look.tokens import RING, TINT, Color
 from popup_gui.widgets.layout import wraps
+from popup_gui.widgets.tooltip import set_tip as set_tip
 
 
 def shows_focus(widget: QWidget) -> bool:
     """Also while the window is not active, so that what Enter would press is never a surprise."""
     return widget.window().focusWidget() is widget
-
-
-def set_tip(widget: QWidget, text: str) -> None:
-    # Tooltips guess whether they hold HTML, so make sure that they do.
-    widget.setToolTip(f"<div style='white-space:pre-wrap'>{html.escape(text)}</div>")
 
 
 class Pressable(QPushButton):

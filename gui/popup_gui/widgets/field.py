@@ -15,7 +15,7 @@ from popup_gui.look.theme import color, font, px
 from popup_gui.look.tokens import RING, Color
 from popup_gui.widgets.button import QuietButton
 from popup_gui.widgets.layout import column, row
-from popup_gui.widgets.menu import add_entry, passing_menu
+from popup_gui.widgets.menu import add_entry, add_heading, passing_menu
 from popup_gui.widgets.scrolling import scrolls_quietly
 
 _MOST_LINES = 7
@@ -60,7 +60,7 @@ class Editor(QTextEdit):
             self.setFocus()
             menu = self._with_quick_replies(passing_menu(self))
             menu.popup(self.mapToGlobal(QPoint(0, self.height())))
-            menu.setActiveAction(menu.actions()[0])
+            menu.setActiveAction(menu.actions()[1])
 
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
         return source.hasText() or (self._context.attach is not None and (source.hasImage() or source.hasUrls()))
@@ -75,7 +75,6 @@ class Editor(QTextEdit):
         add_entry(menu, tr("Copy"), self.copy, selected)
         add_entry(menu, tr("Paste"), self.paste, self.canPaste())
         add_entry(menu, tr("Select all"), self.selectAll)
-        menu.addSeparator()
         self._with_quick_replies(menu).popup(event.globalPos())
 
     def focusInEvent(self, event: QFocusEvent) -> None:
@@ -90,6 +89,8 @@ class Editor(QTextEdit):
         return QSize(0, 0)
 
     def _with_quick_replies(self, menu: QMenu) -> QMenu:
+        if self._context.quick_replies:
+            add_heading(menu, self._context.tr("Quick replies"))
         for phrase in self._context.quick_replies:
             add_entry(menu, phrase, partial(self.insertPlainText, phrase))
         return menu

@@ -1,32 +1,72 @@
-"""Menus whose entries are plain text."""
+"""Menus in the window's own look, whose entries are plain text."""
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QAction, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QMenu, QWidget, QWidgetAction
 
-from popup_gui.look.theme import css
+from popup_gui import system
+from popup_gui.look import edges, icons, paint
+from popup_gui.look.theme import BOLD, color, css, font, px
 from popup_gui.look.tokens import Color
 from popup_gui.widgets.guarding import report_uncovering
+from popup_gui.widgets.label import Label
+from popup_gui.widgets.layout import column
 from popup_protocol.text import one_line
 
+_RADIUS = 10
+_PADDING = 5
 
-def styled(menu: QMenu) -> QMenu:
+
+class Menu(QMenu):
+    """It paints its own lines and ticks. A style sheet's lines are uneven at 150%, and its tick needs a file."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setWindowFlag(Qt.WindowType.FramelessWindowHint)
+        self.setWindowFlag(Qt.WindowType.NoDropShadowWindowHint)
+        self.setAttribute(Qt.WidgetAttribute.WA_TranslucentBackground)
+        report_uncovering(self)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if not system.has_compositor():
+            self.setMask(edges.rounded_region(self.rect(), _RADIUS))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with paint.painting(self) as painter:
+            paint.box(painter, QRectF(self.rect()), _RADIUS, color(Color.SHEET), color(Color.BORDER))
+        super().paintEvent(event)
+        with paint.painting(self) as painter:
+            for action in filter(QAction.isSeparator, self.actions()):
+                line = QRectF(self.actionGeometry(action))
+                if line.height():
+                    rule = QRectF(line.x() + px(10), line.y() + _PADDING, line.width() - 2 * px(10), 1)
+                    edges.hairline(painter, rule, color(Color.LINE))
+            for action in filter(QAction.isChecked, self.actions()):
+                line = QRectF(self.actionGeometry(action))
+                ink = color(Color.ON_FILL if action is self.activeAction() else Color.BLUE_TEXT)
+                icons.draw(painter, icons.check, paint.square(line.right() - px(22), line.center().y(), px(13)), ink)
+
+
+def styled(menu: Menu) -> Menu:
+    """Call it again when the theme has changed."""
+    menu.setFont(font(13))
     menu.setStyleSheet(
-        f"QMenu {{ background: {css(Color.SHEET)}; border: 1px solid {css(Color.BORDER)}; padding: 5px }}"
-        f"QMenu::item {{ color: {css(Color.TEXT)}; padding: 5px 22px 5px 10px; border-radius: 5px }}"
+        f"QMenu {{ background: transparent; border: none; padding: {_PADDING}px; menu-scrollable: 1 }}"
+        f"QMenu::item {{ color: {css(Color.TEXT)}; padding: {px(5)}px {px(34)}px {px(5)}px {px(10)}px;"
+        f" border-radius: {_RADIUS - _PADDING + 1}px }}"
         f"QMenu::item:selected {{ color: {css(Color.ON_FILL)}; background: {css(Color.BLUE_FILL)} }}"
-        f"QMenu::item:disabled {{ color: {css(Color.OUTLINE)} }}"
-        f"QMenu::separator {{ height: 1px; margin: 4px 8px; background: {css(Color.LINE)} }}"
+        f"QMenu::item:disabled {{ color: {css(Color.OUTLINE)}; background: transparent }}"
+        "QMenu::indicator { width: 0; height: 0; image: none }"
+        f"QMenu::separator {{ height: {2 * _PADDING + 1}px; background: transparent }}"
     )
     return menu
 
 
-def passing_menu(parent: QWidget) -> QMenu:
+def passing_menu(parent: QWidget) -> Menu:
     """One that is shown once."""
-    menu = styled(QMenu(parent))
-    report_uncovering(menu)
+    menu = styled(Menu(parent))
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     return menu
 
@@ -36,3 +76,14 @@ def add_entry(menu: QMenu, text: str, run: Callable[[], object], enabled: bool =
     action.setEnabled(enabled)
     action.triggered.connect(lambda: run())
     return action
+
+
+def add_heading(menu: QMenu, text: str) -> None:
+    """Starts a section. The tray's menu takes none, because the desktop draws that one and cannot show a widget."""
+    if not menu.isEmpty():
+        menu.addSeparator()
+    holder, action = QWidget(), QWidgetAction(menu)
+    column(Label(text, font(11, BOLD), Color.SECONDARY, inset=px(10)), margins=(0, px(4), 0, px(4)), on=holder)
+    action.setDefaultWidget(holder)
+    action.setEnabled(False)
+    menu.addAction(action)

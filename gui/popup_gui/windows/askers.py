@@ -1,21 +1,23 @@
 """How the one who asks is named and coloured."""
 
-import itertools
-from functools import lru_cache
 from pathlib import PureWindowsPath
 
 from popup_gui.look.tokens import ASKER_COLORS, Color
+from popup_gui.state.project_colors import project_colors
+from popup_protocol import paths
 from popup_protocol.text import one_line
-
-_COLORS = itertools.cycle(ASKER_COLORS)
 
 
 def asker_name(host: str, project: str, machine: str = "") -> str:
+    return " · ".join(filter(None, (one_line(host, 60), project_name(project, machine))))
+
+
+def project_name(project: str, machine: str = "") -> str:
     # A Windows path takes either kind of slash, and the project may be on any system.
-    return " · ".join(one_line(part, 60) for part in (host, PureWindowsPath(project).name, machine) if part)
+    return " · ".join(one_line(part, 60) for part in (PureWindowsPath(project).name, machine) if part)
 
 
-@lru_cache(256)
-def asker_color(host: str, project: str, machine: str) -> Color:
-    """Dealt in turn, because a hash would often give two of three agents the same one."""
-    return next(_COLORS)
+def project_color(project: str, machine: str, keeps: bool = True) -> Color:
+    """Without `keeps`, a project that has no colour yet is not dealt one for good. Old projects would use them up."""
+    colors = project_colors(paths.data_folder() / "project-colors.json", len(ASKER_COLORS))
+    return ASKER_COLORS[colors.deal(project, machine) if keeps else colors.look_up(project, machine)]

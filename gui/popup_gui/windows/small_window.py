@@ -27,7 +27,9 @@ class SmallWindow(Frame):
         self._column = column(on=self.content)
         self._view: QWidget | None = None
 
-    def fill(self, tr: Translate, title: str, body: QLayout, width: int, height: int | None = None) -> None:
+    def fill(
+        self, tr: Translate, title: str, body: QLayout, width: int, height: int | None = None, least_height: int = 160
+    ) -> None:
         """Call again to replace what it holds."""
         bar, view = DragBar(), QWidget()
         heading = Label(title, font(14, BOLD), Color.TEXT, inset=0)
@@ -41,7 +43,7 @@ class SmallWindow(Frame):
         self.set_topic(title)
         place = Placement(x=self.panel.x(), y=self.panel.y()) if self.isVisible() else Placement()
         wanted = px(height) if height else max(view.heightForWidth(px(width)), view.sizeHint().height()) + 2
-        self.set_panel(QRect(*place.rect(px(width), wanted, place.screen(screens()))), (380, 160))
+        self.set_panel(QRect(*place.rect(px(width), wanted, place.screen(screens()))), (380, least_height))
 
     def present(self) -> None:
         self.showNormal()

@@ -10,7 +10,7 @@ from popup_gui.look.theme import px
 from popup_gui.state.entry import Entry
 from popup_gui.widgets.chips import ChipFace, ChipRow
 from popup_gui.widgets.layout import row
-from popup_gui.windows.askers import asker_color, asker_name
+from popup_gui.windows.askers import asker_name, project_color
 from popup_protocol.text import one_line
 
 
@@ -35,4 +35,4 @@ class WaitingStrip(QWidget):
         who = entry.payload.asker.host, entry.payload.asker.project, entry.sender.machine
         state = asker_name(*who) if entry.awaited else tr("No longer awaited")
         icon = icons.pencil if not entry.awaited else icons.warning if entry.draft.is_dangerous else None
-        return ChipFace(one_line(entry.topic, 80), state, icon=icon, dot=asker_color(*who), filled=True)
+        return ChipFace(one_line(entry.topic, 80), state, icon=icon, dot=project_color(*who[1:]), filled=True)

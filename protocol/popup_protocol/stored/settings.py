@@ -49,7 +49,10 @@ def load() -> Loaded:
         return Loaded(Settings())
     except UnicodeDecodeError:
         return Loaded(Settings(), f"{path}: it is not UTF-8, so save it as UTF-8")
-    except (OSError, tomllib.TOMLDecodeError) as error:
+    except RecursionError:
+        return Loaded(Settings(), f"{path}: its brackets are nested too deeply")
+    except (OSError, ValueError) as error:
+        # Beside its own errors, tomllib lets through Python's refusal of a number with thousands of digits.
         return Loaded(Settings(), f"{path}: {error}")
     try:
         return Loaded(Settings.model_validate(values))

@@ -1,0 +1,126 @@
+"""How a stored entry is worded in the window. What is stored is always English, whatever the window's language."""
+
+import re
+from datetime import date
+
+from popup_gui.language import Translate
+from popup_gui.look.tokens import Color
+from popup_gui.markup import inline
+from popup_protocol.stored.history import Outcome, Record
+from popup_protocol.text import one_line
+
+_QUESTION_KIND = "ask-user-question"
+_ARROW = " → "
+_VERDICT = re.compile(r" → (confirmed|declined)$", re.MULTILINE)
+_SKIPPED = re.compile(r" → \(skipped\)$", re.MULTILINE)
+_HEADING_MARK = re.compile(r"^#{1,6} +")
+# A row has room for much less, and an entry may hold megabytes.
+_ROW_CHARACTERS = 300
+_ROW_LINES = 40
+_QUESTION_CHARACTERS = 20_000
+
+_INKS: dict[Outcome, Color] = {
+    "answered": Color.GREEN_TEXT,
+    "confirmed": Color.GREEN_TEXT,
+    "declined": Color.RED_TEXT,
+    "withdrawn": Color.ORANGE_TEXT,
+    "timeout": Color.ORANGE_TEXT,
+    "error": Color.RED_TEXT,
+}
+
+
+def outcome_names(tr: Translate) -> dict[Outcome, str]:
+    return {
+        "answered": tr("Answered"),
+        "confirmed": tr("Confirmed"),
+        "declined": tr("Declined"),
+        "cancelled": tr("Cancelled"),
+        "withdrawn": tr("Withdrawn"),
+        "timeout": tr("Timed out"),
+        "error": tr("Failed"),
+        "shown": tr("Notice"),
+    }
+
+
+def outcome(tr: Translate, record: Record) -> str:
+    return _names_for(tr, record.kind)[record.outcome]
+
+
+def outcome_ink(record: Record) -> Color:
+    return _INKS.get(record.outcome, Color.SECONDARY)
+
+
+def answer(tr: Translate, record: Record) -> str:
+    """The stored answer, with the words that the program put into it translated. The person's own stay as they are."""
+    if record.kind == _QUESTION_KIND:
+        return _SKIPPED.sub(_ARROW + tr("(skipped)"), record.answer)
+    if not (verdict := _verdict(record)):
+        return record.answer
+    name = _names_for(tr, record.kind)["confirmed" if verdict[1] == "confirmed" else "declined"]
+    return record.answer[: verdict.start(1)] + name.lower() + record.answer[verdict.end() :]
+
+
+def question_line(record: Record) -> str:
+    """The first line of each paragraph, without Markdown's marks. That leaves out the options of a question."""
+    paragraphs = record.question[:_ROW_CHARACTERS].split("\n\n")
+    lines = (_HEADING_MARK.sub("", paragraph.strip().partition("\n")[0]) for paragraph in paragraphs)
+    words = ("".join(run.text for run in inline.parse(line)) for line in lines if not line.startswith("```"))
+    return one_line(" · ".join(filter(None, words)))
+
+
+def answer_line(tr: Translate, record: Record) -> str:
+    """What the person chose and typed, without the questions that the stored answer repeats."""
+    if verdict := _verdict(record):
+        return one_line(record.answer[verdict.end() :])
+    asked, said = record.question[:_QUESTION_CHARACTERS], []
+    lines = answer(tr, record).split("\n", _ROW_LINES)[:_ROW_LINES]
+    last_with_arrow = max((number for number, line in enumerate(lines) if _ARROW in line), default=0)
+    for number, line in enumerate(lines):
+        # The question may hold arrows too, so the answer starts after the longest beginning that was asked.
+        arrows = re.finditer(_ARROW, line[:_QUESTION_CHARACTERS])
+        start = 0
+        for arrow in arrows:
+            if line[: arrow.start()] not in asked:
+                break
+            start = arrow.end()
+        is_part_of_question = not start and number < last_with_arrow and line in asked
+        if not is_part_of_question:
+            said.append(line[start : start + _ROW_CHARACTERS])
+    return one_line(" · ".join(filter(None, said)))
+
+
+def day_of(record: Record) -> date | None:
+    return when.date() if (when := record.local_time) else None
+
+
+def day_name(tr: Translate, day: date | None) -> str:
+    if day is None:
+        return tr("No date")
+    weekdays = tr("Monday Tuesday Wednesday Thursday Friday Saturday Sunday").split()
+    months = tr("January February March April May June July August September October November December").split()
+    whole = tr("{weekday}, {day} {month} {year}").format(
+        weekday=weekdays[day.weekday()], day=day.day, month=months[day.month - 1], year=day.year
+    )
+    return {0: tr("Today"), 1: tr("Yesterday")}.get((date.today() - day).days, whole)
+
+
+def clock(record: Record) -> str:
+    return f"{when:%H:%M}" if (when := record.local_time) else ""
+
+
+def _names_for(tr: Translate, kind: str) -> dict[Outcome, str]:
+    names = outcome_names(tr)
+    if kind == "request-review":
+        return names | {"confirmed": tr("Approved"), "declined": tr("Changes requested")}
+    if "permission" in kind:
+        return names | {"confirmed": tr("Allowed"), "declined": tr("Denied")}
+    return names
+
+
+def _verdict(record: Record) -> re.Match[str] | None:
+    """A decision is stored as "<title> → confirmed", and any note follows it. The title comes from the request."""
+    if record.kind == _QUESTION_KIND or not (verdict := _VERDICT.search(record.answer)):
+        return None
+    title = record.answer[: verdict.start()]
+    was_decided = record.outcome in ("confirmed", "declined")
+    return verdict if was_decided or title in record.question or title == record.topic else None

@@ -1,0 +1,45 @@
+"""Thin lines and edges that fall on whole pixels of the screen.
+
+At 150%, one pixel of a layout is one and a half on the screen. Drawn as it is, a line comes out thin, thick or blurred
+according to where it lies.
+"""
+
+import math
+
+from PySide6.QtCore import QPointF, QRect, QRectF
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QRegion
+
+
+def hair_width(painter: QPainter) -> float:
+    """The most whole pixels of the screen that fit into one of the layout."""
+    scale = painter.device().devicePixelRatioF()
+    return max(1, math.floor(scale)) / scale
+
+
+def snapped(painter: QPainter, rect: QRectF) -> QRectF:
+    """Rounded the way Qt rounds a widget's own edges, so that nothing is cut off there."""
+    if painter.device().devicePixelRatioF().is_integer():
+        return rect
+    to_screen = painter.deviceTransform()
+    on_screen = to_screen.mapRect(rect)
+    corners = (on_screen.topLeft(), on_screen.bottomRight())
+    top_left, bottom_right = (QPointF(math.floor(at.x() + 0.5), math.floor(at.y() + 0.5)) for at in corners)
+    from_screen, _ = to_screen.inverted()
+    return from_screen.mapRect(QRectF(top_left, bottom_right))
+
+
+def hairline(painter: QPainter, rect: QRectF, ink: QColor) -> None:
+    """Fills a rectangle that is one pixel high or one pixel wide."""
+    line = QRectF(snapped(painter, rect))
+    if rect.width() > rect.height():
+        line.setHeight(hair_width(painter))
+    else:
+        line.setWidth(hair_width(painter))
+    painter.fillRect(line, ink)
+
+
+def rounded_region(rect: QRect, radius: float) -> QRegion:
+    """The mask that rounds a window where there is no compositor to blend its corners."""
+    outline = QPainterPath()
+    outline.addRoundedRect(QRectF(rect), radius, radius)
+    return QRegion(outline.toFillPolygon().toPolygon())

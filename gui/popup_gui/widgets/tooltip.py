@@ -1,0 +1,69 @@
+"""Tooltips in the window's own look. Qt's cannot be rounded, and take a style only from an application-wide sheet."""
+
+from PySide6.QtCore import QEvent, QObject, QPoint, QRectF, Qt
+from PySide6.QtGui import QHelpEvent, QPaintEvent
+from PySide6.QtWidgets import QApplication, QWidget
+
+from popup_gui import system
+from popup_gui.look import edges, paint
+from popup_gui.look.theme import color, font, px
+from popup_gui.look.tokens import Color
+
+_RADIUS = 8
+_MOST_WIDTH = 420
+_BELOW_POINTER = 20
+_Type = QEvent.Type
+_ENDS_A_TIP = {
+    _Type.Leave,
+    _Type.Hide,
+    _Type.MouseButtonPress,
+    _Type.Wheel,
+    _Type.WindowDeactivate,
+    _Type.ToolTipChange,
+}
+
+
+def set_tip(widget: QWidget, text: str) -> None:
+    """The text is always shown as plain text."""
+    if widget.findChild(_Watcher, options=Qt.FindChildOption.FindDirectChildrenOnly) is None:
+        widget.installEventFilter(_Watcher(widget))
+    widget.setToolTip(text)
+
+
+class _Watcher(QObject):
+    _tip: "Tip | None" = None
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if self._tip and event.type() in _ENDS_A_TIP:
+            self._tip.close()
+            self._tip = None
+        if event.type() != _Type.ToolTip or not isinstance(watched, QWidget) or not isinstance(event, QHelpEvent):
+            return False
+        if self._tip is None and watched.toolTip():
+            self._tip = Tip(watched, event.globalPos())
+        return True
+
+
+class Tip(QWidget):
+    def __init__(self, owner: QWidget, pointer: QPoint) -> None:
+        flags = Qt.WindowType.ToolTip | Qt.WindowType.FramelessWindowHint | Qt.WindowType.NoDropShadowWindowHint
+        super().__init__(owner, flags | Qt.WindowType.WindowTransparentForInput)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setAttribute(Qt.WidgetAttribute.WA_TranslucentBackground)
+        text = owner.toolTip()
+        self.setAccessibleName(text)
+        self._text = paint.Paragraph(text, font(12))
+        self._width = min(px(_MOST_WIDTH), max(paint.text_width(line, font(12)) for line in text.split("\n")) + 1)
+        self.resize(self._width + 2 * px(10), self._text.height(self._width) + 2 * px(6))
+        screen = (QApplication.screenAt(pointer) or owner.screen()).availableGeometry()
+        below = pointer.y() + _BELOW_POINTER
+        top = below if below + self.height() <= screen.bottom() else pointer.y() - self.height() - 4
+        self.move(max(screen.left(), min(pointer.x(), screen.right() - self.width())), max(screen.top(), top))
+        if not system.has_compositor():
+            self.setMask(edges.rounded_region(self.rect(), _RADIUS))
+        self.show()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with paint.painting(self) as painter:
+            paint.box(painter, QRectF(self.rect()), _RADIUS, color(Color.SHEET), color(Color.BORDER))
+            self._text.draw(painter, px(10), px(6), self._width, color(Color.TEXT))

@@ -1,0 +1,166 @@
+import time
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QLabel
+
+from popup_gui import workers
+from popup_gui.history import wording
+from popup_gui.history.window import HistoryWindow
+from popup_gui.language import translator
+from popup_gui.widgets.text import Text
+from popup_protocol import paths
+from popup_protocol.stored import history
+
+
+def record(topic="Topic", **fields):
+    usual = {"time": time.time(), "kind": "ask-user-question", "outcome": "answered", "answer": f"{topic} said"}
+    return history.Record(topic=topic, **usual | fields)
+
+
+def remember(*topics, **fields):
+    for topic in topics:
+        history.append(record(topic, **fields))
+
+
+def rest(stage):
+    stage.qtbot.waitUntil(workers.is_idle)
+    stage.settle()
+
+
+def opened(stage):
+    window = stage.history = HistoryWindow(stage.preferences)
+    window.present()
+    stage.qtbot.waitUntil(window.isActiveWindow)
+    rest(stage)
+    return window
+
+
+def listed(stage):
+    rest(stage)
+    return [entry.record.topic for entry in stage.history.model.entries]
+
+
+def labels(stage):
+    return [label.text() for label in stage.visible(QLabel, stage.history)]
+
+
+def test_only_the_end_is_read_until_the_list_is_scrolled_or_searched(stage):
+    remember("Needle")
+    with paths.history_file().open("a") as file:
+        file.write(f"{record().model_dump_json()}\n" * 5000)
+    window = opened(stage)
+    assert len(listed(stage)) == 100
+    window.list.scrollToBottom()
+    stage.qtbot.waitUntil(lambda: len(window.model.entries) > 100)
+    stage.type("needle", window=window)
+    assert listed(stage) == ["Needle"]
+    stage.press("Enter", window=window)
+    assert QApplication.clipboard().text() == "Needle said"
+
+
+def test_each_day_has_one_heading_and_an_odd_time_has_its_own(stage):
+    remember("odd", time=1e18)
+    remember("long ago", time=time.mktime((2024, 3, 1, 12, 0, 0, 0, 0, -1)))
+    remember("first", "second", time=time.time())
+    window = opened(stage)
+    heights = [window.list.rowHeight(row) for row in range(4)]
+    assert [height > min(heights) for height in heights] == [True, False, True, True]
+    said = [window.model.index(row).data(Qt.ItemDataRole.AccessibleTextRole) for row in range(4)]
+    assert "Friday, 1 March 2024 12:00" in said[2]
+    stage.press("Down", "Down", "Down", window=window)
+    assert "No date" in [text.toPlainText() for text in stage.visible(Text, window)]
+
+
+def test_filters_combine(stage):
+    remember("a", host="Codex", project="/work/shop")
+    remember("b", host="Codex", project="/home/shop")
+    remember("c", host="Codex", project="/work/shop", outcome="timeout")
+    remember("d", host="Cursor", project="/work/shop")
+    window = opened(stage)
+    for name, choice, left in (("Project", "/work/shop", "dca"), ("Host", "Codex", "ca"), ("Outcome", "Answered", "a")):
+        stage.click(stage.named(name, window))
+        menu = QApplication.activePopupWidget()
+        next(action for action in menu.actions() if action.text() == choice).trigger()
+        menu.close()
+        assert listed(stage) == list(left)
+
+
+def test_a_double_click_deletes_one_entry_and_undo_brings_it_back(stage):
+    remember("a", "secret", "c")
+    window = opened(stage)
+    stage.press("Down", window=window)
+    for _ in range(2):
+        stage.click(stage.named("Delete", window))
+        assert listed(stage) == ["c", "a"]
+    assert ("secret" in paths.history_file().read_text(), window.list.record.topic) == (False, "a")
+    stage.press("Ctrl+Z", window=window)
+    assert (listed(stage), window.list.record.topic) == (["c", "secret", "a"], "secret")
+    assert "secret" in paths.history_file().read_text()
+
+
+def test_clearing_cannot_happen_by_repeating_a_click_or_a_key(stage):
+    remember("a")
+    window = opened(stage)
+    clear = stage.named("Clear…", window)
+    for _ in range(3):
+        stage.click(clear)
+    stage.press("Enter", "Enter", window=window)
+    stage.click(clear)
+    stage.press("Esc", window=window)
+    assert listed(stage) == ["a"]
+    stage.click(clear)
+    stage.click(stage.named("Delete the whole history", window))
+    assert (listed(stage), paths.history_file().exists()) == ([], False)
+
+
+def test_a_new_entry_appears_and_leaves_the_choice_where_it_was(stage):
+    remember("a")
+    window = opened(stage)
+    remember("b")
+    stage.qtbot.waitUntil(lambda: len(window.model.entries) == 2)
+    assert (listed(stage), window.list.record.topic) == (["b", "a"], "a")
+
+
+def test_a_file_that_cannot_be_read_is_named(stage):
+    paths.history_file().mkdir(parents=True)
+    (paths.history_file() / "something").touch()
+    opened(stage)
+    assert any(text.startswith("history.jsonl: ") for text in labels(stage))
+
+
+def test_an_open_window_follows_the_language(stage):
+    remember("发布", kind="confirm-action", outcome="confirmed", question="发？", answer="发？ → confirmed\n慢点")
+    window = opened(stage)
+    stage.preferences.change(language="zh")
+    rest(stage)
+    assert "已确认" in labels(stage)
+    assert "发？ → 已确认\n慢点" in [text.toPlainText() for text in stage.visible(Text, window)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "outcome", "english", "chinese"),
+    [
+        ("request-review", "confirmed", "Approved", "已批准"),
+        ("request-review", "declined", "Changes requested", "已要求修改"),
+        ("permission", "confirmed", "Allowed", "已允许"),
+        ("permission", "declined", "Denied", "已禁止"),
+    ],
+)
+def test_each_kind_words_its_decisions(kind, outcome, english, chinese):
+    decided = record(kind=kind, outcome=outcome, answer=f"It → {outcome}")
+    assert wording.outcome(translator("en"), decided) == english
+    assert wording.answer(translator("zh"), decided) == f"It → {chinese}"
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "lines"),
+    [
+        ("Use **`uv`**?\n- Yes\n- No\n\n## Why", "Use **`uv`**? → Yes", ("Use uv? · Why", "Yes")),
+        ("A → B?\n\nC?", "A → B? → x → y\nC? → confirmed\nmore", ("A → B? · C?", "x → y · confirmed · more")),
+        ("Two\nlines?", "Two\nlines? → rm src/**/*.py", ("Two", "rm src/**/*.py")),
+    ],
+)
+def test_a_row_has_the_question_without_marks_and_the_answer_without_the_question(question, answer, lines):
+    asked = record(question=question, answer=answer)
+    assert (wording.question_line(asked), wording.answer_line(translator("zh"), asked)) == lines
