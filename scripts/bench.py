@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 
 from scripts.eyes import Eyes
+from scripts.stalls import longest_stalls
 from tests.harness.agents import PipeAgent
 from tests.harness.desktop import Desktop
 from tests.harness.machine import Machine
@@ -242,6 +243,10 @@ def long_history(bench, agent):
     report("the history opens, 100,000 entries", f"{medians_ms(opens)[0]:.0f} ms")
 
 
+def stalls(bench, agent):
+    longest_stalls(bench.machine, agent, report)
+
+
 def weight(bench, agent):
     bench.machine.run("popup-mcp-gui", "--quit")
     bench.dialogs(agent, 200)
@@ -276,7 +281,7 @@ def main():
                 f"{os.cpu_count()} cores, Python {sys.version.split()[0]}\n\n| Measure | Result | Goal |\n|---|---|---|"
             )
             bench = Bench(machine)
-            for part in (timings, long_history, weight):
+            for part in (timings, long_history, stalls, weight):
                 if sys.argv[1:] in ([], [part.__name__]):
                     part(bench, machine.agent(sdk=False).ready())
             for complaint in machine.complaints():

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from popup_gui.dialogs.dialog import Dialog
 from popup_gui.state.drafts.draft import Draft
+from popup_gui.workers.read_ahead import request_of
 from popup_protocol.model import explain
 from popup_protocol.tools import TOOLS
 from popup_protocol.tools.arguments import ToolRequest
@@ -28,6 +29,6 @@ def new_draft(payload: InteractionPayload) -> Draft[ToolRequest]:
     if (label := payload.ui_hints.window) and label != tool.window:
         raise ValueError(f"uiHints.window is {label[:80]!r}, but {tool.kind} shows in: {tool.window}.")
     try:
-        return dialog_for(tool.kind).draft_type(tool.request_model.model_validate(payload.request))
+        return dialog_for(tool.kind).draft_type(request_of(payload))
     except ValidationError as error:
         raise ValueError(f"The window could not read the request. {explain(error)}.") from None

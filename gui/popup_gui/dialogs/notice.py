@@ -82,6 +82,9 @@ class NoticeDialog(Dialog[Draft[Notice]]):
         self.lingers_seconds = 300
         self._arrange()
         self.updateGeometry()
+        # The layouts around it remember its old height until they are told to work again.
+        if (parent := self.parentWidget()) and (layout := parent.layout()):
+            layout.activate()
         self.expanded.emit()
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -9,8 +9,9 @@ import re
 import unicodedata
 
 _LEFT_TO_RIGHT_MARK, _ISOLATE, _END_ISOLATE = "\u200e", "\u2066", "\u2069"
+_RIGHT_TO_LEFT_ISOLATE = "\u2067"
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]")
-_CONTROLS = re.compile(f"[{_LEFT_TO_RIGHT_MARK}{_ISOLATE}{_END_ISOLATE}]")
+_CONTROLS = re.compile(f"[{_LEFT_TO_RIGHT_MARK}{_ISOLATE}{_RIGHT_TO_LEFT_ISOLATE}{_END_ISOLATE}]")
 _WORD = re.compile(r"\S+")
 # A path, an address, an assignment, a name with a dot or an underscore in it, or a flag.
 _TECHNICAL = re.compile(r"[/\\=@_|<>$*]|\w[.:]\w|^--?\w|^\.\w")
@@ -78,11 +79,17 @@ def in_line(pieces: list[tuple[str, bool]]) -> list[str]:
                 piece += line[start:stop]
         ordered.append(piece)
         position = end
-    # A line's direction comes from its first letter outside any isolate, which may no longer be its first letter.
+    # Everything is laid out from the left, so a line that begins with right-to-left prose is isolated as such.
     first = next((at for at, character in enumerate(line) if character.isalpha()), 0)
-    if is_code[first]:
-        ordered[0] = _LEFT_TO_RIGHT_MARK + ordered[0]
+    if has_right_to_left(line[first]) and not is_code[first]:
+        ordered[0] = _RIGHT_TO_LEFT_ISOLATE + ordered[0]
+        ordered[-1] += _END_ISOLATE
     return ordered
+
+
+def reads_right_to_left(ordered: str) -> bool:
+    """Whether a line from `in_line` is right-to-left prose."""
+    return ordered.startswith(_RIGHT_TO_LEFT_ISOLATE)
 
 
 def without_controls(text: str) -> str:

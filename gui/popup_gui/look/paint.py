@@ -180,15 +180,22 @@ class Paragraph:
         self._width = -1.0
         self._lines = 0
         self._last_width = 0.0
+        # Layouts try the same few widths again and again.
+        self._measures: dict[float, tuple[int, float]] = {}
 
     def height(self, width: float) -> int:
-        # Layouts try several widths in turn, and one line is as tall in each that it fits.
-        if self._lines != 1 or self._last_width > width:
-            self._lay_out(width)
-        return self._lines * self.line_height
+        return self._measured(width)[0] * self.line_height
 
     def last_line_width(self, width: float) -> float:
-        return self._last_width if self.height(width) else 0
+        return self._measured(width)[1]
+
+    def _measured(self, width: float) -> tuple[int, float]:
+        if width not in self._measures:
+            # One line is as tall in every width that it fits.
+            if self._lines != 1 or self._last_width > width:
+                self._lay_out(width)
+            self._measures = dict(list(self._measures.items())[-5:]) | {width: (self._lines, self._last_width)}
+        return self._measures[width]
 
     def draw(self, painter: QPainter, x: float, y: float, width: float, ink: QColor) -> None:
         self._lay_out(width)

@@ -37,6 +37,8 @@ _UNSPACED = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uff00-\uffef“”]")
 _LETTER = re.compile(r"[^\W\d_]")
 _FLAG = re.compile(r"(?<!\S)--?[a-zA-Z]")
 _MOST_OPEN = 4
+# A paragraph with more marks than this would be slow to draw, so it is shown as it was written.
+_MOST_MARKS = 240
 
 
 @dataclass
@@ -48,6 +50,8 @@ class _Piece:
 
 def code_spans(text: str) -> Runs:
     """Plain text in which only code spans are styled."""
+    if text.count("`") > _MOST_MARKS:
+        return (Run(text),)
     runs: list[Run] = []
     position = 0
     for match in CODE_SPAN.finditer(text):
@@ -57,6 +61,8 @@ def code_spans(text: str) -> Runs:
 
 
 def parse(text: str) -> Runs:
+    if sum(map(text.count, "*_`~")) > _MOST_MARKS:
+        return (Run(text),)
     pieces: list[_Piece] = []
     # Marks that may yet be closed: the mark, its place among the pieces, and where the text after it starts.
     opened: list[tuple[str, int, int]] = []

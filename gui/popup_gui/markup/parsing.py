@@ -54,7 +54,8 @@ def code_block(code: str, info: str) -> Block:
 
 @lru_cache(32)
 def _parsed(text: str, syntax: Syntax, info: str, table_head: str) -> tuple[Block, ...]:
-    text = visible(table_head + text).removesuffix("\n")
+    # `Parts` has already made each CR LF a line break, so any CR that is left is a character of its own.
+    text = visible((table_head + text).replace("\r", visible("\r"))).removesuffix("\n")
     if syntax == "code":
         return (code_block(text, visible(info)),)
     if syntax == "markdown":

@@ -12,6 +12,7 @@ Syntax = Literal["markdown", "code spans", "plain", "code"]
 
 MOST_CHARACTERS = 3000
 MOST_LINES = 80
+_MOST_COST, _STEP = 5000, 500
 _MOST_LEAD = 30_000
 
 DIFF_START = r"diff --git |--- [^\n]*+\n\+\+\+ |@@ [^\n]{0,200}@@"
@@ -29,6 +30,8 @@ _VERBATIM = re.compile(
 _FENCE_END = re.compile(r"^[ \t]*+(`{3,}+|~{3,}+)[ \t]*+$\n?", re.MULTILINE)
 _DIFF = re.compile(rf"(?:\n*+(?:{DIFF_LINE})[^\n]*+)++\n?")
 _TABLE_HEAD = re.compile(rf"^[^\n]{{1,1000}}+\n(?=[^\n]*\|){TABLE_RULE}\n", re.MULTILINE)
+# A right-to-left word, or a few characters that are likely to be spelled out.
+_SLOW = re.compile("[\u0590-\u08ff]+|[\x80-\xa0\xad\u0300-\u036f\u2000-\u200f\u2060-\u206f\ue000-\uf8ff]{1,2}")
 _LINES = re.compile(rf"(?:[^\n]*+\n){{{MOST_LINES}}}")
 # Where a cut does least harm, best first: between blocks, between the items of a list, between lines, between words.
 _CUTS = [re.compile(rf"(?s:.*){place}") for place in (r"\n\n(?=\S)", r"\n(?=\S)", r"\n", r"[ \t，。]")]
@@ -80,8 +83,20 @@ class Parts:
         return self.source[part.code_start : part.start] if is_near else ""
 
 
+def _cost(text: str) -> int:
+    """Roughly the time that it takes to show, counted in plain letters. Changes of style or direction are slow."""
+    cost = len(text) + 4 * sum(map(text.count, "*_`|\x7f"))
+    if not text.isascii():
+        cost += len(text.encode(errors="replace")) - len(text) + 12 * len(_SLOW.findall(text))
+    return cost
+
+
 def _end_of_part(source: str, start: int, stop: int) -> int:
-    limit = min(start + MOST_CHARACTERS, stop)
+    limit, cost = start, 0
+    while limit < min(start + MOST_CHARACTERS, stop) and cost < _MOST_COST:
+        step = min(limit + _STEP, start + MOST_CHARACTERS, stop)
+        cost += _cost(source[limit:step])
+        limit = step
     if lines := _LINES.match(source, start, limit):
         limit = lines.end()
     if limit == stop:

@@ -3,8 +3,9 @@
 import errno
 import os
 import re
+import sys
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QIODevice, QSize, Qt
@@ -26,6 +27,7 @@ _LONGEST_SIDE = 1568
 # A 6K screenshot. A larger picture would take too much memory, so it is attached as a file like any other.
 _MOST_PIXELS = 21_000_000
 _LEAST_ROOM = 50_000
+_M_MMAP_THRESHOLD = -3
 
 
 def thumbnail(path: Path, side: int) -> QImage | None:
@@ -100,6 +102,7 @@ def _lost(attached: Attached, reason: str) -> Attachment:
 
 def _read(reader: QImageReader, side: int) -> QImage:
     """The picture, no larger than `side`. The reader scales it, since QImage.scaled keeps the interpreter lock."""
+    _return_large_blocks()
     size = reader.size()
     # A JPEG is decoded straight to the smaller size.
     if size.width() * size.height() > _MOST_PIXELS and bytes(reader.format().data()) != b"jpeg":
@@ -107,6 +110,15 @@ def _read(reader: QImageReader, side: int) -> QImage:
     if max(size.width(), size.height()) > side:
         reader.setScaledSize(size.scaled(side, side, Qt.AspectRatioMode.KeepAspectRatio).expandedTo(QSize(1, 1)))
     return reader.read()
+
+
+@cache
+def _return_large_blocks() -> None:
+    """Once it has freed one decoded picture, glibc would keep the memory of the next. A fixed threshold stops that."""
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 1 << 20)
 
 
 def _reader(path: Path) -> QImageReader | None:

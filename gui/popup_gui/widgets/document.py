@@ -148,7 +148,11 @@ class Writer:
                 self._write_marker(block, gap)
             else:
                 self._start_line(shape, 0 if number else gap)
-            self._write_runs(self._cursor, line, Style.BOLD if block.level else Style.PLAIN, size, ink)
+            texts = self._write_runs(self._cursor, line, Style.BOLD if block.level else Style.PLAIN, size, ink)
+            if texts and direction.reads_right_to_left(texts[0]) and not block.within:
+                mirrored = self._cursor.blockFormat()
+                mirrored.setLayoutDirection(Qt.LayoutDirection.RightToLeft)
+                self._cursor.setBlockFormat(mirrored)
 
     def _write_marker(self, block: Block, gap: int) -> None:
         """It hangs in the margin. It is written as text, so that a number stays the one that was sent."""
@@ -162,21 +166,24 @@ class Writer:
         look.setForeground(color(Color.SECONDARY, 0 if is_task else 1))
         self._cursor.insertText(block.marker + "\t", look)
 
-    def _write_runs(self, cursor: QTextCursor, runs: Runs, more: Style, size: float | None, ink: Color | None) -> None:
-        texts = direction.in_line([(run.text, bool(run.style & Style.CODE or run.link == run.text)) for run in runs])
+    def _write_runs(
+        self, cursor: QTextCursor, runs: Runs, more: Style, size: float | None, ink: Color | None
+    ) -> list[str]:
+        texts = direction.in_line([(run.text, Style.CODE in run.style or run.link == run.text) for run in runs])
         for index, (run, text) in enumerate(zip(runs, texts, strict=True)):
-            start, style = cursor.position(), run.style | more
-            if style & Style.CODE:
+            start, style = cursor.position(), run.style | more if more else run.style
+            if Style.CODE in style:
                 self._insert(cursor, text, style, (size or self._size) * 0.9, ink, run.link)
                 self._code_spans.append((start, cursor.position()))
                 continue
             # The spaces beside a code span are widened to make room for its background.
-            lead = " " if index and text[:1] == " " and runs[index - 1].style & Style.CODE else ""
-            is_before_code = index + 1 < len(runs) and runs[index + 1].style & Style.CODE
+            lead = " " if index and text[:1] == " " and Style.CODE in runs[index - 1].style else ""
+            is_before_code = index + 1 < len(runs) and Style.CODE in runs[index + 1].style
             trail = " " if is_before_code and text[len(lead) :].endswith(" ") else ""
             for piece, spacing in ((lead, px(3)), (text[len(lead) : len(text) - len(trail)], 0), (trail, px(3))):
                 if piece:
                     self._insert(cursor, piece, style, size, ink, run.link, spacing)
+        return texts
 
     def _write_code(self, block: Block, gap: int) -> None:
         shape, code = self._line_format(block), block.text

@@ -125,7 +125,12 @@ class Rows(QAbstractScrollArea):
     def heightForWidth(self, width: int) -> int:
         if len(self._heights) * self._guess > TALL // 2:
             return min(TALL, sum(self._heights))
-        return min(TALL, sum(self.row(index).heightForWidth(width - GUTTER) for index in range(len(self._heights))))
+        height = 0
+        for index in range(len(self._heights)):
+            height += self.row(index).heightForWidth(width - GUTTER)
+            if height >= TALL:
+                return TALL
+        return height
 
     def sizeHint(self) -> QSize:
         return QSize(200, self._guess)

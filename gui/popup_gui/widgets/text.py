@@ -4,10 +4,11 @@ Qt lays text out on its own thread, so the document only ever holds the parts of
 More are written as the person scrolls, and a second scroll bar, laid over Qt's own, stands for the whole text.
 """
 
+import time
 from bisect import bisect_right
 from functools import partial
 
-from PySide6.QtCore import QMimeData, QPoint, QSignalBlocker, QSize, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QSignalBlocker, QSize, Qt, QTimer, QUrl
 from PySide6.QtGui import (
     QContextMenuEvent,
     QDesktopServices,
@@ -40,6 +41,8 @@ from popup_gui.widgets.scrolling import TALL, Fade, ScrollBar, scrolls_quietly
 _MEASURED_PARTS = 2
 # Parts that have scrolled out of sight are dropped once there are this many.
 _MOST_PARTS_ABOVE = 4
+# After writing for this long, keys and other agents get a turn.
+_TURN_SECONDS = 0.008
 
 
 def without_code_marks(text: str) -> str:
@@ -64,6 +67,8 @@ class Text(QTextBrowser):
         self._is_arranging = self._has_all_selected = False
         self._colours = CodeColours(self, self._rewrite)
         self._whole_bar: ScrollBar | None = None
+        self._fill_soon = QTimer(self, singleShot=True, interval=5)
+        self._fill_soon.timeout.connect(self._arrange)
         scrolls_quietly(self)
         wraps(self)
         self.fade = Fade(self)
@@ -120,6 +125,8 @@ class Text(QTextBrowser):
 
     def scroll_by(self, pages: float) -> bool:
         bar = self.verticalScrollBar()
+        if pages > 0 and bar.value() == bar.maximum() and self._write_next():
+            self._scroll_to(bar.value())
         before = self._first, bar.value()
         bar.setValue(bar.value() + round(pages * bar.pageStep()))
         return (self._first, bar.value()) != before
@@ -175,7 +182,9 @@ class Text(QTextBrowser):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self._arrange()
+        # A new dialog is resized several times before it is shown.
+        if self._is_long:
+            self._fill_soon.start()
         self.fade.follow()
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
@@ -293,8 +302,14 @@ class Text(QTextBrowser):
             self._select(0, self.document().characterCount() - 1)
 
     def _fill_below(self, place: int) -> None:
-        while self.document().size().height() < place + 2 * self.viewport().height() and self._write_next():
-            pass
+        height, until = self.viewport().height(), time.monotonic() + _TURN_SECONDS
+        while (written := self.document().size().height()) < place + 2 * height:
+            can_reach_place = not place or written >= place + height
+            if can_reach_place and time.monotonic() > until:
+                self._fill_soon.start()
+                break
+            if not self._write_next():
+                break
         self._scroll_to(place)
 
     def _go_to(self, position: int) -> None:

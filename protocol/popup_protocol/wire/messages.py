@@ -46,6 +46,10 @@ class InteractionPayload(Model):
     # Time left when sent, because the clocks of two machines differ.
     timeout_seconds: float | None = None
 
+    def plain(self) -> dict[str, Any]:
+        """The request is plain data already, and copying a large one would hold up the window."""
+        return {**self.model_dump(exclude_none=True, exclude={"request"}), "request": self.request}
+
 
 class UiResponse(Model):
     status: Literal["ok", "cancelled", "timeout", "error"]
