@@ -6,11 +6,14 @@ import signal
 import socket
 import time
 from collections.abc import Callable
+from functools import partial
+from importlib import import_module
 from typing import NoReturn
 
 from PySide6.QtCore import QObject, QProcess, QSocketNotifier, QTimer
 from PySide6.QtWidgets import QApplication
 
+from popup_gui import workers
 from popup_gui.config.preferences import Preferences
 from popup_gui.dialogs import new_draft
 from popup_gui.look import icons
@@ -95,6 +98,8 @@ class App(QObject):
 
     def _finish_starting(self) -> None:
         self._tray.appear()
+        # Otherwise the first request with Markdown in it would hold up the Qt thread for this import.
+        workers.run(partial(import_module, "popup_gui.markup.markdown"))
         self._tidy()
         if problem := self._preferences.problem:
             log.warning("the settings file has a problem; `popup-mcp doctor` names it")
@@ -118,7 +123,7 @@ class App(QObject):
         days, (when, for_days) = self._preferences.settings.history_days, self._tidied
         if days != for_days or time.time() - when > _TIDY_EVERY_SECONDS:
             self._tidied = time.time(), days
-            housekeeping.tidy(days, self._inbox.entries)
+            workers.run(partial(housekeeping.tidy, days, self._inbox.entries), lane="tidying")
 
     # Endings.
 

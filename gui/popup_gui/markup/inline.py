@@ -16,7 +16,8 @@ from popup_gui.markup.blocks import Run, Runs, Style
 _CODE_SPAN = r"(?<![`\\])(?P<ticks>`{1,3}+)(?P<code>[^\n]{1,1000}?)(?<!`)(?P=ticks)(?!`)"
 CODE_SPAN = re.compile(_CODE_SPAN)
 _ADDRESS = r"(?i:https?)://(?:[^\s()<>]|\([^\s()<>]{0,200}\)){1,2000}+"
-_TOKEN = re.compile(
+# This pattern and _UNSPACED are slow to compile, so `re` compiles them at their first use.
+_TOKEN = (
     rf"{_CODE_SPAN}"
     rf"""|(?<!\\)\[(?P<label>[^\[\]\n]{{1,500}}+)\]\((?P<target>{_ADDRESS})(?P<title> +"[^"\n]{{0,500}}+")?\)"""
     rf"|<(?P<bracketed>{_ADDRESS})>"
@@ -33,7 +34,7 @@ _STYLES = {
 _BEFORE_OPENING = "([“‘«—–（「『《【，。：；！？、"
 _AFTER_CLOSING = ")]”’»—–…）」』》】，。：；！？、"
 # Chinese, Japanese and Korean put no space between a word and a mark.
-_UNSPACED = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uff00-\uffef“”]")
+_UNSPACED = "[\u2e80-\u9fff\uac00-\ud7af\uff00-\uffef“”]"
 _LETTER = re.compile(r"[^\W\d_]")
 _FLAG = re.compile(r"(?<!\S)--?[a-zA-Z]")
 _MOST_OPEN = 4
@@ -68,7 +69,7 @@ def parse(text: str) -> Runs:
     opened: list[tuple[str, int, int]] = []
     position, commands = 0, _commands(text)
     command = next(commands)
-    for match in _TOKEN.finditer(text):
+    for match in re.finditer(_TOKEN, text):
         start, end, mark = match.start(), match.end(), match["mark"]
         while command.stop <= start:
             command = next(commands)
@@ -111,7 +112,7 @@ def _can_open(text: str, start: int, end: int) -> bool:
         return False
     if before.isspace() or before in _BEFORE_OPENING or (before in "*_~" and before != mark[0]):
         return len(mark) > 1 or after not in "./"
-    return mark[0] != "_" and len(mark) > 1 and bool(_UNSPACED.match(before) or _UNSPACED.match(after))
+    return mark[0] != "_" and len(mark) > 1 and bool(re.match(_UNSPACED, before) or re.match(_UNSPACED, after))
 
 
 def _partner(text: str, start: int, end: int, opened: list[tuple[str, int, int]]) -> int | None:
@@ -121,14 +122,14 @@ def _partner(text: str, start: int, end: int, opened: list[tuple[str, int, int]]
     if index is None or before.isspace() or before in "/\\":
         return None
     inside = text[opened[index][2] : start]
-    is_one_word = " " not in inside and not _UNSPACED.search(inside)
+    is_one_word = " " not in inside and not re.search(_UNSPACED, inside)
     if len(mark) == 1 and (not _LETTER.search(inside) or (is_one_word and (before in ".-_" or "/" in inside))):
         return None
     if (mark == "__" and is_one_word) or (inside[0] == "/" and "*" in inside) or not inside.strip("*_~"):
         return None
     ends_word = after[0].isspace() or after[0] in _AFTER_CLOSING or (after[0] in "*_~" and after[0] != mark[0])
     ends_sentence = after[0] in ".,:;!?\"'" and not (after[1].isalnum() or after[1] in "*{[/")
-    runs_on = mark[0] != "_" and len(mark) > 1 and (before == ":" or _UNSPACED.search(before + after[0]))
+    runs_on = mark[0] != "_" and len(mark) > 1 and (before == ":" or re.search(_UNSPACED, before + after[0]))
     return index if ends_word or ends_sentence or runs_on or (mark == "**" and after[0] in "-'") else None
 
 

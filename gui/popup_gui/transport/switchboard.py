@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Literal
 
 from PySide6.QtCore import QObject, QTimer
@@ -12,6 +13,7 @@ from popup_gui.state.inbox import Inbox
 from popup_gui.state.trace import Tracer
 from popup_gui.state.transport import Route
 from popup_gui.transport.router import Router
+from popup_gui.workers.read_ahead import ReadAhead
 from popup_protocol.stored import pairings
 from popup_protocol.stored.access import Identity
 from popup_protocol.wire import messages
@@ -42,6 +44,7 @@ class Switchboard(QObject):
         self.on_order: Callable[[Order], bool] = lambda order: False
         # Called with the asking machine's name before new requests are admitted.
         self.before_arrival: Callable[[str], None] = lambda machine: None
+        self._read_ahead = ReadAhead()
         self._paired_keys: dict[bytes, str] = {}
         self._ticker = QTimer(self, interval=1000)
         self._ticker.timeout.connect(self._tick)
@@ -79,6 +82,8 @@ class Switchboard(QObject):
     def _sync(self, key: str, machine: str, route: Route, sync: Sync) -> None:
         if sync.version > messages.PROTOCOL_VERSION:
             self.router.send(route, _TOO_NEW)
+            return
+        if self._read_ahead.defers((machine, sync.broker), sync, partial(self._handle, key, route, sync)):
             return
         if machine:
             self._paired_keys[route[0]] = key

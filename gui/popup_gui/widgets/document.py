@@ -32,7 +32,7 @@ SOFT_BREAK = "\u2060"
 _HEADING_SIZES = {1: 19, 2: 16, 3: 14}
 _INDENTS = {"l": 24, "q": 14}
 _ALIGNMENTS = {"left": paint.LEFT, "center": paint.CENTER, "right": Qt.AlignmentFlag.AlignRight}
-_WIDE = re.compile("([\u2e80-\u9fff\uac00-\ud7af\uff01-\uff60]+)")
+_WIDE = "([\u2e80-\u9fff\uac00-\ud7af\uff01-\uff60]+)"
 # Every change of style costs time, so a text that is full of marks has them in its own colour.
 _MOST_COLOURED_MARKS = 100
 
@@ -206,7 +206,7 @@ class Writer:
             for number, line in enumerate(text.split("\n")):
                 if number:
                     self._start_line(shape)
-                for index, piece in enumerate(_WIDE.split(line) if is_drawing else [line]):
+                for index, piece in enumerate(re.split(_WIDE, line) if is_drawing else [line]):
                     if piece:
                         spacing = widening if index % 2 else 0
                         self._insert(self._cursor, direction.as_code(piece), Style.CODE, 12, ink, "", spacing)
