@@ -15,6 +15,11 @@ from popup_protocol.tools.review import Place
 _MOST_MARKED_MATCHES = 50
 
 
+def folded(text: str) -> str:
+    """In lower case, and of the same length. Only İ would become two characters."""
+    return text.replace("İ", "i").lower()
+
+
 class Section(NamedTuple):
     """A file or a heading."""
 
@@ -172,13 +177,13 @@ class Reader(RowView):
             self.put_cursor(self.nearest_stop(row), reveals=False)
 
     def set_query(self, query: str) -> None:
-        """Marks this text wherever it is in view. It must be in lower case."""
+        """Marks this text wherever it is in view. It must have been `folded`."""
         self.query = query
         self.forget_layouts()
         self.viewport().update()
 
     def matches_in(self, text: str) -> Iterator[tuple[int, int]]:
-        lowered, start = text.replace("İ", "i").lower() if self.query else "", 0
+        lowered, start = folded(text) if self.query else "", 0
         for _ in range(_MOST_MARKED_MATCHES if self.query else 0):
             if (start := lowered.find(self.query, start)) < 0:
                 return

@@ -1,0 +1,5 @@
+"""The dialog for request-review."""
+
+from popup_gui.dialogs.review.dialog import ReviewDialog
+
+DIALOG = ReviewDialog

@@ -1,0 +1,189 @@
+"""The comments under a reader's rows. They are painted, except for the one that is being written."""
+
+from functools import lru_cache
+
+from PySide6.QtCore import QObject, QPointF, QRectF, Signal
+from PySide6.QtGui import QFont, QPainter
+from PySide6.QtWidgets import QApplication
+
+from popup_gui.look import icons, paint
+from popup_gui.look.theme import color, font, px
+from popup_gui.look.tokens import RING, Color
+from popup_gui.state.drafts.review import Lines, ReviewDraft
+from popup_gui.widgets.field import Field, FieldContext
+from popup_gui.widgets.layout import discard
+from popup_gui.widgets.reading.reader import Reader
+from popup_protocol.text import beginning
+
+# A closed comment shows this much. Opening it shows the rest.
+_MOST_CHARACTERS, _MOST_LINES = 1500, 12
+_GAP = 2
+
+
+class Comments(QObject):
+    # One was opened, closed, deleted or brought back.
+    changed = Signal()
+
+    def __init__(self, reader: Reader, draft: ReviewDraft, context: FieldContext) -> None:
+        super().__init__(reader)
+        self._reader = reader
+        self._draft = draft
+        self._context = context
+        self.field: Field | None = None
+        self.by_row: dict[int, list[Lines]] = {}
+        self._paragraph = lru_cache(200)(_paragraph)
+        reader.annotations = self
+        reader.arranged.connect(self._place_field)
+        reader.grown.connect(self._index)
+        reader.comment_wanted.connect(self.open_at_cursor)
+        reader.pressed.connect(self.close)
+        self._index()
+
+    @property
+    def at_cursor(self) -> Lines | None:
+        """The comment on exactly the selected lines or, with no selection, one that is shown under the cursor."""
+        lines = self._selected_lines
+        if lines in self._draft.remarks:
+            return lines
+        is_single = len(self._reader.selection) == 1
+        return next(iter(self.by_row.get(self._reader.row_of(lines[1]), ())), None) if is_single else None
+
+    def open_at_cursor(self) -> None:
+        self.close()
+        self._draft.open_comment(self.at_cursor or self._selected_lines, self._reader.place_of(self._reader.selection))
+        self.show_field()
+
+    def show_field(self) -> None:
+        """For the comment that the draft has open."""
+        lines = self._draft.editing
+        if lines is None or not self._is_parsed(lines):
+            return
+        if self.field is None:
+            tr, text = self._context.tr, self._draft.remarks[lines].text
+            self.field = Field(self._context, tr("Comment"), text, self._written, tr("Comment"))
+            self.field.setParent(self._reader.viewport())
+            self.field.editor.document().documentLayout().documentSizeChanged.connect(self._reveal_field)
+            self._index()
+            self.field.show()
+        self.field.setFocus()
+        self._reveal_field()
+
+    def close(self) -> None:
+        if field := self.field:
+            QApplication.inputMethod().commit()
+            if self._reader.window().focusWidget() is field.editor:
+                self._reader.setFocus()
+            self.field = None
+            discard(field)
+            self._draft.close_comment()
+            self._reader.put_cursor(self._reader.cursor_row, reveals=False)
+            self._index()
+
+    def delete(self, lines: Lines | None) -> None:
+        if lines:
+            self.close()
+            self._draft.delete_comment(lines)
+            self._index()
+
+    def undo_deletion(self) -> None:
+        lines = self._draft.undo_deletion()
+        self._index()
+        self._reader.put_cursor(self._reader.nearest_stop(self._reader.row_of(lines[1])))
+
+    # What the reader asks.
+
+    def height_below(self, row: int) -> int:
+        here = self.by_row.get(row)
+        return sum(map(self._height, here)) + 2 * _GAP if here else 0
+
+    def covers(self, row: int) -> bool:
+        first, last = self._reader.lines_of(row)
+        return any(start <= last and first <= end for start, end in self._draft.remarks)
+
+    def paint_below(self, painter: QPainter, row: int, rect: QRectF) -> None:
+        for lines, outer in self._cards(row, rect.y()).items():
+            if self.field and lines == self._draft.editing:
+                continue
+            card = paint.grown(outer, -RING)
+            paint.box(painter, card, px(9), color(Color.SHEET), color(Color.BORDER))
+            self._words(lines).draw(painter, card.x() + px(11), card.y() + px(8), self._text_width, color(Color.TEXT))
+            icons.draw(painter, icons.close, paint.grown(self._cross(outer), -px(8)), color(Color.SECONDARY))
+
+    def click_below(self, row: int, rect: QRectF, point: QPointF) -> None:
+        for lines, outer in self._cards(row, rect.y()).items():
+            if self._cross(outer).contains(point):
+                self.delete(lines)
+            elif outer.contains(point) and lines != self._draft.editing:
+                self.close()
+                self._reader.put_cursor(self._reader.nearest_stop(row), reveals=False)
+                self._draft.open_comment(lines, self._draft.remarks[lines].place)
+                self.show_field()
+
+    # Geometry.
+
+    @property
+    def _selected_lines(self) -> Lines:
+        rows = self._reader.selection
+        return self._reader.lines_of(rows[0])[0], self._reader.lines_of(rows[-1])[1]
+
+    @property
+    def _left(self) -> int:
+        return min(self._reader.gutter - RING, self._reader.viewport().width() // 6)
+
+    @property
+    def _width(self) -> int:
+        return self._reader.viewport().width() - self._left - px(4)
+
+    @property
+    def _text_width(self) -> int:
+        return self._width - 2 * RING - px(44)
+
+    def _words(self, lines: Lines) -> paint.Paragraph:
+        return self._paragraph(self._draft.remarks[lines].text, font(14))
+
+    def _height(self, lines: Lines) -> int:
+        if self.field and lines == self._draft.editing:
+            return self.field.sizeHint().height()
+        return self._words(lines).height(self._text_width) + px(17) + 2 * RING
+
+    def _cards(self, row: int, top: float) -> dict[Lines, QRectF]:
+        cards, y = {}, top + _GAP
+        for lines in self.by_row.get(row, ()):
+            cards[lines] = QRectF(self._left, y, self._width, self._height(lines))
+            y = cards[lines].bottom()
+        return cards
+
+    def _cross(self, card: QRectF) -> QRectF:
+        return QRectF(card.right() - RING - px(32), card.y() + RING + px(4), px(28), px(28))
+
+    def _is_parsed(self, lines: Lines) -> bool:
+        return self._reader.is_complete or lines[1] <= self._reader.lines_of(self._reader.count - 1)[1]
+
+    def _index(self) -> None:
+        self.by_row = {}
+        for lines in filter(self._is_parsed, sorted(self._draft.remarks)):
+            self.by_row.setdefault(self._reader.row_of(lines[1]), []).append(lines)
+        if self._reader.isVisible():
+            self._reader.rearrange()
+        self.changed.emit()
+
+    def _written(self, text: str) -> None:
+        self._draft.write_comment(text)
+        self._reveal_field()
+
+    def _reveal_field(self) -> None:
+        if self.field and self._draft.editing and self._reader.isVisible():
+            self._reader.reveal(self._reader.row_of(self._draft.editing[1]), end_first=True)
+
+    def _place_field(self) -> None:
+        if self.field and (lines := self._draft.editing):
+            row, reader = self._reader.row_of(lines[1]), self._reader
+            # Out of view it is moved away and not hidden, so that it keeps the focus.
+            rect = reader.in_view().get(row)
+            top = rect.y() + reader.text_height(row) if rect else reader.height()
+            if card := self._cards(row, top).get(lines):
+                self.field.setGeometry(card.toRect())
+
+
+def _paragraph(text: str, typeface: QFont) -> paint.Paragraph:
+    return paint.Paragraph(beginning(text, _MOST_CHARACTERS, _MOST_LINES)[0], typeface)

@@ -1,0 +1,167 @@
+"""Rendered Markdown in which each block is a row."""
+
+from bisect import bisect_right
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtCore import QPointF, QRectF, QUrl
+from PySide6.QtGui import (
+    QAbstractTextDocumentLayout,
+    QDesktopServices,
+    QPainter,
+    QPalette,
+    QTextCharFormat,
+    QTextCursor,
+    QTextDocument,
+    QTextOption,
+)
+
+from popup_gui import workers
+from popup_gui.language import Translate
+from popup_gui.look.theme import color, font, px
+from popup_gui.look.tokens import RING, Color
+from popup_gui.markup.blocks import Block
+from popup_gui.markup.plan import Batch, Plan
+from popup_gui.widgets.code_colours import CodeColours
+from popup_gui.widgets.document import Writer
+from popup_gui.widgets.reading.reader import Reader, Section
+from popup_protocol.tools.review import Place, quote_of
+
+# So many parts are parsed at once, to have something to show. A worker parses the rest, a batch at a time.
+_FIRST_PARTS = 2
+_BATCH_PARTS = 20
+_MOST_KEPT = 120
+
+
+class _Drawn(NamedTuple):
+    document: QTextDocument
+    writer: Writer
+    top: int
+    height: int
+
+
+class PlanView(Reader):
+    def __init__(self, tr: Translate, text: str) -> None:
+        super().__init__()
+        self._plan = Plan(text)
+        self._blocks: dict[int, Block] = {}
+        self._drawn: dict[int, _Drawn] = {}
+        self._colours = CodeColours(self, self._recolour)
+        self._top_level = 6
+        self.setAccessibleName(tr("Plan"))
+        self._add(self._plan.next_batch(_FIRST_PARTS))
+
+    @property
+    def count(self) -> int:
+        return len(self._plan)
+
+    @property
+    def source(self) -> str:
+        return self._plan.source
+
+    @property
+    def is_complete(self) -> bool:
+        return self._plan.is_complete
+
+    @property
+    def gutter(self) -> int:
+        return px(26)
+
+    @property
+    def section_count(self) -> int:
+        return len(self._plan.headings)
+
+    def section(self, index: int) -> Section:
+        row, level, words = self._plan.headings[index]
+        return Section(row, words, words, level - self._top_level)
+
+    def section_at(self, row: int) -> int:
+        return bisect_right(self._plan.headings, row, key=lambda heading: heading.row) - 1
+
+    def lines_of(self, row: int) -> tuple[int, int]:
+        first = self._plan.first_lines[row]
+        return first, max(first, self._plan.last_lines[row])
+
+    def row_of(self, line: int, column: int | None = None) -> int:
+        return self._plan.row_of(line, column)
+
+    def place_of(self, rows: range) -> Place:
+        first, last = self.lines_of(rows[0])[0], self.lines_of(rows[-1])[1]
+        return Place(line=first, end_line=last if last > first else None, quote=quote_of(self.text_of(rows)))
+
+    def text_of(self, rows: range) -> str:
+        return self._plan.text_between(self.lines_of(rows[0])[0], self.lines_of(rows[-1])[1])
+
+    def forget_layouts(self) -> None:
+        self._drawn.clear()
+
+    def text_height(self, row: int) -> int:
+        return self._laid_out(row).height
+
+    def text_clicked(self, row: int, point: QPointF) -> None:
+        drawn = self._laid_out(row)
+        url = QUrl(drawn.document.documentLayout().anchorAt(point - QPointF(self.gutter, drawn.top)))
+        if url.scheme() in ("http", "https"):
+            QDesktopServices.openUrl(url)
+
+    def paint_text(self, painter: QPainter, row: int, rect: QRectF) -> None:
+        document, writer, top, _ = self._laid_out(row)
+        context = QAbstractTextDocumentLayout.PaintContext()
+        context.palette.setColor(QPalette.ColorRole.Text, color(Color.TEXT))
+        context.clip = QRectF(self.viewport().rect()).translated(-self.gutter, -rect.y() - top)
+        painter.save()
+        painter.translate(self.gutter, rect.y() + top)
+        writer.paint_behind(painter, 0, document.characterCount())
+        document.documentLayout().draw(painter, context)
+        painter.restore()
+
+    def _laid_out(self, row: int) -> _Drawn:
+        if (drawn := self._drawn.get(row)) is None:
+            if row not in self._blocks:
+                self._blocks = (self._blocks if len(self._blocks) < 5 * _MOST_KEPT else {}) | self._plan.blocks_around(
+                    row
+                )
+            if len(self._drawn) > _MOST_KEPT:
+                del self._drawn[next(iter(self._drawn))]
+            drawn = self._drawn[row] = self._lay_out(self._blocks[row], is_first=row == 0)
+            self._colours.fetch()
+        return drawn
+
+    def _lay_out(self, block: Block, is_first: bool) -> _Drawn:
+        document, option = QTextDocument(), QTextOption()
+        option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        option.setTabStopDistance(px(30))
+        document.setUndoRedoEnabled(False)
+        document.setDefaultTextOption(option)
+        document.setDefaultFont(font(14))
+        document.setDocumentMargin(RING)
+        writer = Writer(document, font(14), True, True, self._colours.spans_of)
+        writer.write([block])
+        self._mark_matches(document)
+        document.setTextWidth(max(px(120), self.viewport().width() - self.gutter - px(12)))
+        above = px(10) if is_first or block.level else 0 if block.marker else px(2)
+        below = px(5) if block.level in (1, 2) else 0 if block.marker else px(2)
+        return _Drawn(document, writer, above, above + round(document.size().height()) + below)
+
+    def _mark_matches(self, document: QTextDocument) -> None:
+        text, marked, cursor = document.toRawText(), QTextCharFormat(), QTextCursor(document)
+        marked.setBackground(color(Color.YELLOW, 0.4))
+        for stretch in self.matches_in(text):
+            # Qt counts in UTF-16.
+            start, end = (len(text[:at].encode("utf-16-le")) // 2 for at in stretch)
+            cursor.setPosition(start)
+            cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
+            cursor.mergeCharFormat(marked)
+
+    def _recolour(self) -> None:
+        self.forget_layouts()
+        self.viewport().update()
+
+    def _add(self, batch: Batch) -> None:
+        self._plan.add(batch)
+        self._top_level = min([self._top_level, *(heading.level for heading in batch.headings)])
+        if not batch.is_last:
+            workers.run(partial(self._plan.next_batch, _BATCH_PARTS), self._add, owner=self, lane="parsing")
+        self.grown.emit()
+        if self.isVisible():
+            self.rearrange()
