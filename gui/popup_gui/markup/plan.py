@@ -42,7 +42,8 @@ class Plan:
 
     def next_batch(self, most_parts: int) -> Batch:
         index, row = len(self._parts), 0
-        parts, headings = [], []
+        parts: list[tuple[Part, array[int], array[int]]] = []
+        headings: list[Heading] = []
         while len(parts) < most_parts and self._cutter.has(index):
             blocks = blocks_of(self._cutter, part := self._cutter[index])
             parts.append((part, array("I", (b.line for b in blocks)), array("I", (b.last_line for b in blocks))))

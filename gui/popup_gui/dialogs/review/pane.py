@@ -1,5 +1,6 @@
 """The part of a review that is read: the outline beside the text, with its comments and its find bar."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QRectF
@@ -58,7 +59,7 @@ class Pane(QWidget):
         pages: Keymap = {"PageUp": partial(reader.turn_page, -1), "PageDown": partial(reader.turn_page, 1)}
         if self._find and self._is_finding:
             return {**pages, **self._find.keymap(), "Ctrl+F": self._find.open, "Tab": reader.setFocus}
-        keys = {
+        keys: dict[str, Callable[[], object]] = {
             **pages,
             "Up": partial(reader.step, -1),
             "Down": partial(reader.step, 1),

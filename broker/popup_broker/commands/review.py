@@ -1,0 +1,62 @@
+"""`popup-mcp review`: a review of a file or of stdin, as in `git diff | popup-mcp review`."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from popup_broker.bus.client import Client
+from popup_broker.server.options import Options, project_folder
+from popup_protocol.text import visible
+from popup_protocol.tools.review import TOOL, Comment, Review, read_content, with_content
+from popup_protocol.tools.tool import Failure, Result, present
+
+
+def review(flags: argparse.Namespace) -> int:
+    try:
+        result = _ask(_request(flags), Options.of(flags))
+    except Failure as failure:
+        print(f"popup-mcp: {failure}", file=sys.stderr)
+        if flags.json:
+            print(json.dumps(failure.result, ensure_ascii=False))
+        return 2
+    if flags.json:
+        print(json.dumps(result, ensure_ascii=False))
+    else:
+        _print(result)
+    return 0 if result.get("decision") == "approved" else 1
+
+
+def _request(flags: argparse.Namespace) -> Review:
+    topic = (flags.topic or "").strip() or Path(project_folder()).name or "popup-mcp"
+    arguments = present(topic=topic, title=flags.title, format=flags.format)
+    if flags.file in (None, "-"):
+        if sys.stdin is None or (flags.file is None and sys.stdin.isatty()):
+            raise Failure("There is nothing to review. Name a file, or pipe one in: git diff | popup-mcp review")
+        content = read_content(sys.stdin.buffer, "stdin")
+    elif flags.file.startswith(("/dev/fd/", "/proc/self/fd/", "/dev/stdin")) and Path(flags.file).exists():
+        # This is how a shell passes `<(git diff)`. Any other pipe is refused, because it may never be written to.
+        with Path(flags.file).open("rb") as pipe:
+            content = read_content(pipe, flags.file)
+    else:
+        return TOOL.parse({**arguments, "path": flags.file})
+    return with_content(Review.model_validate(arguments), content)
+
+
+def _ask(request: Review, options: Options) -> Result:
+    in_terminal = any(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
+    with Client() as client:
+        answered = client.ask(TOOL, request, options.asker("Shell", in_terminal), options.timeout_seconds).wait()
+    if answered is None:
+        raise Failure("The request ended without an answer.")
+    return answered.result
+
+
+def _print(result: Result) -> None:
+    """Stdout has only what the person wrote about the content, so that it can be piped to an agent."""
+    comments = [Comment.model_validate(comment).wording() for comment in result.get("comments", ())]
+    if written := "\n\n".join(filter(None, [*comments, result.get("extraInfo"), *result.get("attachments", ())])):
+        # A quote could hold escape codes that a terminal would obey.
+        print(visible(written) if sys.stdout.isatty() else written, flush=True)
+    ending = result.get("decision", "cancelled").replace("_", " ")
+    print(": ".join(filter(None, (ending, result.get("cancelReason")))), file=sys.stderr)
