@@ -91,7 +91,9 @@ def _likeness(old: list[str], new: list[str]) -> float:
 
 def _differences(old: list[str], new: list[str]) -> tuple[list[Stretch], list[Stretch]]:
     shorter = min(len(old), len(new))
-    head = next((at for at in range(shorter) if old[at] != new[at]), shorter)
+    # A change of indentation is marked only if it is the only change.
+    start = int(shorter > 0 and old[0].isspace() and new[0].isspace() and old[1:] != new[1:])
+    head = next((at for at in range(start, shorter) if old[at] != new[at]), shorter)
     tail = next((at for at in range(shorter - head) if old[-1 - at] != new[-1 - at]), shorter - head)
     middles = old[head : len(old) - tail], new[head : len(new) - tail]
     edits = [(0, len(middles[0]), 0, len(middles[1]))]

@@ -244,7 +244,9 @@ class DiffView(Reader):
                 inks.append((len(text) - 4, len(text), Color.OUTLINE))
             strong = color(_TINTS.get(kind, Color.BLUE), 0.3 if theme.dark else 0.26)
             fills = [(start, end, strong) for start, end in self._words.of(row)]
-            fills += [(start, end, color(Color.YELLOW, 0.4)) for start, end in self.matches_in(text)]
+            for start, end in self.matches_in(text):
+                inks.append((start, end, Color.TEXT))
+                fills.append((start, end, color(Color.YELLOW, 0.4)))
             typeface = font(11 if kind in (Kind.HUNK, Kind.REMARK) else 12, mono=True)
             if len(self._lines) > 400:
                 del self._lines[next(iter(self._lines))]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 
 from popup_gui.look import paint
 from popup_gui.look.theme import BOLD, color, font, px
@@ -61,6 +61,7 @@ class Reader(RowView):
         self.query = ""
         self._hovered: int | None = None
         self._drag: str | None = None
+        self._shows_cursor = False
         self.viewport().setMouseTracking(True)
 
     # What a subclass provides. A "line" is a line of the input, counted from 1.
@@ -200,7 +201,9 @@ class Reader(RowView):
         if self.annotations is None:
             return
         if self.anchor_row <= row <= self.cursor_row or self.cursor_row <= row <= self.anchor_row:
-            painter.fillRect(face, color(Color.BLUE, 0.1 if self.anchor_row == self.cursor_row else 0.18))
+            # The tint is light, so that added and removed lines keep their colours.
+            painter.fillRect(face, color(Color.BLUE, 0.08))
+            painter.fillRect(QRectF(0, face.y(), self.gutter - px(4), face.height()), color(Color.BLUE, 0.14))
             painter.fillRect(QRectF(0, face.y(), px(3), face.height()), color(Color.BLUE))
         elif self.annotations.covers(row):
             painter.fillRect(QRectF(0, face.y(), px(3), face.height()), color(Color.ORANGE, 0.8))
@@ -214,7 +217,15 @@ class Reader(RowView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         if event.size().width() != event.oldSize().width():
             self.forget_layouts()
+        # The cursor stays in view when, for example, the note opens and takes some of the room.
+        keeps_cursor = self._shows_cursor and self.annotations is not None
         super().resizeEvent(event)
+        if keeps_cursor and self.cursor_row not in self.in_view():
+            self.reveal(self.cursor_row)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self._shows_cursor = self.cursor_row in self.in_view()
+        super().paintEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         point = event.position()
