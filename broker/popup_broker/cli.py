@@ -72,6 +72,13 @@ def _parser() -> argparse.ArgumentParser:
         script.add_argument("--details", metavar="MARKDOWN", help="context to show, such as a diff")
         script.add_argument("--json", action="store_true", help="print the tool's whole result")
 
+    review = command("review", "review:review", "review a diff or plan; exit 0 approved, 1 not, 2 failed", asks=True)
+    review.add_argument("file", metavar="FILE", nargs="?", help="a diff or Markdown (default, or -: stdin)")
+    review.add_argument("--topic", help="the window's title (default: this folder's name)")
+    review.add_argument("--title", help="a line above the content")
+    review.add_argument("--format", choices=("diff", "markdown"), help="(default: detected)")
+    review.add_argument("--json", action="store_true", help="print the tool's whole result")
+
     for name, summary in (("install", "add popup-mcp to"), ("uninstall", "remove popup-mcp from")):
         edit = command(name, f"install:{name}", f"{summary} the configuration of MCP hosts")
         names = ", ".join(host.name for host in HOSTS)

@@ -31,7 +31,7 @@ def in_a_shell(machine, script):
     return machine.start(shutil.which("sh"), "-e", "-c", script, environment={"PATH": path})
 
 
-@pytest.mark.parametrize("tool", ["ask-user-question", "confirm-action", "notify-user"])
+@pytest.mark.parametrize("tool", ["ask-user-question", "confirm-action", "notify-user", "request-review"])
 def test_a_tool_returns_what_its_example_says(machine, tool):
     example = rf"## `{tool}`\n\n```json\n(.*?)```(.*?)```json\n(.*?)```"
     arguments, sentence, result = re.search(example, page("docs/tools.md"), re.DOTALL).groups()

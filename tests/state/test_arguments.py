@@ -129,8 +129,9 @@ def test_recommended_is_a_badge(label, name, recommended):
 def test_published_schemas_are_flat_and_small():
     tools = [tool.model_dump(by_alias=True, exclude_none=True) for tool in published_tools()]
     text = json.dumps(tools)
-    assert [tool["name"] for tool in tools] == ["ask-user-question", "confirm-action", "notify-user", "wait-for-answer"]
+    names = ["ask-user-question", "confirm-action", "notify-user", "request-review", "wait-for-answer"]
+    assert [tool["name"] for tool in tools] == names
     assert not [word for word in ('"$ref"', '"anyOf"', '"const"', '"null"') if word in text]
     assert text.count('"type": "array"') == text.count('"items"')
-    assert len(text.encode()) < 8000
+    assert len(text.encode()) < 10_000
     assert max(len(tool["description"].encode()) for tool in tools) < 2000

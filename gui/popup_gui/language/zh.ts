@@ -4,6 +4,7 @@
 <context>
 <name>popup</name>
 <message><source>(skipped)</source><translation>（已跳过）</translation></message>
+<message><source>1 file</source><translation>1 个文件</translation></message>
 <message><source>a file may be at most {most} MiB</source><translation>单个文件不能超过 {most} MiB</translation></message>
 <message><source>A remark for the agent</source><translation>给智能体的备注</translation></message>
 <message><source>Add a note</source><translation>添加备注</translation></message>
@@ -24,9 +25,12 @@
 <message><source>Answering</source><translation>回答</translation></message>
 <message><source>Anything else the agent should know?</source><translation>还有什么要告诉智能体的吗？</translation></message>
 <message><source>Appearance</source><translation>外观</translation></message>
+<message><source>Approve</source><translation>批准</translation></message>
 <message><source>Approved</source><translation>已批准</translation></message>
 <message><source>Back</source><translation>上一步</translation></message>
 <message><source>binary</source><translation>二进制</translation></message>
+<message><source>block</source><translation>选段</translation></message>
+<message><source>bring back</source><translation>恢复</translation></message>
 <message><source>Cancel</source><translation>取消</translation></message>
 <message><source>cancel</source><translation>取消</translation></message>
 <message><source>Cancel request</source><translation>取消请求</translation></message>
@@ -40,6 +44,7 @@
 <message><source>Changes requested</source><translation>已要求修改</translation></message>
 <message><source>choose</source><translation>选择</translation></message>
 <message><source>Choose any</source><translation>可多选</translation></message>
+<message><source>choose first</source><translation>请先选择</translation></message>
 <message><source>Choose one</source><translation>单选</translation></message>
 <message><source>Clear the whole history?</source><translation>清空全部历史记录？</translation></message>
 <message><source>Clear…</source><translation>清空…</translation></message>
@@ -47,6 +52,9 @@
 <message><source>Click, or press {key} to answer.</source><translation>点击窗口，或按 {key} 来回答。</translation></message>
 <message><source>Click, or run {key} to answer.</source><translation>点击窗口，或运行 {key} 来回答。</translation></message>
 <message><source>Close</source><translation>关闭</translation></message>
+<message><source>close</source><translation>关闭</translation></message>
+<message><source>Comment</source><translation>评论</translation></message>
+<message><source>comment</source><translation>评论</translation></message>
 <message><source>Confirm</source><translation>确认</translation></message>
 <message><source>Confirmed</source><translation>已确认</translation></message>
 <message><source>Confirmed, approved or allowed</source><translation>已确认、批准或允许</translation></message>
@@ -72,11 +80,16 @@
 <message><source>dismiss</source><translation>关闭</translation></message>
 <message><source>Do not disturb</source><translation>勿扰模式</translation></message>
 <message><source>done</source><translation>完成</translation></message>
+<message><source>edit</source><translation>编辑</translation></message>
 <message><source>Every entry is deleted, whatever the search and the filters show. This cannot be undone.</source><translation>无论当前的搜索和筛选条件如何，所有记录都会被删除，且无法撤销。</translation></message>
 <message><source>Failed</source><translation>失败</translation></message>
+<message><source>file</source><translation>文件</translation></message>
+<message><source>Find</source><translation>查找</translation></message>
+<message><source>find</source><translation>查找</translation></message>
 <message><source>General</source><translation>通用</translation></message>
 <message><source>Go back</source><translation>返回</translation></message>
 <message><source>go back</source><translation>返回</translation></message>
+<message><source>heading</source><translation>标题</translation></message>
 <message><source>History</source><translation>历史记录</translation></message>
 <message><source>History is off in the settings.</source><translation>历史记录已在设置中关闭。</translation></message>
 <message><source>History…</source><translation>历史记录…</translation></message>
@@ -89,6 +102,7 @@
 <message><source>Keys are locked.</source><translation>按键已锁定。</translation></message>
 <message><source>Language</source><translation>语言</translation></message>
 <message><source>Light</source><translation>浅色</translation></message>
+<message><source>line</source><translation>选行</translation></message>
 <message><source>Menu</source><translation>菜单</translation></message>
 <message><source>mode</source><translation>权限</translation></message>
 <message><source>Monday Tuesday Wednesday Thursday Friday Saturday Sunday</source><translation>星期一 星期二 星期三 星期四 星期五 星期六 星期日</translation></message>
@@ -97,11 +111,15 @@
 <message><source>new line</source><translation>换行</translation></message>
 <message><source>Next</source><translation>下一步</translation></message>
 <message><source>next</source><translation>下一步</translation></message>
+<message><source>Next match</source><translation>下一处</translation></message>
+<message><source>next match</source><translation>下一处</translation></message>
 <message><source>No date</source><translation>日期不明</translation></message>
 <message><source>No longer awaited</source><translation>已不再等待</translation></message>
+<message><source>No matches</source><translation>没有匹配</translation></message>
 <message><source>No preview</source><translation>没有预览</translation></message>
 <message><source>Not answered yet</source><translation>尚未回答</translation></message>
 <message><source>Note</source><translation>备注</translation></message>
+<message><source>note</source><translation>备注</translation></message>
 <message><source>Note: {note}</source><translation>备注：{note}</translation></message>
 <message><source>Nothing found</source><translation>没有找到记录</translation></message>
 <message><source>Nothing is waiting</source><translation>没有等待中的请求</translation></message>
@@ -111,13 +129,16 @@
 <message><source>Optional. Paste or drop a screenshot here.</source><translation>可不填。也可以粘贴或拖入截图。</translation></message>
 <message><source>Other</source><translation>其他</translation></message>
 <message><source>Outcome</source><translation>结果</translation></message>
+<message><source>Outline</source><translation>大纲</translation></message>
 <message><source>Paired machine: {name}</source><translation>已配对的机器：{name}</translation></message>
 <message><source>Paste</source><translation>粘贴</translation></message>
+<message><source>Plan</source><translation>计划</translation></message>
 <message><source>Play a sound</source><translation>播放提示音</translation></message>
 <message><source>press</source><translation>按下</translation></message>
 <message><source>Press the new keys</source><translation>请按下新的快捷键</translation></message>
 <message><source>Press the new keys here. Backspace turns it off.</source><translation>在此按下新的快捷键。按退格键可关闭。</translation></message>
 <message><source>Preview</source><translation>预览</translation></message>
+<message><source>previous match</source><translation>上一处</translation></message>
 <message><source>Progress</source><translation>进度</translation></message>
 <message><source>Project</source><translation>项目</translation></message>
 <message><source>Question</source><translation>提问</translation></message>
@@ -126,16 +147,21 @@
 <message><source>Quick replies, one on each line</source><translation>快捷回复，每行一条</translation></message>
 <message><source>Quit</source><translation>退出</translation></message>
 <message><source>Quit popup-mcp?</source><translation>退出 popup-mcp？</translation></message>
+<message><source>Reading…</source><translation>正在读取…</translation></message>
 <message><source>Recommended</source><translation>推荐</translation></message>
 <message><source>Remind me after minutes (0: never)</source><translation>几分钟后提醒（0：不提醒）</translation></message>
 <message><source>Remove {name}</source><translation>移除 {name}</translation></message>
 <message><source>renamed</source><translation>重命名</translation></message>
+<message><source>Request changes</source><translation>要求修改</translation></message>
+<message><source>Request changes ({count})</source><translation>要求修改（{count}）</translation></message>
 <message><source>Requests and your answers will be listed here.</source><translation>请求和你的回答会显示在这里。</translation></message>
 <message><source>Requests still waiting: {count}. Quitting cancels them, and declines every confirmation.</source><translation>还有 {count} 个请求在等待。退出会取消这些请求，并拒绝所有待确认的操作。</translation></message>
+<message><source>Review</source><translation>审阅</translation></message>
 <message><source>Review your answers</source><translation>检查你的回答</translation></message>
 <message><source>Search</source><translation>搜索</translation></message>
 <message><source>Searching…</source><translation>正在搜索…</translation></message>
 <message><source>Select all</source><translation>全选</translation></message>
+<message><source>send</source><translation>发送</translation></message>
 <message><source>Set aside</source><translation>稍后处理</translation></message>
 <message><source>Settings</source><translation>设置</translation></message>
 <message><source>Settings…</source><translation>设置…</translation></message>
@@ -145,6 +171,7 @@
 <message><source>Show requests</source><translation>显示请求</translation></message>
 <message><source>Show source</source><translation>显示源文本</translation></message>
 <message><source>Source</source><translation>源文本</translation></message>
+<message><source>source</source><translation>源文本</translation></message>
 <message><source>Space</source><translation>空格</translation></message>
 <message><source>Start at login</source><translation>登录时启动</translation></message>
 <message><source>Starting at login could not be changed. {problem}</source><translation>无法更改“登录时启动”。{problem}</translation></message>
@@ -175,8 +202,10 @@
 <message><source>Yesterday</source><translation>昨天</translation></message>
 <message><source>You were typing.</source><translation>你刚才在输入。</translation></message>
 <message><source>Your answer</source><translation>你的回答</translation></message>
+<message><source>{count} files</source><translation>{count} 个文件</translation></message>
 <message><source>{key} shows the whole</source><translation>按 {key} 查看全文</translation></message>
 <message><source>{name} was not attached: {reason}.</source><translation>未能附加 {name}：{reason}。</translation></message>
+<message><source>{number} of {total}</source><translation>第 {number} 处，共 {total} 处</translation></message>
 <message><source>{time} left</source><translation>剩余 {time}</translation></message>
 <message><source>{weekday}, {day} {month} {year}</source><translation>{year}年{month}{day}日 {weekday}</translation></message>
 </context>

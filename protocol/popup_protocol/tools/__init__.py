@@ -7,4 +7,5 @@ TOOLS = ToolRegistry(
     "questionnaire",
     "confirm",
     "notice",
+    "review",
 )
