@@ -30,7 +30,7 @@ EXTREMES = {
 def long_diff(lines=20_000):
     def file(number):
         body = "".join(
-            f" def charge_{n}(order):\n-    return post(order, {n})\n+    return post(order, {n}, retries=3)  # busy\n \n"
+            f" def charge_{n}(order):\n-    return post(order, {n})\n+    return post(order, {n}, retries=3)\n \n"
             for n in range(49)
         )
         return HEAD.replace("x.py", f"pay/module_{number}.py").replace("-1 +1", "-1,147 +1,147") + body
