@@ -1,3 +1,3 @@
-from popup_broker.cli import main
+from popup_broker.start import main
 
 raise SystemExit(main())

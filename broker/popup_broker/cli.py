@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
+from popup_broker.flags import add_window_flags, seconds
+from popup_broker.hooks.command import hook, is_hook
 from popup_broker.hosts.table import HOSTS
-
-# Longer than anybody waits, and short enough for every timer on the way.
-_MOST_SECONDS = 10 * 365 * 86400
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if is_hook(arguments := list(sys.argv[1:] if argv is None else argv)):
+        return hook(arguments)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -41,10 +42,10 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.set_defaults(run="serve:serve")
     parser.add_argument("--version", action=_PrintVersion, nargs=0, help="print the version and exit")
-    _add_window_flags(parser, default=None)
+    add_window_flags(parser, default=None)
     parser.add_argument(
         "--max-wait-seconds",
-        type=_seconds,
+        type=seconds,
         metavar="N",
         help="return `pending` after N seconds and keep the dialog; 0 never (default: by host)",
     )
@@ -54,7 +55,7 @@ def _parser() -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=summary, description=summary)
         added.set_defaults(run=run)
         if asks:
-            _add_window_flags(added, default=argparse.SUPPRESS)
+            add_window_flags(added, default=argparse.SUPPRESS)
         return added
 
     command("demo", "demo:demo", "ask a sample questionnaire and confirmation as an MCP client", asks=True)
@@ -85,6 +86,10 @@ def _parser() -> argparse.ArgumentParser:
         edit.add_argument("hosts", metavar="HOST", nargs="*", help=f"{names} (default: all that are present)")
         edit.add_argument("--dry-run", action="store_true", help="show the changes and make none")
 
+    # `main` runs it before parsing. It is here for --help.
+    hooked = command("hook", "", "for a host's hooks: show the event on stdin, and print the answer", asks=True)
+    hooked.add_argument("host", metavar="HOST", help="claude-code, opencode, codex, gemini or copilot")
+
     command("doctor", "doctor:doctor", "check everything that a popup needs")
 
     history = command("history", "history:history", "list past requests and answers, newest first")
@@ -99,40 +104,6 @@ def _parser() -> argparse.ArgumentParser:
     connect.add_argument("--port", type=int, help="the tunnel's port here, if it differs from the desktop's")
     connect.add_argument("--forget", action="store_true", help="go back to this machine's own window")
     return parser
-
-
-def _add_window_flags(parser: argparse.ArgumentParser, default: Any) -> None:
-    parser.add_argument(
-        "--ui-lang",
-        choices=("zh", "zh-CN", "en", "en-US"),
-        default=default,
-        help="the window's language (default: the system's)",
-    )
-    parser.add_argument(
-        "--ui-timeout-seconds",
-        type=_positive_seconds,
-        metavar="N",
-        default=default,
-        help="give up after N seconds, with a countdown (default: never)",
-    )
-    parser.add_argument(
-        "--header-text", metavar="TEXT", default=default, help="replaces the tool's name in the top bar"
-    )
-
-
-def _seconds(text: str) -> float:
-    try:
-        if 0 <= (seconds := float(text)) <= _MOST_SECONDS:
-            return seconds
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds from 0 to {_MOST_SECONDS}")
-
-
-def _positive_seconds(text: str) -> float:
-    if seconds := _seconds(text):
-        return seconds
-    raise argparse.ArgumentTypeError("must be more than 0; leave it out to wait for ever")
 
 
 class _PrintVersion(argparse.Action):

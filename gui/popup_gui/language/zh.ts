@@ -7,13 +7,16 @@
 <message><source>1 file</source><translation>1 个文件</translation></message>
 <message><source>a file may be at most {most} MiB</source><translation>单个文件不能超过 {most} MiB</translation></message>
 <message><source>A remark for the agent</source><translation>给智能体的备注</translation></message>
+<message><source>Access to {what}</source><translation>访问 {what}</translation></message>
 <message><source>Add a note</source><translation>添加备注</translation></message>
 <message><source>add a note</source><translation>添加备注</translation></message>
 <message><source>all files may be at most {most} MiB</source><translation>文件总大小不能超过 {most} MiB</translation></message>
 <message><source>All hosts</source><translation>全部客户端</translation></message>
 <message><source>All outcomes</source><translation>全部结果</translation></message>
 <message><source>All projects</source><translation>全部项目</translation></message>
+<message><source>Allow once</source><translation>允许一次</translation></message>
 <message><source>Allowed</source><translation>已允许</translation></message>
+<message><source>Always allow</source><translation>始终允许</translation></message>
 <message><source>An agent is still waiting for your answer.</source><translation>仍有智能体在等待你的回答。</translation></message>
 <message><source>An agent is waiting for your answer.</source><translation>有智能体在等待你的回答。</translation></message>
 <message><source>an answer takes at most {most} files</source><translation>每个回答最多附加 {most} 个文件</translation></message>
@@ -27,6 +30,7 @@
 <message><source>Appearance</source><translation>外观</translation></message>
 <message><source>Approve</source><translation>批准</translation></message>
 <message><source>Approved</source><translation>已批准</translation></message>
+<message><source>Asked by the subagent {name}</source><translation>由子智能体 {name} 发起</translation></message>
 <message><source>Back</source><translation>上一步</translation></message>
 <message><source>binary</source><translation>二进制</translation></message>
 <message><source>block</source><translation>选段</translation></message>
@@ -39,6 +43,8 @@
 <message><source>Cancel without answering?</source><translation>不回答就取消？</translation></message>
 <message><source>Cancelled</source><translation>已取消</translation></message>
 <message><source>change</source><translation>修改</translation></message>
+<message><source>Change these files?</source><translation>修改这些文件？</translation></message>
+<message><source>Change this file?</source><translation>修改这个文件？</translation></message>
 <message><source>Changes</source><translation>改动</translation></message>
 <message><source>Changes are not saved until this is mended. {problem}</source><translation>修复以下问题之前，更改不会保存。{problem}</translation></message>
 <message><source>Changes requested</source><translation>已要求修改</translation></message>
@@ -63,6 +69,7 @@
 <message><source>copy</source><translation>复制</translation></message>
 <message><source>Copy all</source><translation>全部复制</translation></message>
 <message><source>Copy answer</source><translation>复制回答</translation></message>
+<message><source>Create this file?</source><translation>创建这个文件？</translation></message>
 <message><source>Ctrl or Alt, and a letter</source><translation>Ctrl 或 Alt 加一个字母</translation></message>
 <message><source>Current step</source><translation>当前步骤</translation></message>
 <message><source>Cut</source><translation>剪切</translation></message>
@@ -76,13 +83,18 @@
 <message><source>Delete the whole history</source><translation>删除全部历史记录</translation></message>
 <message><source>deleted</source><translation>已删除</translation></message>
 <message><source>Denied</source><translation>已禁止</translation></message>
+<message><source>Deny</source><translation>拒绝</translation></message>
+<message><source>Deny, and say what to do instead</source><translation>拒绝，并说明该怎么做</translation></message>
 <message><source>Dismiss</source><translation>关闭</translation></message>
 <message><source>dismiss</source><translation>关闭</translation></message>
 <message><source>Do not disturb</source><translation>勿扰模式</translation></message>
 <message><source>done</source><translation>完成</translation></message>
 <message><source>edit</source><translation>编辑</translation></message>
 <message><source>Every entry is deleted, whatever the search and the filters show. This cannot be undone.</source><translation>无论当前的搜索和筛选条件如何，所有记录都会被删除，且无法撤销。</translation></message>
+<message><source>Every file edit (mode {what})</source><translation>所有文件修改（{what} 模式）</translation></message>
+<message><source>Everything, with no more prompts (mode {what})</source><translation>一切操作，不再询问（{what} 模式）</translation></message>
 <message><source>Failed</source><translation>失败</translation></message>
+<message><source>Fetch this address?</source><translation>访问这个网址？</translation></message>
 <message><source>file</source><translation>文件</translation></message>
 <message><source>Find</source><translation>查找</translation></message>
 <message><source>find</source><translation>查找</translation></message>
@@ -94,6 +106,7 @@
 <message><source>History is off in the settings.</source><translation>历史记录已在设置中关闭。</translation></message>
 <message><source>History…</source><translation>历史记录…</translation></message>
 <message><source>Host</source><translation>客户端</translation></message>
+<message><source>in {folder}</source><translation>位于 {folder}</translation></message>
 <message><source>it is not a file</source><translation>它不是文件</translation></message>
 <message><source>January February March April May June July August September October November December</source><translation>1月 2月 3月 4月 5月 6月 7月 8月 9月 10月 11月 12月</translation></message>
 <message><source>Keep a history</source><translation>保存历史记录</translation></message>
@@ -105,6 +118,7 @@
 <message><source>line</source><translation>选行</translation></message>
 <message><source>Menu</source><translation>菜单</translation></message>
 <message><source>mode</source><translation>权限</translation></message>
+<message><source>Mode {what}</source><translation>{what} 模式</translation></message>
 <message><source>Monday Tuesday Wednesday Thursday Friday Saturday Sunday</source><translation>星期一 星期二 星期三 星期四 星期五 星期六 星期日</translation></message>
 <message><source>move</source><translation>移动</translation></message>
 <message><source>new</source><translation>新增</translation></message>
@@ -132,6 +146,7 @@
 <message><source>Outline</source><translation>大纲</translation></message>
 <message><source>Paired machine: {name}</source><translation>已配对的机器：{name}</translation></message>
 <message><source>Paste</source><translation>粘贴</translation></message>
+<message><source>Permission</source><translation>权限</translation></message>
 <message><source>Plan</source><translation>计划</translation></message>
 <message><source>Play a sound</source><translation>播放提示音</translation></message>
 <message><source>press</source><translation>按下</translation></message>
@@ -148,6 +163,7 @@
 <message><source>Quit</source><translation>退出</translation></message>
 <message><source>Quit popup-mcp?</source><translation>退出 popup-mcp？</translation></message>
 <message><source>Reading…</source><translation>正在读取…</translation></message>
+<message><source>Reason</source><translation>原因</translation></message>
 <message><source>Recommended</source><translation>推荐</translation></message>
 <message><source>Remind me after minutes (0: never)</source><translation>几分钟后提醒（0：不提醒）</translation></message>
 <message><source>Remove {name}</source><translation>移除 {name}</translation></message>
@@ -158,10 +174,12 @@
 <message><source>Requests still waiting: {count}. Quitting cancels them, and declines every confirmation.</source><translation>还有 {count} 个请求在等待。退出会取消这些请求，并拒绝所有待确认的操作。</translation></message>
 <message><source>Review</source><translation>审阅</translation></message>
 <message><source>Review your answers</source><translation>检查你的回答</translation></message>
+<message><source>Run this command?</source><translation>运行这条命令？</translation></message>
 <message><source>Search</source><translation>搜索</translation></message>
 <message><source>Searching…</source><translation>正在搜索…</translation></message>
 <message><source>Select all</source><translation>全选</translation></message>
 <message><source>send</source><translation>发送</translation></message>
+<message><source>Send</source><translation>发送</translation></message>
 <message><source>Set aside</source><translation>稍后处理</translation></message>
 <message><source>Settings</source><translation>设置</translation></message>
 <message><source>Settings…</source><translation>设置…</translation></message>
@@ -183,20 +201,24 @@
 <message><source>System</source><translation>跟随系统</translation></message>
 <message><source>Take the focus when a request appears</source><translation>请求出现时获取焦点</translation></message>
 <message><source>Tell the agent why, if you like.</source><translation>可以告诉智能体原因。</translation></message>
+<message><source>terminal</source><translation>回到终端</translation></message>
 <message><source>Text size, in percent</source><translation>文字大小（百分比）</translation></message>
 <message><source>The agent may not have received your answer. It is kept here, and goes out if the agent comes back.</source><translation>智能体可能没有收到你的回答。回答保留在这里，它重新连接后会自动送出。</translation></message>
 <message><source>The agent stopped waiting. What you wrote is kept here, and is used if it asks again.</source><translation>智能体已停止等待。你填写的内容保留在这里，它再次提问时可以接着用。</translation></message>
 <message><source>The settings file has a problem</source><translation>设置文件有问题</translation></message>
 <message><source>The whole request</source><translation>完整请求</translation></message>
 <message><source>Theme</source><translation>主题</translation></message>
+<message><source>There is more. Scroll, or press Page Down.</source><translation>下面还有内容，请滚动或按 Page Down 查看。</translation></message>
 <message><source>Timed out</source><translation>已超时</translation></message>
 <message><source>Today</source><translation>今天</translation></message>
 <message><source>toggle</source><translation>勾选</translation></message>
 <message><source>type</source><translation>输入</translation></message>
 <message><source>Type an answer</source><translation>请输入回答</translation></message>
 <message><source>Undo</source><translation>撤销</translation></message>
+<message><source>Use this tool?</source><translation>使用这个工具？</translation></message>
 <message><source>Waiting requests</source><translation>等待中的请求</translation></message>
 <message><source>Waiting: {count}</source><translation>{count} 个请求等待中</translation></message>
+<message><source>What should it do instead?</source><translation>它应该改做什么？</translation></message>
 <message><source>When a request arrives</source><translation>收到请求时</translation></message>
 <message><source>Withdrawn</source><translation>已撤回</translation></message>
 <message><source>Yesterday</source><translation>昨天</translation></message>
@@ -208,5 +230,11 @@
 <message><source>{number} of {total}</source><translation>第 {number} 处，共 {total} 处</translation></message>
 <message><source>{time} left</source><translation>剩余 {time}</translation></message>
 <message><source>{weekday}, {day} {month} {year}</source><translation>{year}年{month}{day}日 {weekday}</translation></message>
+<message><source>{what}, for everyone in this project</source><translation>{what}，对本项目所有人生效</translation></message>
+<message><source>{what}, for this session</source><translation>{what}，仅限本次会话</translation></message>
+<message><source>{what}, in all your projects</source><translation>{what}，适用于你的所有项目</translation></message>
+<message><source>{what}, in this project</source><translation>{what}，仅限本项目</translation></message>
+<message><source>{what}, until the agent is restarted</source><translation>{what}，直到智能体重启</translation></message>
+<message><source>{}, {} and {}</source><translation>{}、{} 和 {}</translation></message>
 </context>
 </TS>

@@ -8,4 +8,6 @@ TOOLS = ToolRegistry(
     "confirm",
     "notice",
     "review",
+    "permission",
+    "host_question",
 )

@@ -83,6 +83,10 @@ class Question(Arguments):
         return options
 
     @property
+    def offers_other(self) -> bool:
+        return True
+
+    @property
     def has_previews(self) -> bool:
         return any(option.preview for option in self.options) or bool(self.catch_all and self.catch_all.preview)
 

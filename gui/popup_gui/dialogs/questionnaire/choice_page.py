@@ -53,13 +53,15 @@ class ChoicePage(QuestionPage):
         self._lay_out(icon, how, self._split).setStretchFactor(self._split, 1)
         self._arrange_preview(side_by_side=True)
         self._show_choices()
+        if not self._question.offers_other:
+            self._other.hide()
 
     def keymap(self) -> Keymap:
         if self._other.field and self.is_typing_in(self._other.field):
             return {"Up": self._other.setFocus} if self._other.field.editor.on_first_line else {}
         return {
             **{str(index + 1): partial(self._pick, index) for index in range(min(9, self._other_index))},
-            "0": self._type_other,
+            **({"0": self._type_other} if self._question.offers_other else {}),
             "Up": partial(self._point_at, self._focus - 1),
             "Down": self._move_down,
             "Home": partial(self._point_at, 0),
@@ -129,7 +131,7 @@ class ChoicePage(QuestionPage):
         return self._other if index == self._other_index else self._rows.row(index)
 
     def _move_to(self, index: int) -> None:
-        index = max(0, min(index, self._other_index))
+        index = max(0, min(index, self._other_index if self._question.offers_other else self._other_index - 1))
         self._draft.focus_on(index)
         (self._other if index == self._other_index else self._rows.reveal(index)).setFocus()
         if self._preview:

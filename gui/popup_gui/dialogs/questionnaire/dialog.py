@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import ClassVar
 
 from PySide6.QtCore import QMimeData, Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QResizeEvent
@@ -33,7 +34,8 @@ _GAP = 14
 
 class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
     kind = KIND
-    draft_type = QuestionnaireDraft
+    draft_type: ClassVar[type[QuestionnaireDraft]] = QuestionnaireDraft
+    leaves_to_terminal = False
 
     def __init__(self, draft: QuestionnaireDraft, context: FieldContext) -> None:
         super().__init__(draft, replace(context, attach=self._attach))
@@ -210,7 +212,9 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
 
     def _show_sheet(self, shown: bool) -> None:
         if shown:
-            self._sheet = self._sheet or CancelSheet(self, self.draft, self.context, self._close_sheet, self._cancel)
+            self._sheet = self._sheet or CancelSheet(
+                self, self.draft, self.context, self._close_sheet, self._cancel, self.leaves_to_terminal
+            )
             self._sheet.setGeometry(self.rect())
             self._sheet.show()
             self._sheet.field.setFocus()

@@ -1,0 +1,1 @@
+"""`popup-mcp hook HOST`: a host's own permission prompts, questions and plans, shown in the window."""

@@ -1,0 +1,54 @@
+"""The hook's promise to its host: a decision of the person's on stdout, or else no output. The exit status is 0.
+
+Most events need no work, and are recognised here before even `json` is imported.
+"""
+
+import os
+import sys
+
+from popup_broker.hooks import markers
+
+# Every event that can put something in the window holds one of these.
+_SIGNS = (
+    b'"PermissionRequest"',
+    b'"Stop"',
+    b'"StopFailure"',
+    b'"Elicitation"',
+    b'"request_user_input"',
+    b'"notification_type"',
+    b'"AfterAgent"',
+    b'"stopReason"',
+    b'.asked"',
+    b'"session.idle"',
+    b'"popupRow"',
+)
+
+
+def is_hook(arguments: list[str]) -> bool:
+    """A hook must not reach the usual parser, whose exit status 2 for a bad flag means "deny" to some hosts."""
+    if "hook" not in arguments or "--help" in arguments or "-h" in arguments:
+        return False
+    place = arguments.index("hook")
+    # Only flags and their values can come before a command, and a flag's value can itself be "hook".
+    words = [index for index in range(place) if not arguments[index].startswith("-")]
+    only_flags = all(index and arguments[index - 1].startswith("--") for index in words)
+    is_value = arguments[place - 1 : place] == ["--header-text"]
+    return only_flags and not is_value and not {"ask", "confirm", "notify"} & set(arguments[:place])
+
+
+def hook(arguments: list[str]) -> int:
+    try:
+        data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read()
+        if any(sign in data for sign in _SIGNS) or markers.any_session_in(data):
+            from popup_broker.hooks.handling import handle
+
+            if reply := handle(arguments, data):
+                # Not through sys.stdout, which would complain at exit if the host has gone.
+                with open(sys.stdout.fileno(), "wb", closefd=False) as output:
+                    output.write(reply)
+    except BaseException:  # noqa: BLE001
+        if os.environ.get("POPUP_MCP_HOOK_DEBUG"):
+            import traceback
+
+            traceback.print_exc()
+    return 0

@@ -1,0 +1,73 @@
+"""What a host's event means, in terms that are the same for every host. Each host's module has a `read` that says."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Event = Mapping[str, Any]
+Result = dict[str, Any]
+
+# The agents of a session that are not subagents: the one that the person talks to, and the owner of its rows.
+MAIN = ""
+ROWS = "rows"
+
+
+@dataclass(frozen=True)
+class Session:
+    id: str
+    folder: str
+    name: str = ""
+    # False where the hook's environment and parents may belong to another terminal than the session's.
+    knows_terminal: bool = True
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """Something that the person can answer in the window."""
+
+    kind: str
+    arguments: dict[str, Any]
+    # Makes the host's reply from the result of an answered request. None leaves the prompt to the terminal.
+    reply: Callable[[Result], object]
+    # What a later event will call this prompt.
+    call: str
+    agent: str = MAIN
+    # Whether the host shows the prompt in its terminal while the hook runs.
+    is_in_terminal: bool = True
+    # Asked several times a second, for a host that sends no event when the prompt is answered in its terminal.
+    was_answered: Callable[[], bool] = lambda: False
+
+
+@dataclass(frozen=True)
+class Row:
+    """Something that the window only tells of. A session has at most one row, so a new one replaces the last."""
+
+    state: Literal["waiting", "finished", "failed"]
+    text: str
+    call: str = ""
+
+
+@dataclass(frozen=True)
+class Ended:
+    """A tool call, a turn or a session is over, so its prompts are no longer open. None stands for all."""
+
+    agent: str | None = MAIN
+    call: str | None = None
+
+
+@dataclass(frozen=True)
+class Meaning:
+    session: Session
+    shows: Prompt | Row | None = None
+    ends: tuple[Ended, ...] = field(default=())
+
+
+def text_of(event: Event, name: str) -> str:
+    """A field that should be text, or "" if it is missing or is something else."""
+    value = event.get(name)
+    return value if isinstance(value, str) else ""
+
+
+def call_name(tool: str, arguments: object) -> str:
+    return json.dumps([tool, arguments], sort_keys=True)

@@ -1,0 +1,75 @@
+"""Empty files through which one run of a hook tells another that its prompt has been answered in the terminal.
+
+Each prompt or row has a marker, named `SESSION.AGENT.CALL.SERIAL`. A later event of the same session deletes it, and
+the process that shows the prompt notices. Every hook loads this module, so it uses `os` and not `pathlib`.
+"""
+
+# ruff: noqa: PTH103, PTH107, PTH110, PTH111, PTH118, PTH208
+
+import os
+import time
+
+_KEEP_NANOSECONDS = 30 * 86400 * 10**9
+_MOST_SESSION_BYTES = 64
+
+
+def folder() -> str:
+    """A folder within `paths.run_folder()`, which takes too long to import."""
+    return os.path.join(os.path.expanduser(os.environ.get("POPUP_MCP_HOME") or "~/.popup-mcp"), "run", "prompts")
+
+
+def any_session_in(event: bytes) -> bool:
+    """Whether the unparsed event may be from a session that has a marker."""
+    return any(bytes.fromhex(session) in event for session in {parts[0] for parts in _all()})
+
+
+def add(session: str, agent: str, call: str) -> str:
+    """Returns the marker's name."""
+    now = time.time_ns()
+    for parts in _all():
+        if int(parts[3]) < now - _KEEP_NANOSECONDS:
+            remove(".".join(parts))
+    run = os.path.dirname(folder())  # noqa: PTH120
+    for each in (os.path.dirname(run), run, folder()):  # noqa: PTH120
+        os.makedirs(each, 0o700, exist_ok=True)
+    name = f"{_session_part(session)}.{_digest(agent)}.{_digest(call)}.{now}"
+    os.close(os.open(os.path.join(folder(), name), os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+    return name
+
+
+def find(session: str, agent: str | None = None, call: str | None = None) -> list[str]:
+    """Oldest first. None matches any agent or call."""
+    wanted = [_session_part(session), *(None if text is None else _digest(text) for text in (agent, call))]
+    found = [parts for parts in _all() if all(one in (None, part) for one, part in zip(wanted, parts, strict=False))]
+    return [".".join(parts) for parts in sorted(found, key=lambda parts: int(parts[3]))]
+
+
+def exists(name: str) -> bool:
+    return os.path.exists(os.path.join(folder(), name))
+
+
+def remove(name: str) -> bool:
+    """False if another process got there first."""
+    try:
+        os.remove(os.path.join(folder(), name))
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def _all() -> list[list[str]]:
+    try:
+        names = [name.split(".") for name in os.listdir(folder())]
+    except OSError:
+        return []
+    return [parts for parts in names if len(parts) == 4 and parts[3].isdecimal()]
+
+
+def _session_part(session: str) -> str:
+    return session.encode(errors="replace")[:_MOST_SESSION_BYTES].hex()
+
+
+def _digest(text: str) -> str:
+    import hashlib  # Only an event with work to do gets this far.
+
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

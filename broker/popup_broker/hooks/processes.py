@@ -1,0 +1,64 @@
+"""The host's process, which a hook looks at to learn how it was started and whether it is still there."""
+
+import os
+import select
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import psutil
+
+_GO_BETWEENS = {"sh", "bash", "dash", "zsh", "fish", "cmd", "powershell", "pwsh", "env", "timeout"}
+
+
+def host_process() -> "psutil.Process | None":
+    return next(_parents(), None)
+
+
+def host_has_flag(*flags: str) -> bool:
+    import psutil
+
+    try:
+        return (host := host_process()) is not None and any(word.partition("=")[0] in flags for word in host.cmdline())
+    except psutil.Error:
+        return False
+
+
+def is_alive(process: "psutil.Process") -> bool:
+    import psutil
+
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+class HostWatch:
+    """Says whether nobody is left to read the hook's reply. A killed host or shell does not take its hook along."""
+
+    def __init__(self) -> None:
+        self._parent = os.getppid()
+        # Windows neither gives an orphan a new parent nor polls pipes.
+        self._host = host_process() if sys.platform == "win32" else None
+
+    def __call__(self) -> bool:
+        if sys.platform == "win32":
+            return self._host is not None and not is_alive(self._host)
+        output = select.poll()
+        output.register(sys.stdout, select.POLLERR | select.POLLHUP)
+        return os.getppid() != self._parent or bool(output.poll(0))
+
+
+def _parents() -> Iterator["psutil.Process"]:
+    """Without the shells and launchers that stand between a host and its hook."""
+    import psutil  # A hook that shows a prompt on Linux or macOS needs it only once the prompt is on its way.
+
+    for process in psutil.Process().parents():
+        try:
+            is_launcher = "hook" in process.cmdline() and "popup" in " ".join(process.cmdline())
+            if Path(process.name()).stem.lower() not in _GO_BETWEENS and not is_launcher:
+                yield process
+        except psutil.Error:
+            continue

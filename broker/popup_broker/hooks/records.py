@@ -1,0 +1,25 @@
+"""Reading the end of the JSON Lines files that hosts keep."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from popup_broker.hooks.events import Event
+
+_TAIL_BYTES = 1 << 18
+
+
+def last_records(path: Path) -> Iterator[Event]:
+    """The last few hundred kilobytes of records, newest first. There are none if the file cannot be read."""
+    try:
+        with path.open("rb") as file:
+            file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
+            lines = file.read().splitlines()
+    except OSError:
+        return
+    for line in reversed(lines):
+        # The first line may have been cut, and the last may still be being written.
+        with suppress(ValueError):
+            if isinstance(record := json.loads(line), dict):
+                yield record

@@ -1,0 +1,106 @@
+"""The arguments of the window's requests, and the words that carry the person's answers to a model."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path, PurePath
+from typing import Any
+
+from popup_broker.hooks.events import Event, Result, text_of
+from popup_protocol.text import one_line
+
+PERMISSION = "host-permission"
+QUESTION = "host-question"
+PLAN = "request-review"
+
+DENIED = "The user denied this. Do not try it another way; ask them what to do instead."
+
+
+def permission(
+    action: str,
+    subject: str,
+    folder: str,
+    arguments: Mapping[str, Any],
+    *,
+    purpose: str = "",
+    diff: str = "",
+    grants: Sequence[Mapping[str, str]] = (),
+) -> dict[str, Any]:
+    """`arguments` must hold every argument of the call that `subject`, `purpose` and `diff` do not show."""
+    name = PurePath(subject).name if action in ("edit", "create") else subject
+    return {
+        "topic": one_line(purpose, 120) or one_line(name, 50) or one_line(subject, 50) or "?",
+        "action": action,
+        "subject": subject,
+        "folder": _from_home(folder),
+        "purpose": purpose,
+        "diff": diff,
+        "arguments": [{"name": name, "value": _shown(value)} for name, value in arguments.items()],
+        "grants": list(grants),
+    }
+
+
+def without(arguments: Mapping[str, Any], *names: str) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if name not in names}
+
+
+def command_permission(arguments: Event, folder: str, grants: Sequence[Mapping[str, str]] = ()) -> dict[str, Any]:
+    purpose = text_of(arguments, "description")
+    rest = without(arguments, "command", *(["description"] if purpose else []))
+    return permission("command", arguments["command"], folder, rest, purpose=purpose, grants=grants)
+
+
+def questionnaire(questions: Sequence[Event], multiple: str) -> dict[str, Any]:
+    """`multiple` is the host's name for the field that allows several options."""
+    asked = [
+        {
+            "question": question["question"],
+            "header": question.get("header"),
+            "type": "choice" if question.get("options") else "text",
+            "options": question.get("options") or [],
+            "multiSelect": bool(question.get(multiple)),
+        }
+        for question in questions
+    ]
+    headers = " · ".join(filter(None, (text_of(question, "header").strip() for question in questions)))
+    return {"topic": one_line(headers or questions[0]["question"], 120), "questions": asked}
+
+
+def plan(text: str) -> dict[str, Any]:
+    heading = next((line for line in text.splitlines() if line.strip()), "")
+    return {"topic": one_line(heading.strip().lstrip("#"), 120) or "Plan", "content": text, "format": "markdown"}
+
+
+def remarks(result: Result) -> list[str]:
+    """What the person added to a whole questionnaire or review."""
+    files = [f"Attached file: {path}" for path in result.get("attachments", ())]
+    return [*filter(None, [result.get("extraInfo")]), *files]
+
+
+def plan_feedback(result: Result) -> str:
+    return _paragraphs([*map(_comment, result.get("comments", ())), *remarks(result)])
+
+
+def plan_refusal(result: Result) -> str:
+    return _paragraphs(["The user did not approve the plan, and asks for changes.", plan_feedback(result)])
+
+
+def _comment(comment: Mapping[str, Any]) -> str:
+    lines = f"lines {comment['line']}-{comment['endLine']}" if "endLine" in comment else f"line {comment['line']}"
+    quote = "".join(f"> {line}\n" for line in comment.get("quote", "").splitlines())
+    return f"On {lines}:\n{quote}{comment['text']}"
+
+
+def _paragraphs(texts: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, texts))
+
+
+def _from_home(folder: str) -> str:
+    home = Path.home()
+    return str("~" / Path(folder).relative_to(home)) if Path(folder).is_relative_to(home) else folder
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, str) and value.strip():
+        return value
+    line = json.dumps(value, ensure_ascii=False)
+    return line if len(line) <= 60 else json.dumps(value, ensure_ascii=False, indent=2)
