@@ -2,6 +2,10 @@
 
 import sys
 
+from popup_protocol.programs import hide_bundle_from_children
+
+hide_bundle_from_children()
+
 if sys.argv[1:2] == ["gui"]:
     from popup_gui.cli import main
 

@@ -10,6 +10,25 @@ FROZEN: bool = getattr(sys, "frozen", False)
 # The `creationflags` that keep Windows from flashing a console.
 NO_CONSOLE: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
+_bundle_variables: dict[str, str] = {}
+
+
+def hide_bundle_from_children() -> None:
+    """Take PyInstaller's variables out of the stand-alone executable's environment.
+
+    They point at its unpacked libraries, which a browser or any other program that it starts must not load. The
+    system's loader has read them by now, and Qt finds its plugins without them.
+    """
+    own = ("_PYI_", "LD_LIBRARY_PATH", "QT_PLUGIN_PATH", "QML2_IMPORT_PATH")
+    _bundle_variables.update({name: os.environ.pop(name) for name in list(os.environ) if name.startswith(own)})
+    if original := _bundle_variables.get("LD_LIBRARY_PATH_ORIG"):
+        os.environ["LD_LIBRARY_PATH"] = original
+
+
+def helper_environment() -> dict[str, str]:
+    """For a helper process of our own, which shares the unpacked libraries and does not outlive this one."""
+    return {**os.environ, **_bundle_variables}
+
 
 def broker_command() -> list[str]:
     # -P keeps the working directory, which may be anybody's project, off the import path.

@@ -12,13 +12,21 @@ from tests.harness.waiting import until
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.timeout(900)
-def test_the_stand_alone_executable_answers_and_its_window_outlives_it(home, desktop, tmp_path):
+pytestmark = pytest.mark.timeout(900)
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bin")
     subprocess.run([sys.executable, "-m", "scripts.release"], cwd=ROOT, check=True)
     (archive,) = ROOT.glob(f"dist/popup-mcp-v{release()}-linux-*.tar.gz")
     with tarfile.open(archive) as packed:
-        packed.extractall(tmp_path / "bin", filter="data")
-    with Machine(home, desktop, programs=tmp_path / "bin") as machine:
+        packed.extractall(folder, filter="data")
+    return folder
+
+
+def test_the_stand_alone_executable_answers_and_its_window_outlives_it(home, desktop, tmp_path, programs):
+    with Machine(home, desktop, programs=programs) as machine:
         machine.environment |= {"PATH": "/nowhere", "TMPDIR": str(tmp_path)}
         first = machine.agent(sdk=False)
         call = first.ask("First")
@@ -31,4 +39,19 @@ def test_the_stand_alone_executable_answers_and_its_window_outlives_it(home, des
         call = machine.agent("--ui-lang", "zh").confirm("Second", details="```python\npass\n```")
         machine.answer("Second", "Return")
         assert (call.result(), machine.gui(), machine.complaints()) == ({"confirmed": True}, gui, [])
+        assert machine.run("popup-mcp", "gui", "--quit").returncode == 0
+
+
+def test_a_browser_gets_the_persons_library_path_and_not_the_executables(home, desktop, tmp_path, programs):
+    browser, seen = tmp_path / "xdg-open", tmp_path / "seen"
+    browser.write_text(f"#!/bin/sh\n/usr/bin/env > {seen}.part && /bin/mv {seen}.part {seen}\n")
+    browser.chmod(0o755)
+    with Machine(home, desktop, programs=programs) as machine:
+        machine.environment |= {"PATH": str(tmp_path), "TMPDIR": str(tmp_path), "LD_LIBRARY_PATH": "/mine"}
+        machine.agent(sdk=False).confirm("Link", details=f"[{'word ' * 600}](http://127.0.0.1/)")
+        window = machine.ready("Link")
+        width, height = desktop.geometry(window)[2:]
+        until(lambda: desktop.click(window, width // 2, height // 2) or seen.exists(), "the browser to start")
+        variables = seen.read_text().splitlines()
+        assert [line for line in variables if "_MEI" in line or "LD_LIBRARY" in line] == ["LD_LIBRARY_PATH=/mine"]
         assert machine.run("popup-mcp", "gui", "--quit").returncode == 0

@@ -101,6 +101,7 @@ class _Helper:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             creationflags=programs.NO_CONSOLE,
+            env=programs.helper_environment(),
         )
         # Waiting for it removes it from the process table as soon as it ends.
         threading.Thread(target=process.wait, name="lexer", daemon=True).start()
