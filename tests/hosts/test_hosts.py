@@ -1,7 +1,10 @@
 """`popup-mcp install` into a scratch home, and then a real host."""
 
+import base64
 import json
+import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -41,7 +44,12 @@ def test_the_typescript_sdk_which_strips_the_display(machine):
     assert json.loads(client.communicate(timeout=30)[0])["structuredContent"] == ANSWERS
 
 
-def test_codex(machine):
+def test_codex_accepts_an_entry_that_had_a_url_and_keeps_structured_results(machine):
+    (machine.home / ".codex").mkdir()
+    older = (
+        '[mcp_servers.popup-mcp]\nurl = "http://127.0.0.1:1"\nbearer_token_env_var = "T"\nhttp_headers = {A = "b"}\n'
+    )
+    (machine.home / ".codex/config.toml").write_text(older)
     install(machine, "codex")
     (listed,) = json.loads(machine.run(MODULES / ".bin/codex", "mcp", "list", "--json").stdout)
     assert listed["tool_timeout_sec"] == 2_147_000
@@ -90,13 +98,19 @@ def start_turn(machine, model, host):
 
 @pytest.mark.timeout(180)
 @pytest.mark.parametrize("host", HOSTS)
-def test_an_answer_reaches_the_model(machine, host):
+def test_an_answer_and_its_screenshot_reach_the_model(machine, desktop, host):
+    picture = subprocess.run(["convert", "-size", "60x40", "xc:red", "png:-"], capture_output=True, check=True).stdout
+    desktop.copy(picture, "image/png")
     install(machine, host)
     with ScriptedModel(Call("ask-user-question", QUESTION)) as model:
         process = start_turn(machine, model, host)
-        machine.answer("Storage", "2", "Return")
+        machine.answer("Storage", "2", "ctrl+v")
+        until(lambda: list(machine.state.glob("cache/**/screenshot-*")), "the screenshot to be attached")
+        machine.answer("Storage", "Return")
         assert model.last_words in process.communicate(timeout=60)[0]
     (result,) = model.results
     assert "Database? → SQLite" in result.text
+    (path,) = re.findall(r'"(/[^"]+screenshot-[^"]+)"', result.text)[:1]
+    assert [base64.b64decode(data) for data in model.pictures()] == [Path(path).read_bytes()]
     assert not [name for name in machine.gui().environ() if name.endswith("_KEY")]
     assert f'"host":"{HOSTS[host][0]}"' in machine.read("data/history.jsonl")

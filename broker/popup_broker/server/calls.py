@@ -105,7 +105,8 @@ class Calls:
             return mcp_results.pending(call.request.ticket)
         if not (host and host.cancels_after_result):
             self._just_answered.append((context.request_id, call.request.payload.id, time.monotonic()))
-        return mcp_results.success(answered.result, answered.attachments)
+        hides_images = host is not None and host.structured_content_hides_images
+        return mcp_results.success(answered.result, answered.attachments, hides_images)
 
 
 async def _until_ready(call: Call, ready: asyncio.Event, seconds: float) -> None:

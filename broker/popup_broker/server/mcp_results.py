@@ -13,7 +13,9 @@ from popup_protocol.wire.messages import Attachment
 _MOST_BYTES = 980_000
 
 
-def success(result: Result, attachments: Sequence[Attachment] = ()) -> CallToolResult:
+def success(
+    result: Result, attachments: Sequence[Attachment] = (), structure_hides_images: bool = False
+) -> CallToolResult:
     text = _text(result)
     content: list[ContentBlock] = [text]
     # The result goes out twice, and the copy inside the text block is escaped once more.
@@ -24,6 +26,9 @@ def success(result: Result, attachments: Sequence[Attachment] = ()) -> CallToolR
             if len(data) < room:
                 room -= len(data)
                 content.append(ImageContent(type="image", data=data, mime_type=attachment.image_type))
+    if structure_hides_images and len(content) > 1:
+        # The text block holds the same result, so the model loses nothing.
+        return CallToolResult(content=content)
     return CallToolResult(content=content, structured_content=result)
 
 
