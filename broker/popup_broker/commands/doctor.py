@@ -3,15 +3,12 @@
 import argparse
 import json
 import os
-import shutil
 import socket
 import subprocess
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from popup_broker.hosts import entry
-from popup_broker.hosts.files import ConfigFile, Unusable, configs_present, path_of
-from popup_broker.hosts.table import HOSTS, Config, Host
+from popup_broker.hosts.check import check_hosts
 from popup_protocol import desktop, paths, programs
 from popup_protocol.libraries import missing_libraries_advice
 from popup_protocol.stored import access, pairings, settings
@@ -169,28 +166,5 @@ def _settings() -> Iterator[Finding]:
 
 
 def _hosts() -> Iterator[Finding]:
-    findings = [_host(host, config) for host in HOSTS for config in configs_present(host)]
+    findings = [Finding("note" if verdict.fix else "ok", *verdict) for verdict in check_hosts()]
     yield from findings or [Finding("note", "Hosts", "none found", "Run `popup-mcp install HOST`.")]
-
-
-def _host(host: Host, config: Config) -> Finding:
-    subject, fix = f"{host.title} ({path_of(config)})", f"Run `popup-mcp install {host.name}`."
-    try:
-        found = ConfigFile(config).entry()
-    except Unusable as error:
-        return Finding("note", subject, str(error), f"Mend the file. {fix}")
-    if found is None:
-        return Finding("note", subject, "not installed", fix)
-    program = next(iter(entry.command_of(found)), "")
-    if not shutil.which(program):
-        return Finding("note", subject, f"its command {program!r} does not exist", fix)
-    limit: float | None = config.fixed_limit
-    if config.timeout:
-        field, _, per_second = config.timeout
-        if not isinstance(found.get(field), int | float):
-            return Finding("note", subject, f"{field} is not raised, so its timeout cuts calls short", fix)
-        limit = found[field] / per_second
-    wait = entry.flags_of(found).get("--max-wait-seconds", str(host.call_limit or 0))
-    if limit and not (wait.replace(".", "", 1).isdigit() and 0 < float(wait) <= limit):
-        return Finding("note", subject, f"its timeout of {limit:.0f} s comes before --max-wait-seconds", fix)
-    return Finding("ok", subject, f"installed; timeout {limit:.0f} s" if limit else "installed; no timeout applies")

@@ -9,11 +9,7 @@ import shutil
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-from popup_broker.hosts import entry
-from popup_broker.hosts.editing import HostFile
-from popup_broker.hosts.editing import Unusable as Unusable
 from popup_broker.hosts.table import Config, Host
 
 
@@ -101,11 +97,3 @@ def _claude_desktop_package() -> Path | None:
 def _variable(name: str) -> Path | None:
     value = os.environ.get(name, "").strip()
     return Path(value) if value else None
-
-
-class ConfigFile:
-    def __init__(self, config: Config) -> None:
-        self._config = config
-
-    def entry(self) -> dict[str, Any] | None:
-        return entry.find(HostFile(path_of(self._config)), self._config)
