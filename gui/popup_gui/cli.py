@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -21,6 +22,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(flags: argparse.Namespace) -> int:
+    if flags.home:
+        from popup_protocol.paths import HOME_VARIABLE
+
+        os.environ[HOME_VARIABLE] = flags.home
     if flags.detach:
         from popup_gui.startup.detach import detach
 
@@ -64,4 +69,6 @@ def _parser() -> argparse.ArgumentParser:
     action.add_argument("--probe", action="store_true", help=argparse.SUPPRESS)
     # The GUI's own helper, which colours code.
     action.add_argument("--lex", action="store_true", help=argparse.SUPPRESS)
+    # For starting at login on Windows, where POPUP_MCP_HOME cannot be set.
+    parser.add_argument("--home", help=argparse.SUPPRESS)
     return parser

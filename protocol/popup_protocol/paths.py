@@ -1,6 +1,7 @@
 """Where everything is kept. POPUP_MCP_HOME moves all of it under one folder."""
 
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -21,8 +22,19 @@ def _home() -> Path:
 
 
 def _user_folder(name: str, usual: Callable[..., Path]) -> Path:
-    moved = moved_home()
-    return moved / name if moved else usual(APP_NAME, appauthor=False)
+    if moved_home() or (sys.platform == "win32" and not _uses_app_data()):
+        return _home() / name
+    return usual(APP_NAME, appauthor=False)
+
+
+def _uses_app_data() -> bool:
+    """Only for those who have files there from release 0.1.0, and have not moved them.
+
+    Windows redirects what the children of a packaged host, such as Claude Desktop, write to AppData. A window that such
+    a host had started would keep settings, drafts and a history that no other could see.
+    """
+    has_moved = any((_home() / name).is_dir() for name in ("config", "data"))
+    return not has_moved and platformdirs.user_data_path(APP_NAME, appauthor=False).is_dir()
 
 
 def run_folder() -> Path:

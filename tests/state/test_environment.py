@@ -1,7 +1,11 @@
 import plistlib
+from types import SimpleNamespace
 
+import platformdirs
+
+from popup_gui import cli
 from popup_gui.startup import autostart
-from popup_protocol import libraries
+from popup_protocol import libraries, paths
 from popup_protocol.desktop import recover
 
 SESSION = {"HOME": "/h", "DISPLAY": ":1", "XAUTHORITY": "/x1", "LANG": "zh_CN.UTF-8", "QT_IM_MODULE": "fcitx"}
@@ -36,3 +40,21 @@ def test_login_entries_keep_an_awkward_path_whole():
     command = ['/a b/100%/$x"\\/python', "-m", "popup_gui"]
     assert 'Exec="/a b/100%%/\\\\$x\\\\"\\\\\\\\/python" "-m" "popup_gui"\n' in autostart.desktop_entry(command)[1]
     assert plistlib.loads(autostart.launch_agent(command)[1].encode())["ProgramArguments"] == command
+
+
+def test_starting_at_login_on_windows_keeps_a_moved_home(home, monkeypatch):
+    monkeypatch.setenv("POPUP_MCP_HOME", str(moved := home / "my state"))
+    assert autostart.run_key_value(["gui"]) == f'gui --home "{moved}"'
+    monkeypatch.delenv("POPUP_MCP_HOME")
+    cli.main(["--home", str(moved), "--version"])
+    assert paths.run_folder() == moved / "run"
+
+
+def test_windows_keeps_out_of_app_data_unless_the_first_release_left_files_there(home, monkeypatch):
+    monkeypatch.delenv("POPUP_MCP_HOME")
+    monkeypatch.setattr(paths, "sys", SimpleNamespace(platform="win32"))
+    assert paths.history_file() == home / ".popup-mcp/data/history.jsonl"
+    (released := platformdirs.user_data_path("popup-mcp", appauthor=False)).mkdir(parents=True)
+    assert paths.history_file() == released / "history.jsonl"
+    (home / ".popup-mcp/data").mkdir(parents=True)
+    assert paths.history_file() == home / ".popup-mcp/data/history.jsonl"

@@ -25,7 +25,7 @@ def is_on() -> bool:
 def set_autostart(on: bool) -> str:
     command = programs.windowless(programs.gui_command())
     if sys.platform == "win32":
-        place = _set_run_key(subprocess.list2cmdline(command) if on else None)
+        place = _set_run_key(run_key_value(command) if on else None)
     else:
         if moved := paths.moved_home():
             command = ["/usr/bin/env", f"{paths.HOME_VARIABLE}={moved}", *command]
@@ -36,6 +36,12 @@ def set_autostart(on: bool) -> str:
             path.unlink(missing_ok=True)
         place = str(path)
     return f"popup-mcp-gui now starts at login ({place})." if on else "popup-mcp-gui does not start at login."
+
+
+def run_key_value(command: list[str]) -> str:
+    # The registry's entry cannot set a variable, and a shell that could would flash a console.
+    moved = paths.moved_home()
+    return subprocess.list2cmdline([*command, "--home", str(moved)] if moved else command)
 
 
 def desktop_entry(command: list[str]) -> tuple[Path, str]:
