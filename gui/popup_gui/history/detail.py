@@ -22,7 +22,7 @@ class Detail(QWidget):
         self.question = Text(tr, font(13))
         self._outcome = Label("", font(12, BOLD))
         self.answer = Text(tr, font(13))
-        column(self._topic, self._who, 8, self.question, 12, self._outcome, self.answer, None, on=self)
+        column(6, self._topic, self._who, 8, self.question, 12, self._outcome, self.answer, None, on=self)
 
     @property
     def selection(self) -> Text | None:
@@ -40,7 +40,7 @@ class Detail(QWidget):
         self.question.setVisible(bool(record.question))
         self._outcome.ink = wording.outcome_ink(record)
         self._outcome.setText(wording.outcome(tr, record))
-        self.answer.set_plain(wording.answer(tr, record))
+        self.answer.set_with_code_spans(wording.answer(tr, record))
         self.answer.setVisible(bool(record.answer))
 
     def page_down(self) -> None:

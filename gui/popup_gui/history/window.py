@@ -121,7 +121,9 @@ class HistoryWindow(SmallWindow):
         )
         self._host = Filter(tr("Host"), tr("All hosts"), lambda: filters.host_choices(model.hosts), self._find)
         self._outcome = Filter(tr("Outcome"), tr("All outcomes"), partial(filters.outcome_choices, tr), self._find)
-        self._search_bar = row(self._search, row(self._project, self._host, self._outcome), margins=(12, 8, 12, 4))
+        self._search_bar = row(
+            self._search, row(self._project, self._host, self._outcome, None), margins=(12, 8, 12, 4)
+        )
         self._search_bar.setStretch(0, 1)
         return self._search_bar
 
@@ -132,13 +134,12 @@ class HistoryWindow(SmallWindow):
         self._status = Label("", font(12), Color.SECONDARY)
         self._hints = ShortcutBar()
         self._hints.set_live(True)
-        self._entry_buttons = (
-            Button(tr("Delete"), self._delete_clicked),
-            Button(tr("Copy all"), self._copy_all),
-            Button(tr("Copy answer"), self._copy_answer, Look.PRIMARY),
-        )
+        delete = Button(tr("Delete"), self._delete_clicked)
+        self._copy_all_button = Button(tr("Copy all"), self._copy_all)
+        self._copy_button = Button(tr("Copy answer"), self._copy_answer, Look.PRIMARY)
+        self._entry_buttons = (delete, self._copy_button)
         left = (self._clear_button, self._undo_button, 8, self._status, self._hints)
-        buttons = row(*left, *self._entry_buttons, margins=(12, 8, 12, 8))
+        buttons = row(*left, delete, self._copy_all_button, self._copy_button, margins=(12, 8, 12, 8))
         buttons.setStretchFactor(self._hints, 1)
         return buttons
 
@@ -156,8 +157,13 @@ class HistoryWindow(SmallWindow):
         self._build()
         self._find()
 
+    @property
+    def _is_narrow(self) -> bool:
+        return self.content.width() < px(_NARROW)
+
     def _fit_width(self) -> None:
-        is_narrow = self.content.width() < px(_NARROW)
+        tr, is_narrow = self._tr, self._is_narrow
+        self._copy_button.restyle(tr("Copy") if is_narrow else tr("Copy answer"), Look.PRIMARY)
         for layout in (self._panes, self._search_bar):
             layout.setDirection(QBoxLayout.Direction.TopToBottom if is_narrow else QBoxLayout.Direction.LeftToRight)
         self._show_state()
@@ -176,8 +182,7 @@ class HistoryWindow(SmallWindow):
         self._results.setCurrentIndex(0 if record else 1)
         for button in self._entry_buttons:
             button.setVisible(record is not None)
-        if self.content.width() < px(_NARROW):
-            self._entry_buttons[1].hide()
+        self._copy_all_button.setVisible(record is not None and not self._is_narrow)
         self._undo_button.setVisible(model.can_undo)
         searching = tr("Searching…") if record and model.is_searching and model.query != Query() else ""
         warning = model.problem or (tr("History is off in the settings.") if is_off else "")

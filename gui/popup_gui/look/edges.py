@@ -12,13 +12,13 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QRegion
 
 def hair_width(painter: QPainter) -> float:
     """The most whole pixels of the screen that fit into one of the layout."""
-    scale = painter.device().devicePixelRatioF()
+    scale = painter.deviceTransform().m11()
     return max(1, math.floor(scale)) / scale
 
 
 def snapped(painter: QPainter, rect: QRectF) -> QRectF:
     """Rounded the way Qt rounds a widget's own edges, so that nothing is cut off there."""
-    if painter.device().devicePixelRatioF().is_integer():
+    if painter.deviceTransform().m11().is_integer():
         return rect
     to_screen = painter.deviceTransform()
     on_screen = to_screen.mapRect(rect)

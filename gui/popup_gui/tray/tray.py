@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QSystemTrayIcon
 
-from popup_gui import system
+from popup_gui import system, workers
 from popup_gui.config.preferences import Preferences
 from popup_gui.look import icons
 from popup_gui.state.inbox import Inbox
@@ -73,9 +73,15 @@ class Tray(QObject):
         self._open("settings", lambda: SettingsWindow(self._preferences))
 
     def open_history(self) -> None:
+        from popup_gui.history.preload import preload
+
+        workers.run(preload, lambda _: self._open_history_now(), owner=self, lane="history reading")
+
+    def _open_history_now(self) -> None:
         from popup_gui.history.window import HistoryWindow
 
-        self._open("history", lambda: HistoryWindow(self._preferences))
+        # Importing and building each take a while, and the request window gets its turn between them.
+        QTimer.singleShot(1, self, lambda: self._open("history", lambda: HistoryWindow(self._preferences)))
 
     def ask_to_quit(self) -> None:
         from popup_gui.tray.quit_question import QuitQuestion
