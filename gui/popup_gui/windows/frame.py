@@ -1,11 +1,11 @@
 """The frameless window: a rounded panel, with a shadow where there is a compositor to blend it."""
 
 from PySide6.QtCore import QEvent, QMargins, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QPainterPath, QPaintEvent, QRegion, QResizeEvent
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from popup_gui import system
-from popup_gui.look import paint
+from popup_gui.look import edges, paint
 from popup_gui.look.theme import color
 from popup_gui.look.tokens import WINDOW_RADIUS, Color
 from popup_gui.widgets.guarding import report_uncovering
@@ -123,7 +123,8 @@ class Frame(QWidget):
         inner = panel.adjusted(1, WINDOW_RADIUS, -1, -WINDOW_RADIUS)
         with paint.painting(self) as painter:
             if not self._margin or inner.contains(event.rect()):
-                painter.fillRect(event.rect(), fill)
+                # At 150% the rectangle can end within a pixel, which would stay half transparent.
+                painter.fillRect(paint.grown(QRectF(event.rect()), 1), fill)
             else:
                 paint.shadow(painter, QRectF(panel), WINDOW_RADIUS, _SHADOW)
                 painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Source)
@@ -142,6 +143,4 @@ class Frame(QWidget):
             system.blur_behind(self, panel.adjusted(5, 5, -5, -5))
         elif not system.has_compositor():
             # Nothing blends the corners here, so they are cut off.
-            outline = QPainterPath()
-            outline.addRoundedRect(QRectF(panel), WINDOW_RADIUS, WINDOW_RADIUS)
-            self.setMask(QRegion(outline.toFillPolygon().toPolygon()))
+            self.setMask(edges.rounded_region(panel, WINDOW_RADIUS))
