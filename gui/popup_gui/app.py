@@ -24,6 +24,7 @@ from popup_gui.state.geometry import WindowState
 from popup_gui.state.inbox import Inbox, Listener
 from popup_gui.state.journal import Journal
 from popup_gui.state.journal_file import JournalFile
+from popup_gui.state.unread import Unread
 from popup_gui.transport.presence import Presence
 from popup_gui.transport.switchboard import Order, Switchboard
 from popup_gui.tray.alerts import Alerts
@@ -57,8 +58,14 @@ class App(QObject):
         self._preferences = preferences = Preferences()
         application.setWindowIcon(icons.application_icon())
         self._inbox = inbox = Inbox(new_draft, Journal(JournalFile(seat.drafts_file)), time.time)
+        self._unread = unread = Unread(seat.unread_folder, new_draft)
         context = WindowContext(
-            inbox, preferences, WindowState(paths.window_state_file()), lambda: self._tray.open_menu()
+            inbox,
+            preferences,
+            WindowState(paths.window_state_file()),
+            open_menu=lambda: self._tray.open_menu(),
+            open_history=lambda: self._tray.open_history(),
+            unread=unread,
         )
         self._windows = WindowManager(context)
         self._tray: Tray = Tray(inbox, preferences, self._show, lambda: self._quit(UiResponse(status="cancelled")))
@@ -97,6 +104,7 @@ class App(QObject):
         self._switchboard.tracer.say(f"popup-mcp-gui {release()} listens on port {port}")
 
     def _finish_starting(self) -> None:
+        self._unread.restore()
         self._tray.appear()
         # Otherwise the first request with Markdown in it would hold up the Qt thread for this import.
         workers.run(partial(import_module, "popup_gui.markup.markdown"))
@@ -115,7 +123,7 @@ class App(QObject):
             self._save_soon.start()
 
     def _record(self, entry: Entry, outcome: Outcome) -> None:
-        if self._preferences.settings.history:
+        if self._preferences.settings.history and entry.tool.window != "list":
             housekeeping.record(entry, outcome)
         QTimer.singleShot(100, self, self._tidy)
 
@@ -130,6 +138,8 @@ class App(QObject):
     def _obey(self, order: Order) -> bool:
         if order == "show":
             self._show()
+        elif order == "check-settings":
+            self._preferences.reload()
         elif order == "quit":
             self._quit(_QUIT_BY_COMMAND)
         elif order == "retire" or not (self._inbox.entries or self._tray.windows):

@@ -9,6 +9,7 @@ from typing import Any
 
 from popup_broker.bus.client import Client
 from popup_broker.server.options import Options, project_folder
+from popup_broker.server.whereabouts import located
 from popup_protocol.text import encodable
 from popup_protocol.tools import TOOLS
 from popup_protocol.tools import confirm as confirm_tool
@@ -66,7 +67,7 @@ def _run(
 def _show(kind: str, arguments: dict[str, Any], options: Options) -> Result:
     tool = TOOLS[kind]
     in_terminal = any(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
-    asker = options.asker("Shell", in_terminal)
+    asker = located(options.asker("Shell", in_terminal))
     with Client() as client:
         answered = client.ask(tool, tool.parse(arguments), asker, options.timeout_seconds).wait()
     if answered is None:

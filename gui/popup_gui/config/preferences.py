@@ -31,7 +31,7 @@ class Preferences(QObject):
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
         # Editors save in several steps.
         self._settled = QTimer(self, singleShot=True, interval=150)
-        self._settled.timeout.connect(self._reload)
+        self._settled.timeout.connect(self.reload)
         self._watcher = QFileSystemWatcher(self)
         self._watcher.fileChanged.connect(lambda: self._settled.start())
         self._watcher.directoryChanged.connect(lambda: self._settled.start())
@@ -43,7 +43,7 @@ class Preferences(QObject):
 
     def change(self, **changes: Any) -> None:
         """A file that is broken is left as it is, and the change lasts until the file is mended."""
-        self._reload()
+        self.reload()
         if self.problem is None:
             try:
                 settings.save(changes)
@@ -52,7 +52,7 @@ class Preferences(QObject):
                 self.problem_found.emit(f"{paths.settings_file()}: {error.strerror}")
         self._adopt(self.settings.model_copy(update=changes))
 
-    def _reload(self) -> None:
+    def reload(self) -> None:
         self._watch()
         if (loaded := settings.load()) != self._loaded:
             self._loaded = loaded

@@ -98,9 +98,12 @@
 <message><source>file</source><translation>文件</translation></message>
 <message><source>Find</source><translation>查找</translation></message>
 <message><source>find</source><translation>查找</translation></message>
+<message><source>Finished</source><translation>已完成</translation></message>
 <message><source>General</source><translation>通用</translation></message>
 <message><source>Go back</source><translation>返回</translation></message>
 <message><source>go back</source><translation>返回</translation></message>
+<message><source>go there</source><translation>前往</translation></message>
+<message><source>Go to its terminal</source><translation>前往其终端</translation></message>
 <message><source>heading</source><translation>标题</translation></message>
 <message><source>History</source><translation>历史记录</translation></message>
 <message><source>History is off in the settings.</source><translation>历史记录已在设置中关闭。</translation></message>
@@ -196,6 +199,7 @@
 <message><source>Stay on top</source><translation>窗口置顶</translation></message>
 <message><source>step</source><translation>切换步骤</translation></message>
 <message><source>Steps</source><translation>步骤</translation></message>
+<message><source>Stopped with an error</source><translation>因出错而停止</translation></message>
 <message><source>Submit</source><translation>提交</translation></message>
 <message><source>submit</source><translation>提交</translation></message>
 <message><source>System</source><translation>跟随系统</translation></message>
@@ -218,6 +222,7 @@
 <message><source>Use this tool?</source><translation>使用这个工具？</translation></message>
 <message><source>Waiting requests</source><translation>等待中的请求</translation></message>
 <message><source>Waiting: {count}</source><translation>{count} 个请求等待中</translation></message>
+<message><source>Waits in its terminal</source><translation>在终端中等待</translation></message>
 <message><source>What should it do instead?</source><translation>它应该改做什么？</translation></message>
 <message><source>When a request arrives</source><translation>收到请求时</translation></message>
 <message><source>Withdrawn</source><translation>已撤回</translation></message>

@@ -21,7 +21,7 @@ from popup_protocol.wire.messages import Command, Done, Message, Refused, Sync, 
 
 log = logging.getLogger(__name__)
 
-Order = Literal["show", "quit", "retire", "retire-if-idle"]
+Order = Literal["show", "quit", "retire", "retire-if-idle", "check-settings"]
 
 _REVOKED = Refused(
     reason="this machine is no longer paired. Run `popup-mcp pair NAME` on the desktop and `popup-mcp connect` here."

@@ -8,6 +8,7 @@ from popup_gui.state.inbox import Listener
 from popup_gui.windows.request_window import RequestWindow
 from popup_gui.windows.template import QueueWindow, Template, WindowContext
 from popup_gui.windows.toast_window import Toast, ToastWindow
+from popup_protocol.wire.messages import UiResponse
 
 _Flag = Qt.WindowType
 
@@ -33,6 +34,7 @@ class WindowManager(QObject):
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._refresh)
         context.inbox.subscribe(Listener(queue_changed=self._soon.start))
+        context.unread.subscribe(self._soon.start)
         context.preferences.changed.connect(self._soon.start)
         context.preferences.look_changed.connect(self._rebuild)
 
@@ -50,6 +52,9 @@ class WindowManager(QObject):
         window.post(key, toast)
 
     def _refresh(self) -> None:
+        for posted in self._context.inbox.queue("list"):
+            self._context.unread.keep(posted)
+            self._context.inbox.respond(posted, UiResponse(status="ok", value={}))
         for label in TEMPLATES:
             if label in self._windows or self._context.inbox.queue(label):
                 self.window(label).refresh()

@@ -1,17 +1,20 @@
 """What a window template is, and what every window made from one has."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from PySide6.QtCore import Qt
 
 from popup_gui.config.preferences import Preferences
+from popup_gui.dialogs import new_draft
 from popup_gui.language import language_for, translator
 from popup_gui.state.entry import Entry
 from popup_gui.state.geometry import WindowState
 from popup_gui.state.inbox import Inbox
+from popup_gui.state.unread import Unread
 from popup_gui.widgets.field import FieldContext
 from popup_gui.windows.frame import Frame
+from popup_protocol.stored.seats import MAIN_SEAT
 from popup_protocol.wire.messages import UiResponse
 
 
@@ -23,6 +26,8 @@ class WindowContext:
     preferences: Preferences
     window_state: WindowState
     open_menu: Callable[[], None] = lambda: None
+    open_history: Callable[[], None] = lambda: None
+    unread: Unread = field(default_factory=lambda: Unread(MAIN_SEAT.unread_folder, new_draft))
 
     def field_context(self, entry: Entry) -> FieldContext:
         settings = self.preferences.settings

@@ -50,6 +50,10 @@ class Seat:
         main = paths.drafts_file()
         return main.with_stem(f"{main.stem}-{self.name}") if self.name else main
 
+    @property
+    def unread_folder(self) -> Path:
+        return paths.data_folder() / (f"unread-{self.name}" if self.name else "unread")
+
     def file(self, name: str) -> Path:
         return private_folder(paths.run_folder() / (self.name and f"seat-{self.name}")) / name
 

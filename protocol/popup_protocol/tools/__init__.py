@@ -10,4 +10,5 @@ TOOLS = ToolRegistry(
     "review",
     "permission",
     "host_question",
+    "row",
 )

@@ -12,6 +12,7 @@ PROTOCOL_VERSION = 2
 MAX_ARGUMENT_BYTES = 1 << 20
 MAX_OPEN_REQUESTS = 1000
 MAX_FRAME_BYTES = 8 << 20
+MOST_ANCESTORS = 32
 # How long the GUI may hold back the reply to a `Sync` or a `Watch` that has no news.
 PARK_SECONDS = 4.0
 
@@ -22,6 +23,18 @@ Ids = Annotated[tuple[Id, ...], Field(max_length=MAX_OPEN_REQUESTS)]
 class UiHints(Model):
     window: str | None = None
     layout: str | None = None
+
+
+class Terminal(Model):
+    """What leads to an asker's terminal or editor. The GUI ignores it when it comes from a paired machine."""
+
+    # The asking process's parents, nearest first.
+    pids: Annotated[tuple[Annotated[int, Field(gt=0, lt=1 << 32)], ...], Field(max_length=MOST_ANCESTORS)] = ()
+    # The X11 window that WINDOWID names.
+    window: int | None = None
+    # The path of the tmux server's socket, and the pane's id.
+    tmux: Text = ""
+    pane: Text = ""
 
 
 class Asker(Model):
@@ -35,6 +48,12 @@ class Asker(Model):
     system_language: Language | None = None
     # The request comes from a command that was run in a terminal, so the person expects the window.
     in_terminal: bool = False
+    branch: Text = ""
+    # The name that the person gave the host's session.
+    session: Text = ""
+    terminal: Terminal | None = None
+    # The host shows this prompt in its own terminal too. While that is in front, the request only joins the list.
+    shown_in_terminal: bool = False
 
 
 class InteractionPayload(Model):
@@ -96,19 +115,35 @@ class Sync(Message):
     delivered: tuple[Id, ...] = ()
     # Delivered ids whose call, it turned out, had been cancelled.
     returned: tuple[Id, ...] = ()
+    wants_counts: bool = False
+
+
+class Counts(Model):
+    """A paired machine is told only of its own requests and rows."""
+
+    waiting: int
+    unread: int
+
+
+class DoNotDisturb(Model):
+    # Absent if it lasts until it is turned off.
+    seconds_left: float | None = None
 
 
 class SyncReply(Message):
     type: Literal["synced"] = "synced"
     answers: tuple[Answer, ...] = ()
     need: Ids = ()
+    counts: Counts | None = None
+    # Present while it is on.
+    do_not_disturb: DoNotDisturb | None = None
 
 
 class Command(Message):
     """`retire` makes way for a newer GUI, leaving requests open; `retire-if-idle` does so only if there are none."""
 
     type: Literal["command"] = "command"
-    name: Literal["show", "quit", "retire", "retire-if-idle", "check-pairings", "ping"]
+    name: Literal["show", "quit", "retire", "retire-if-idle", "check-pairings", "check-settings", "ping"]
 
 
 class Done(Message):

@@ -1,0 +1,62 @@
+"""Where an asker is: its git branch, and what the window needs to find its terminal.
+
+This runs before every request is shown, so it reads a few small files, starts no process and imports nothing slow.
+"""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from popup_protocol.wire.messages import MOST_ANCESTORS, Asker, Terminal
+
+
+def located(asker: Asker, *, session: str = "", knows_terminal: bool = True) -> Asker:
+    """The asker with its project's branch, its session's name and its terminal.
+
+    Pass `knows_terminal=False` if this process's parents and environment may belong to another terminal.
+    """
+    terminal = own_terminal() if knows_terminal else None
+    found = {"branch": branch_of(asker.project), "session": session[:200], "terminal": terminal}
+    return Asker.model_validate({**dict(asker), **found})
+
+
+def branch_of(project: str) -> str:
+    """The branch that is checked out, the start of the commit's id if there is none, or "" outside a repository."""
+    with suppress(OSError, ValueError):
+        for folder in (Path(project), *Path(project).parents) if project else ():
+            git = folder / ".git"
+            if git.is_file():
+                # A linked worktree or a submodule names its real folder.
+                git = folder / _first_line(git).removeprefix("gitdir: ")
+            if (git / "HEAD").is_file():
+                head = _first_line(git / "HEAD")
+                name = head.removeprefix("ref: ").removeprefix("refs/heads/") if head.startswith("ref: ") else head[:7]
+                # A repository that keeps its references in a reftable has only this placeholder here.
+                return "" if name == ".invalid" else name[:200]
+    return ""
+
+
+def own_terminal() -> Terminal:
+    window = os.environ.get("WINDOWID", "")
+    return Terminal(
+        pids=tuple(_ancestors()),
+        window=int(window) if window.isdecimal() and len(window) < 11 else None,
+        tmux=os.environ.get("TMUX", "").rsplit(",", 2)[0],
+        pane=os.environ.get("TMUX_PANE", ""),
+    )
+
+
+def _first_line(path: Path) -> str:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.readline(4096).strip()
+
+
+def _ancestors() -> list[int]:
+    """Only Linux tells a whole line of parents cheaply. Elsewhere the window goes on from the first."""
+    pids = [os.getppid()]
+    with suppress(OSError, ValueError, IndexError):
+        while sys.platform == "linux" and pids[-1] > 1 and len(pids) < MOST_ANCESTORS:
+            # The process's name comes before these fields, and may itself hold brackets and spaces.
+            pids.append(int(Path(f"/proc/{pids[-1]}/stat").read_bytes().rpartition(b")")[2].split()[1]))
+    return [pid for pid in pids if pid > 1]
