@@ -122,7 +122,7 @@ class Bench:
 
     def key_to_result(self, agent):
         call, _ = self.shown(agent, [question()])
-        until(self.machine.keyboard_is_live, "the keyboard")
+        until(self.machine.reach, "the keyboard")
         self.eyes.press("2")
         time.sleep(0.3)
         began = time.perf_counter()
@@ -143,7 +143,7 @@ class Bench:
             return self.eyes.wait(CARDS, lambda pixels: _blue(pixels[700:]) != _blue(before)) - began
 
         with meanwhile():
-            until(self.machine.keyboard_is_live, "the keyboard")
+            until(self.machine.reach, "the keyboard")
             (took,) = medians_ms(press)
         call.cancel()
         self.cleared()
@@ -226,7 +226,7 @@ def long_history(bench, agent):
 
     def opens():
         call, _ = bench.shown(agent, [question()])
-        until(bench.machine.keyboard_is_live, "the keyboard")
+        until(bench.machine.reach, "the keyboard")
         bench.machine.desktop.press("ctrl+comma", "Down", "Down", "Down")
         time.sleep(0.3)
         began = time.perf_counter()

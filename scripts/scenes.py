@@ -106,6 +106,12 @@ def everyday(machine, language):
     desktop.press("Escape")
     call.cancel()
 
+    until(lambda: not desktop.windows(), "the windows to go")
+    desktop.press("--delay", 400, "a", "a")
+    call = claude.ask(topic, {"question": asked, "header": header, "options": [first, second]})
+    yield "unreached", desktop.window(topic)
+    call.cancel()
+
     running, so_far, finished, outcome = NEWS[language]
     claude.call("notify-user", {"topic": running, "message": so_far, "progress": 62}).result()
     gemini.call("notify-user", {"topic": finished, "message": outcome, "level": "success"}).result()

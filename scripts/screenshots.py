@@ -13,7 +13,17 @@ from tests.harness.machine import Machine
 DOCS = Path(__file__).parent.parent / "docs" / "images"
 # Name → the language and theme in which the docs show it.
 IN_DOCS = {
-    ("en", "dark"): ("question", "waiting", "review", "confirm", "preview", "unawaited", "toasts", "history"),
+    ("en", "dark"): (
+        "question",
+        "waiting",
+        "review",
+        "confirm",
+        "preview",
+        "unawaited",
+        "unreached",
+        "toasts",
+        "history",
+    ),
     ("en", "light"): ("details", "settings"),
     ("zh", "dark"): ("waiting",),
 }

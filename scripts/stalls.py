@@ -131,7 +131,7 @@ def read_through(machine, agent, kind, arguments):
         call = agent.call(kind, arguments)
         until(lambda: call.done() or any("Stall" in title for title in machine.desktop.windows().values()), "it", 60)
         assert not call.done(), call.whole()
-        until(machine.keyboard_is_live, "the keyboard")
+        until(machine.reach, "the keyboard")
         for key in ("Next", "Next", "Next", "Prior", "Down", "ctrl+u", "Next", "ctrl+u", "ctrl+o", "End", "Escape"):
             machine.desktop.press(key)
             time.sleep(0.1)

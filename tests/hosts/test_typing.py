@@ -16,9 +16,11 @@ def test_a_question_from_claude_code_waits_for_the_summon_key_while_a_command_is
     with ScriptedModel(Call("ask-user-question", QUESTION)) as model:
         arguments = "-p", "Ask.", "--allowedTools", "mcp__popup-mcp"
         desktop.type(command)
-        claude = machine.start(*claude_code(machine, model), *arguments, stdin=subprocess.DEVNULL)
+        # Claude Code begins a turn without the servers that are slow to start, as all are on a busy machine.
+        patient = dict.fromkeys(("CLAUDE_CODE_MCP_STARTUP_WAIT_MS", "MCP_CONNECT_TIMEOUT_MS"), "60000")
+        claude = machine.start(*claude_code(machine, model), *arguments, environment=patient, stdin=subprocess.DEVNULL)
         while not desktop.find("Storage"):
-            assert claude.poll() is None
+            assert claude.poll() is None, claude.communicate()
             desktop.type(" 2")
             command += " 2"
             time.sleep(0.2)

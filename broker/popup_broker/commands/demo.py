@@ -3,13 +3,14 @@
 import argparse
 import asyncio
 import os
+import sys
 from typing import Any
 
 from mcp import Client, StdioServerParameters
 from mcp_types import ElicitRequestFormParams, ElicitResult, Implementation, TextContent
 
 from popup_broker.commands.terminal_form import fill_in
-from popup_broker.server.options import Options
+from popup_broker.server.options import IN_TERMINAL_VARIABLE, Options
 from popup_protocol import programs
 
 _ENGLISH: dict[str, Any] = {
@@ -89,7 +90,8 @@ async def _demo(flags: argparse.Namespace) -> int:
         if (value := getattr(flags, name)) is not None:
             arguments.append(f"--{name.replace('_', '-')}={value}")
     asker = Options.of(flags).asker("")
-    server = StdioServerParameters(command=program, args=arguments, env=dict(os.environ))
+    in_terminal = {IN_TERMINAL_VARIABLE: "1"} if sys.stdout.isatty() else {}
+    server = StdioServerParameters(command=program, args=arguments, env={**os.environ, **in_terminal})
     client = Client(server, client_info=Implementation(name="Demo", version="1"), elicitation_callback=_ask_here)
     async with client:
         for tool, call in SAMPLE_CALLS[asker.language or asker.system_language or "en"].items():

@@ -9,6 +9,9 @@ from popup_protocol import desktop
 from popup_protocol.model import Language, language_of
 from popup_protocol.wire.messages import Asker
 
+# `popup-mcp demo` sets this for the server that it starts, whose own streams are pipes.
+IN_TERMINAL_VARIABLE = "POPUP_MCP_IN_TERMINAL"
+
 
 @dataclass(frozen=True)
 class Options:
@@ -33,7 +36,7 @@ class Options:
             header=self.header,
             language=self.language,
             system_language=self._system_language,
-            in_terminal=in_terminal,
+            in_terminal=in_terminal or IN_TERMINAL_VARIABLE in os.environ,
         )
 
     @cached_property
