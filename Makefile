@@ -2,7 +2,7 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: demo install uninstall test lint test-hosts soak bench screenshots executable translations constraints
+.PHONY: demo install uninstall test lint test-hosts simulate soak bench screenshots executable translations constraints
 
 demo:
 	@$(PYTHON) scripts/setup.py run
@@ -38,7 +38,7 @@ test-hosts:
 		opencode-ai@1 @github/copilot@1
 	unshare --net $$([ "$$(id -u)" = 0 ] || echo --map-root-user) sh -c 'ip link set lo up && .venv/bin/pytest tests/hosts'
 
-soak bench screenshots:
+simulate soak bench screenshots:
 	@$(PYTHON) scripts/setup.py test
 	.venv/bin/python -m scripts.$@
 

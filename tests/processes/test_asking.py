@@ -96,8 +96,6 @@ def test_bad_input_names_its_field_and_the_broker_goes_on(machine):
     assert "questions[0].options" in agent.ask("T", {"question": "Q", "options": ["a"]}).failure()["errorMessage"]
     assert "1 MiB" in agent.confirm("T", details="x" * (1 << 20)).failure()["errorMessage"]
     assert "ask-user-question" in agent.call("nonsense", {}).failure()["errorMessage"]
-    machine.expected_complaints = ("Rejected malformed request",)
-    assert agent.confirm("half an emoji \ud83d").whole()["error"]["message"] == "Parse error"
     assert machine.guis() == []
     call = agent.call("ask-user-question", {"topic": "Loose", "question": "Q", "options": '["a", "Other", "b"]'})
     machine.answer("Loose", "2", "Return")

@@ -65,13 +65,13 @@ def test_the_entries_to_paste_satisfy_the_doctor_and_the_install_commands_run(ma
     assert ("Zed: removed" in shell.communicate(timeout=60)[0], shell.returncode) == (True, 0)
 
 
-def test_the_guide_to_adding_a_tool_is_all_that_it_takes(machine, tmp_path):
+def test_the_guide_to_adding_a_kind_is_all_that_it_takes(machine, tmp_path):
     parts = [shutil.copytree(ROOT / part, tmp_path / part) for part in ("protocol", "broker", "gui")]
     for code in blocks("docs/developing.md", "python"):
         (tmp_path / code.split()[1]).write_text(code)
-    for change in blocks("docs/developing.md", "diff"):
-        file, new_import, old, new = (line[1:].strip() for line in change.splitlines())
-        (tmp_path / file).write_text(page(file).replace(old, f"{new_import}\n{new}"))
+    (change,) = blocks("docs/developing.md", "diff")
+    file, before, added = (line[1:] for line in change.splitlines())
+    (tmp_path / file.strip()).write_text(page(file.strip()).replace(before, f"{before}\n{added}"))
     agent = machine.agent(environment={"PYTHONPATH": os.pathsep.join(map(str, parts))})
     assert "ask-to-do" in [tool.name for tool in agent.tools()]
     call = agent.call("ask-to-do", {"topic": "Device", "task": "Plug the phone in."})

@@ -108,3 +108,40 @@ def test_an_answer_that_crossed_with_a_cancel_is_shown_until_dismissed(machine, 
     until(lambda: desktop.clipboard() == "Deploy? → confirmed", "the copy")
     desktop.press("Escape")
     until(lambda: not desktop.windows(), "it to be dismissed")
+
+
+def test_an_answer_given_to_a_suspended_broker_outlasts_a_restart_and_being_looked_at(machine, desktop):
+    agent = machine.agent(sdk=False)
+    call = agent.ask("Suspended")
+    machine.ready("Suspended")
+    agent.process.send_signal(signal.SIGSTOP)
+    # Once its parked sync has had its reply, the answer has no way out but the journal.
+    assert stays(lambda: not call.done(), 4.5)
+    desktop.type("0mine")
+    desktop.press("ctrl+Return")
+    until(lambda: not desktop.windows(), "the answer")
+    machine.kill_gui()
+    machine.start_gui()
+    machine.answer("Suspended", "alt+Right", "alt+Left")
+    agent.process.send_signal(signal.SIGCONT)
+    assert call.result() == {"answers": ["Database? → mine"]}
+
+
+def test_the_cancel_that_opencode_sends_after_a_result_brings_nothing_back(machine, desktop):
+    call = machine.agent(sdk=False, name="opencode").ask("Used")
+    machine.answer("Used", "2", "Return")
+    assert call.result() == SQLITE
+    call.cancel()
+    until(lambda: not desktop.windows(), "the window to go")
+    assert stays(lambda: not desktop.windows(), 1)
+
+
+def test_a_repeat_takes_the_dialog_over_from_a_call_that_its_host_abandoned_silently(machine, desktop):
+    agent = machine.agent(sdk=False, name="gemini-cli-mcp-client")
+    abandoned = agent.ask("Again")
+    machine.answer("Again", "2")
+    repeat = agent.ask("Again")
+    assert "took this request over" in abandoned.failure()["errorMessage"]
+    desktop.press("Return")
+    assert repeat.result() == SQLITE
+    until(lambda: not desktop.windows(), "nothing else to wait")

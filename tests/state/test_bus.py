@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
 from popup_broker.hosts.table import default_max_wait
+from popup_broker.server.screening import UNREADABLE, screened
 from popup_protocol.tools.tool import Failure
 from popup_protocol.wire.codec import encode
 from popup_protocol.wire.messages import MAX_FRAME_BYTES
@@ -95,3 +98,57 @@ def test_large_requests_go_in_batches_that_fit_a_frame(gui, broker):
 )
 def test_a_call_returns_shortly_before_its_hosts_limit(client, version, progress, seconds):
     assert default_max_wait(client, version, progress) == seconds
+
+
+def decided(gui, broker, confirmed):
+    request = broker.call(CONFIRMATION)
+    broker.talk()
+    gui.inbox.respond(gui.queue[0], gui.queue[0].draft.decide(confirmed))
+    return request
+
+
+@pytest.mark.parametrize("slept", ["before the reply was read", "before it was sent again", "before it was collected"])
+def test_old_consent_does_not_reach_a_call_that_waited_all_along(gui, broker, clock, slept):
+    request = decided(gui, broker, True)
+    if slept == "before it was sent again":
+        broker.disconnect()
+    elif slept == "before it was collected":
+        broker.talk()
+    clock.now += 600
+    broker.talk()
+    assert "This is not consent" in str(broker.collect(request))
+    broker.talk()
+    assert [entry.draft.summary() for entry in gui.queue] == ["Deploy? → confirmed"]
+
+
+def test_consent_given_just_after_a_long_sleep_is_fresh(gui, broker, clock):
+    request = broker.call(CONFIRMATION)
+    broker.talk()
+    clock.now += 3600
+    gui.inbox.respond(gui.queue[0], gui.queue[0].draft.decide(True))
+    broker.talk()
+    assert broker.collect(request).response.value["confirmed"] is True
+
+
+def test_a_refusal_does_not_expire_with_consent(gui, broker, clock):
+    request = decided(gui, broker, False)
+    clock.now += 3600
+    broker.talk()
+    assert broker.collect(request).response.value["confirmed"] is False
+
+
+def test_a_payload_that_cannot_be_encoded_fails_alone(gui, broker):
+    sound = broker.call()
+    unencodable = sound.arguments.model_copy(update={"topic": "half \ud83d"})
+    with pytest.raises(Failure, match=r"cannot be encoded.*surrogate"):
+        broker.bus.open(sound.tool, unencodable, sound.payload.asker, None, lambda: None)
+    broker.talk()
+    assert (sound.outcome, len(gui.queue)) == (None, 1)
+
+
+def test_json_nested_beyond_every_parser_keeps_its_id_and_gets_its_cause():
+    deep = "[" * 100_000 + "]" * 100_000
+    line = '{"method":"tools/call","params":{"name":"n","arguments":{"a":"]\\"","b":' + deep + '}},"id":7}\n'
+    message = json.loads(screened(line))
+    assert (message["id"], "nested" in message["params"]["_meta"][UNREADABLE]) == (7, True)
+    assert screened("{broken\n") == "{broken\n"
