@@ -67,6 +67,7 @@ def test_texts_that_differ_are_drawn_differently(stage):
         ("| h |\n|---|\n| x/א/ב |", "xאב"),
         # Prose keeps its own direction, around a command too.
         ("אב גד", "דגבא"),
+        ("אב `rm x` גד", "דגrxבא"),
         ("אב lint -q /x/ג/ד הו", "והlxגדבא"),
     ],
 )
@@ -121,6 +122,24 @@ def test_the_document_holds_every_character_of_any_markdown(stage):
         source = random_markdown(generator)
         shown = direction.without_controls(text.set_markdown(source).toPlainText())
         assert in_order(words_of(source, True), shown), source
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "| a | b |\n|---|---|\n| " + "x" * 400 + " | `" + "y" * 300 + "` |",
+        "| word " * 16 + "\n" + "|---" * 16 + "\n" + "| longer " * 16,
+        "> " * 4 + "- " * 4 + "x" * 400,
+        "123456789. " + "x" * 400,
+    ],
+)
+def test_nothing_is_pushed_out_of_the_side_of_a_narrow_view(stage, source):
+    text = Text(str, font(13)).set_markdown(source)
+    text.resize(300, 2000)
+    text.show()
+    stage.settle()
+    assert text.shows_source == source.startswith("| word")
+    assert text.document().size().width() <= text.viewport().width()
 
 
 def test_ctrl_u_switches_to_the_source_and_back(stage):

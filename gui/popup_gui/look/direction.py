@@ -64,7 +64,9 @@ def in_line(pieces: list[tuple[str, bool]]) -> list[str]:
     if not has_right_to_left(line):
         return [text for text, _ in pieces]
     is_code = [known for text, known in pieces for _ in text]
-    for start, end in _technical_stretches(line):
+    # A command in backticks ends where they do.
+    prose = "".join("`" * len(text) if known else text for text, known in pieces)
+    for start, end in _technical_stretches(prose):
         is_code[start:end] = [True] * (end - start)
     ordered, position = [], 0
     for text, _ in pieces:

@@ -112,7 +112,9 @@ def behind_code(painter: QPainter, layout: QTextLayout, start: int, end: int, or
     """The background of a code span, on each line that it reaches. Qt's own backgrounds cannot be rounded."""
     while start < end and (line := layout.lineForTextPosition(start)).isValid():
         stop = min(end, line.textStart() + line.textLength())
-        if stop > start and (glyphs := line.glyphRuns(start, stop - start)):
+        if stop > start and (
+            glyphs := [run for run in line.glyphRuns(start, stop - start) if run.boundingRect().width()]
+        ):
             left, right = (
                 min(run.boundingRect().left() for run in glyphs),
                 max(r.boundingRect().right() for r in glyphs),

@@ -87,7 +87,7 @@ def _cost(text: str) -> int:
     """Roughly the time that it takes to show, counted in plain letters. Changes of style or direction are slow."""
     cost = len(text) + 4 * sum(map(text.count, "*_`|\x7f"))
     if not text.isascii():
-        cost += len(text.encode(errors="replace")) - len(text) + 12 * len(_SLOW.findall(text))
+        cost += len(text.encode(errors="replace")) - len(text) + 20 * len(_SLOW.findall(text))
     return cost
 
 

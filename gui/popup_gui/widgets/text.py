@@ -64,7 +64,7 @@ class Text(QTextBrowser):
         # The first part in the document, and the position at which it and each later one starts.
         self._first = 0
         self._starts: list[int] = []
-        self._is_arranging = self._has_all_selected = False
+        self._is_arranging = self._has_all_selected = self._is_going_up = False
         self._colours = CodeColours(self, self._rewrite)
         self._whole_bar: ScrollBar | None = None
         self._fill_soon = QTimer(self, singleShot=True, interval=5)
@@ -77,6 +77,7 @@ class Text(QTextBrowser):
         self.setTextInteractionFlags(
             Qt.TextInteractionFlag.TextSelectableByMouse | Qt.TextInteractionFlag.LinksAccessibleByMouse
         )
+        self.horizontalScrollBar().rangeChanged.connect(self._fit_width, Qt.ConnectionType.QueuedConnection)
         self.setAcceptDrops(False)
         self.setOpenLinks(False)
         self.anchorClicked.connect(_open_link)
@@ -118,14 +119,16 @@ class Text(QTextBrowser):
         if self.is_markdown and shown != self._shows_source:
             position = self._source_position()
             self._shows_source = shown
-            self._set(self._parts.source, "markdown")
-            if position:
-                self._go_to(position)
-                self._show_whole_bar()
+            self._set(self._parts.source, "markdown", position=position)
+
+    def _fit_width(self) -> None:
+        """A table can be too wide for a narrow window. Its source can always wrap."""
+        if self.isVisible() and self.document().size().width() > self.viewport().width() + RING:
+            self.show_source(True)
 
     def scroll_by(self, pages: float) -> bool:
         bar = self.verticalScrollBar()
-        if pages > 0 and bar.value() == bar.maximum() and self._write_next():
+        while pages > 0 and bar.value() == bar.maximum() and self._write_next():
             self._scroll_to(bar.value())
         before = self._first, bar.value()
         bar.setValue(bar.value() + round(pages * bar.pageStep()))
@@ -189,6 +192,7 @@ class Text(QTextBrowser):
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
         super().scrollContentsBy(dx, dy)
+        self._is_going_up = dy > 0 and not self._is_arranging
         self._arrange()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -223,13 +227,17 @@ class Text(QTextBrowser):
     def _is_long(self) -> bool:
         return self._parts.has(_MEASURED_PARTS)
 
-    def _set(self, text: str, syntax: Syntax, keeps_place: bool = False, language: str = "") -> "Text":
+    def _set(
+        self, text: str, syntax: Syntax, keeps_place: bool = False, language: str = "", position: int = 0
+    ) -> "Text":
         self._syntax = syntax
         self._shows_source &= syntax == "markdown"
         self._parts = Parts(text, "code" if self._shows_source else syntax, language)
         self._has_all_selected = False
         if keeps_place and self._parts.has(self._first):
             self._rewrite()
+        elif position:
+            self._go_to(position)
         else:
             self._is_arranging = True
             self._write_from(0, 1)
@@ -277,7 +285,9 @@ class Text(QTextBrowser):
         bar, height = self.verticalScrollBar(), self.viewport().height()
         index, offset = self._place()
         is_far_down = index - self._first > _MOST_PARTS_ABOVE and bar.value() > 4 * height
-        if (self._first and bar.value() < height) or (is_far_down and not self._is_selecting):
+        is_near_top = bar.value() < height and (index == self._first or self._is_going_up)
+        self._is_going_up = False
+        if (self._first and is_near_top) or (is_far_down and not self._is_selecting):
             self._write_around(index, offset)
         self._fill_below(bar.value())
         self._is_arranging = False
@@ -289,13 +299,14 @@ class Text(QTextBrowser):
 
     def _write_around(self, index: int, offset: float, share: float = 0) -> None:
         """Puts the top of the view `offset` pixels, and that share of the part's height, into the part."""
-        above = 1
+        above, until = 1, time.monotonic() + 2 * _TURN_SECONDS
         while True:
             first = max(0, index - above)
             self._write_from(first, index - first + 1)
             top = self._top_of(index)
             self._fill_below(round(top + offset + share * (self._top_of(index + 1) - top)))
-            if not first or self.verticalScrollBar().value() >= self.viewport().height():
+            place = self.verticalScrollBar().value()
+            if not first or place >= self.viewport().height() or (place and time.monotonic() > until):
                 break
             above *= 2
         if self._has_all_selected:
