@@ -27,6 +27,7 @@ def asking(**question):
         asking(options=["Tea", "Coffee"]),
         asking(options=json.dumps(["Tea", {"label": "Coffee"}])),
         asking(options=[{"text": "Tea"}, {"value": "Coffee"}]),
+        asking(options=[{"id": "t", "value": "Tea"}, {"id": 2, "value": "Coffee"}]),
         asking(header=None, multiSelect=None, type=None),
         asking(header="", multi_select="false", type="Choice", id="drink"),
     ],
@@ -38,6 +39,13 @@ def test_an_unambiguous_variant_is_the_clean_form(variant):
 @pytest.mark.parametrize("name", ["multiSelect", "multi_select", "multiple", "allow_multiple", "multiselect"])
 def test_several_choices_can_be_asked_for_by_any_usual_name(name):
     assert ASK.parse(asking(**{name: True})).questions[0].multi_select
+
+
+@pytest.mark.parametrize("kind", ["multiselect", "Multi-Select", "multiple"])
+def test_several_choices_can_be_asked_for_as_a_type(kind):
+    assert ASK.parse(asking(type=kind)) == ASK.parse(asking(multiSelect=True))
+    with pytest.raises(Failure, match="disagree"):
+        ASK.parse(asking(type=kind, multiSelect=False))
 
 
 @pytest.mark.parametrize(

@@ -60,13 +60,16 @@ class Arguments(Model):
     @model_validator(mode="before")
     @classmethod
     def _tidy(cls, value: Any) -> Any:
-        value = cls.reshape(as_object(value))
+        value = cls.reshape(_without_id(as_object(value)))
         if not isinstance(value, dict):
             return value
         spellings = _spellings(cls)
         given: dict[str, list[tuple[bool, str, Any]]] = {}
         for key, item in value.items():
             known = spellings.get(key) or spellings.get(_folded(key))
+            if known and known[0] == "type" and isinstance(item, str) and _folded(item.strip()) in _switches(cls):
+                # A type that names a switch, such as "multiselect", turns that switch on.
+                known, item = spellings[_folded(item.strip())], True
             if known is None or item is None:
                 continue
             field, required, is_synonym = known
@@ -95,6 +98,20 @@ def _agreed(field: str, candidates: list[tuple[bool, str, Any]]) -> Any:
             names = " and ".join(key for _, key, _ in candidates)
             raise ValueError(f"{names} disagree, so send only {field}")
     return candidates[0][2]
+
+
+def _without_id(value: Any) -> Any:
+    """Models like to give things an id. Nothing uses it, and it would keep a shorthand from being recognised."""
+    if isinstance(value, dict) and "id" in value:
+        return {key: item for key, item in value.items() if key != "id"}
+    return value
+
+
+@cache
+def _switches(model: type[Arguments]) -> set[str]:
+    """Every spelling of the fields that are true or false."""
+    names = {field.alias or name for name, field in model.model_fields.items() if field.annotation is bool}
+    return {spelling for spelling, (field, _, _) in _spellings(model).items() if field in names}
 
 
 def _folded(name: object) -> str:
