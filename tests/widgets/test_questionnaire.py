@@ -6,6 +6,7 @@ from popup_gui.widgets.shortcut_bar import ShortcutBar
 from tests.harness.stage import DRINK, FOOD
 
 TEXT = {"question": "Name?", "type": "text"}
+EXTRA = "Anything else the agent should know?"
 
 
 @pytest.mark.parametrize(
@@ -21,6 +22,8 @@ TEXT = {"question": "Name?", "type": "text"}
         ([DRINK], "0 A Shift+Enter Up 1 Enter Enter", ["1a\n"]),
         ([DRINK], "1 Alt+Left 3 Enter", ["Water"]),
         ([DRINK], "1 Up Space 2 Enter", ["Coffee"]),
+        ([DRINK], "2 Up Enter", ["Coffee"]),
+        ([FOOD], "1 Enter Up Space 2 Enter Enter", ["Rice, Soup"]),
         ([FOOD], "2 1 Enter Enter", ["Rice, Soup"]),
         ([FOOD], "1 2 1 0 X Enter Enter", ["Soup, x"]),
         ([FOOD], "Space Down Space Space Enter Enter", ["Rice"]),
@@ -147,3 +150,25 @@ def test_an_option_that_was_pointed_at_goes_with_its_note(stage, keys, answer):
     entry = stage.ask()
     stage.press(*keys.split(), "Enter")
     assert stage.result(entry) == {"answers": [f"Drink? → {answer}"], "notes": ["Drink? → x"]}
+
+
+def test_a_lone_question_keeps_its_options_and_its_extra_field_on_one_page(stage):
+    entry = stage.ask()
+    names = {widget.accessibleName() for widget in stage.visible()}
+    assert ({"Tea", EXTRA, "Cancel", "Submit"} <= names, names & {"Progress", "Steps", "Next"}) == (True, set())
+    stage.press("2")
+    assert (stage.focus, stage.named("Coffee").isChecked()) == (EXTRA, True)
+    stage.type("hot")
+    stage.click("Water")
+    assert (stage.focus, stage.named("Coffee").isChecked()) == (EXTRA, False)
+    stage.click("Submit")
+    assert stage.result(entry) == {"answers": ["Drink? → Water"], "extraInfo": "hot"}
+
+
+def test_a_lone_questions_extra_field_can_be_filled_first(stage):
+    entry = stage.ask()
+    stage.click(EXTRA)
+    stage.press("1", "Enter")
+    assert (entry.response, stage.focus) == (None, "Tea")
+    stage.press("3", "Enter")
+    assert stage.result(entry) == {"answers": ["Drink? → Water"], "extraInfo": "1"}

@@ -32,7 +32,6 @@ class ChoicePage(QuestionPage):
     def __init__(self, draft: QuestionnaireDraft, context: FieldContext, go_on: Callable[[], None]) -> None:
         super().__init__(draft, context, go_on)
         tr, options, several = context.tr, self._question.options, self._question.multi_select
-        self._step = draft.step
         self._other_index = len(options)
         self._entering = True
         # Whether the person has moved the cursor here, and whether Enter may take the option on which it began.
@@ -76,7 +75,8 @@ class ChoicePage(QuestionPage):
         if self._question.multi_select:
             first = [(digits, tr("toggle")), ("Enter", tr("next")), ("↑ ↓", tr("move")), (tr("Space"), tr("toggle"))]
         else:
-            first = [("↑ ↓", tr("move")), (digits, tr("choose")), ("← →", tr("step"))]
+            first = [("↑ ↓", tr("move")), (digits, tr("choose"))]
+            first += [] if self._draft.is_lone else [("← →", tr("step"))]
         return [*first, ("Esc", tr("cancel")), ("N", tr("add a note"))]
 
     def take_focus(self) -> None:
@@ -149,12 +149,21 @@ class ChoicePage(QuestionPage):
         if self._question.multi_select:
             self._toggle(index)
         else:
-            self._draft.choose(index)
-            self._go_on()
+            self._choose_and_go_on(index)
+
+    def _choose_and_go_on(self, index: int) -> None:
+        self._draft.choose(index)
+        if self._draft.is_lone:
+            # The page stays in view, so it must show the choice.
+            self._move_to(index)
+            self._show_choices()
+        self._go_on()
 
     def _clicked(self, index: int) -> None:
         if self._question.multi_select:
             self._toggle(index)
+        elif self._draft.is_lone and index != self._other_index:
+            self._choose_and_go_on(index)
         else:
             self._set(index, True)
 
@@ -179,8 +188,9 @@ class ChoicePage(QuestionPage):
         # A note is often an objection to every option, and the Enter that closes it is easily pressed twice.
         in_doubt = self._needs_pointing or bool(self._draft.filling(self._step).note.strip())
         if not several and (self._has_pointed or not in_doubt):
-            self._draft.choose(self._focus)
-        self._go_on()
+            self._choose_and_go_on(self._focus)
+        else:
+            self._go_on()
 
     def _typed(self, text: str) -> None:
         self._draft.write(text)

@@ -13,6 +13,7 @@ from popup_gui.dialogs.dialog import Dialog
 from popup_gui.dialogs.questionnaire.attachment_bar import AttachmentBar, Thumbnail, holds_files
 from popup_gui.dialogs.questionnaire.cancel_sheet import CancelSheet
 from popup_gui.dialogs.questionnaire.choice_page import ChoicePage, card_height
+from popup_gui.dialogs.questionnaire.lone_page import LonePage
 from popup_gui.dialogs.questionnaire.page import Page, TextPage
 from popup_gui.dialogs.questionnaire.progress import Progress
 from popup_gui.dialogs.questionnaire.review_page import ROW_HEIGHT, ReviewPage
@@ -30,6 +31,7 @@ from popup_protocol.tools.questionnaire import KIND, Question
 
 _SLIDE = 44
 _GAP = 14
+_LONE_TOP = 8
 
 
 class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
@@ -47,18 +49,19 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
         self.setAcceptDrops(True)
         self._sheet: CancelSheet | None = None
         self._slide = Tween(self, on_step=lambda: self._shift_page(round(self._slide.value)))
-        self._progress = Progress(tr, draft, self._go_to)
+        self._progress = None if draft.is_lone else Progress(tr, draft, self._go_to)
         self._details = Text(tr, font(13)).set_markdown(request.details) if request.details else None
         self._page = self._make_page()
         self._attachments = AttachmentBar(tr, draft, self.take_focus)
         self._shortcuts = ShortcutBar()
         self._back = Button("", self._back_or_cancel)
-        self._next = Button("", self._go_on)
+        self._next = Button("", self._submit if draft.is_lone else self._go_on)
         self._footer = QWidget()
         controls = row(self._shortcuts, self._back, self._next, margins=(24, 8, 12, 8))
         column(Hairline(), controls, on=self._footer)
         details = row(self._details, margins=(*PAGE_MARGINS[:3], 6)) if self._details else 0
-        self._column = column(self._progress, details, self._page, self._attachments, _GAP, self._footer, on=self)
+        top = self._progress or _LONE_TOP
+        self._column = column(top, details, self._page, self._attachments, _GAP, self._footer, on=self)
         self._column.setStretchFactor(self._page, 1)
         self._button_state: tuple[int, bool] | None = None
         self._tallest_question = max(map(_height_guess, request.questions[:50]))
@@ -67,6 +70,8 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
     def natural_height(self, width: int) -> int:
         """Enough for the steps to come as well, so that the buttons stay where they are."""
         details = self._details.heightForWidth(width - PAGE_MARGINS[0] - PAGE_MARGINS[2]) if self._details else 0
+        if self.draft.is_lone:
+            return self._height_around_page(width) + details + self._page.heightForWidth(width)
         page, review = self._page.heightForWidth(width), px(156 + ROW_HEIGHT * min(self.draft.review_step, 5))
         tallest = max(details + self._tallest_question, review, page + (0 if self._on_review else details))
         return self._height_around_page(width) + tallest
@@ -75,6 +80,7 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
         self._show_sheet(self.draft.cancelling and self.awaited)
 
     def keymap(self) -> Keymap:
+        self._page.follow_focus()
         focused, note = self.focused, self._page.note
         presses = dict.fromkeys(("Enter", "Space"), focused.click) if isinstance(focused, Button | Thumbnail) else {}
         if self._sheet:
@@ -104,7 +110,11 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
         self._shortcuts.set_live(live)
 
     def after_input(self) -> None:
-        self._progress.refresh()
+        self._page.follow_focus()
+        if self._progress:
+            self._progress.refresh()
+        else:
+            self._page.update()
         self._shortcuts.set_hints(self._hints())
         self._show_buttons()
 
@@ -137,8 +147,13 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
         else:
             self._step_by(1)
 
+    def _leave_question(self) -> None:
+        self._go_to(self.draft.question_step + 1)
+        if self.draft.is_lone:
+            self._page.take_focus()
+
     def _back_or_cancel(self) -> None:
-        if self.draft.step:
+        if self.draft.step and not self.draft.is_lone:
             self._step_by(-1)
         else:
             self.close_requested()
@@ -154,6 +169,10 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
         QApplication.inputMethod().commit()
         self.setFocus()
         self.draft.go_to(step)
+        if self.draft.is_lone:
+            self._page.take_focus()
+            self.after_input()
+            return
         self._page = self._make_page()
         self._column.insertWidget(self._column.indexOf(old), self._page, 1)
         discard(old)
@@ -165,14 +184,15 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
             self._slide.run(_SLIDE if step > before else -_SLIDE, 0)
 
     def _make_page(self) -> Page:
-        if self._on_review:
-            return ReviewPage(self.draft, self.context, self._go_to)
-        has_options = self.draft.request.questions[self.draft.step].options
-        return (ChoicePage if has_options else TextPage)(self.draft, self.context, self._go_on)
+        draft = self.draft
+        if self._on_review and not draft.is_lone:
+            return ReviewPage(draft, self.context, self._go_to)
+        page = (ChoicePage if draft.question.options else TextPage)(draft, self.context, self._leave_question)
+        return LonePage(page, draft, self.context, self._go_to) if draft.is_lone else page
 
     def _show_step(self) -> None:
         if self._details:
-            self._details.setHidden(self._on_review)
+            self._details.setHidden(self._on_review and not self.draft.is_lone)
         if self.isVisible():
             self._share_height()
         self.after_input()
@@ -189,7 +209,8 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
     def _height_around_page(self, width: int) -> int:
         attachments = max(self._attachments.heightForWidth(width), self._attachments.sizeHint().height())
         footer = self._footer.sizeHint().height() if self.awaited else 0
-        return self._progress.sizeHint().height() + attachments + _GAP + footer + (6 if self._details else 0)
+        top = self._progress.sizeHint().height() if self._progress else _LONE_TOP
+        return top + attachments + _GAP + footer + (6 if self._details else 0)
 
     # Endings.
 
@@ -234,14 +255,13 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
 
     def _show_buttons(self) -> None:
         tr, draft = self.context.tr, self.draft
-        ready = draft.answered_count == draft.review_step if self._on_review else draft.is_answered(draft.step)
+        submits = self._on_review or draft.is_lone
+        ready = draft.answered_count == draft.review_step if submits else draft.is_answered(draft.step)
         if self._button_state != (draft.step, ready):
             self._button_state = draft.step, ready
-            self._back.restyle(tr("Back") if draft.step else tr("Cancel"), Look.PLAIN)
-            self._next.restyle(
-                tr("Submit") if self._on_review else tr("Next"), Look.PRIMARY if ready else Look.NOT_READY
-            )
-            self._next.decisive = self._on_review
+            self._back.restyle(tr("Back") if draft.step and not draft.is_lone else tr("Cancel"), Look.PLAIN)
+            self._next.restyle(tr("Submit") if submits else tr("Next"), Look.PRIMARY if ready else Look.NOT_READY)
+            self._next.decisive = submits
 
     def _hints(self) -> list[Hint]:
         tr, note = self.context.tr, self._page.note

@@ -38,6 +38,9 @@ class Page(QWidget):
     def insist_on_a_choice(self) -> None:
         """An Enter that could not submit led here, so one more Enter must not pick an answer."""
 
+    def follow_focus(self) -> None:
+        """A page that stands for several steps tells the draft which of them has the focus."""
+
     def is_typing_in(self, field: Field | None) -> bool:
         return field is not None and self.window().focusWidget() is field.editor
 
@@ -50,15 +53,19 @@ class QuestionPage(Page):
         self._draft = draft
         self._context = context
         self._go_on = go_on
-        self._question = draft.request.questions[draft.step]
+        self._step = draft.question_step
+        self._question = draft.question
         self.setAccessibleName(one_line(self._question.question, 1000))
-        self.note = Note(context, draft.filling(draft.step).note, draft.write_note, self._note_closed)
+        self.note = Note(context, draft.filling(self._step).note, draft.write_note, self._note_closed)
 
     def _lay_out(self, icon: icons.Icon, how: str, *body: Item) -> QBoxLayout:
         asked = self._question.question
         # Paragraphs in a heading's type would shout.
         typeface = font(19, BOLD) if len(asked) < 140 else font(16, MEDIUM) if len(asked) < 400 else font(14)
         self._heading = Text(self._context.tr, typeface).set_with_code_spans(asked)
+        if self._draft.is_lone and self._question.header:
+            # There is no breadcrumb to show it.
+            how = f"{one_line(self._question.header, 60)} · {how}"
         manner = beside_gutter(Label(how, font(12), Color.SECONDARY, icon), None, self.note.button)
         layout = column(self._heading, -4, manner, 4, *body, margins=PAGE_MARGINS, on=self)
         self.note.reveal_if_written()
@@ -71,7 +78,7 @@ class QuestionPage(Page):
 class TextPage(QuestionPage):
     def __init__(self, draft: QuestionnaireDraft, context: FieldContext, go_on: Callable[[], None]) -> None:
         super().__init__(draft, context, go_on)
-        tr, text = context.tr, draft.filling(draft.step).text
+        tr, text = context.tr, draft.filling(self._step).text
         self._field = Field(context, self.accessibleName(), text, draft.write, tr("Your answer"), lines=4)
         self._lay_out(icons.lines, tr("Type an answer"), beside_gutter(self._field), self.note, None)
 

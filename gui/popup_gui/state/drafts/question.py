@@ -72,6 +72,20 @@ class QuestionnaireDraft(Draft[Questionnaire]):
         return len(self.request.questions)
 
     @property
+    def is_lone(self) -> bool:
+        """A lone question shares one page with the review step."""
+        return self.review_step == 1
+
+    @property
+    def question_step(self) -> int:
+        """The step of the question in view. A lone question stays in view on the review step."""
+        return min(self.step, self.review_step - 1)
+
+    @property
+    def question(self) -> Question:
+        return self.request.questions[self.question_step]
+
+    @property
     def answered_count(self) -> int:
         return len(self._answered)
 
@@ -94,28 +108,28 @@ class QuestionnaireDraft(Draft[Questionnaire]):
     # These act on the current question. Its options are numbered from 0, and one past the last is Other.
 
     def is_chosen(self, option: int) -> bool:
-        filling = self.filling(self.step)
-        return filling.other if option == len(self._question.options) else option in filling.chosen
+        filling = self.filling(self.question_step)
+        return filling.other if option == len(self.question.options) else option in filling.chosen
 
     def choose(self, option: int, on: bool = True) -> None:
-        filling, several = self.filling(self.step), self._question.multi_select
+        filling, several = self.filling(self.question_step), self.question.multi_select
         chosen, other = (set(filling.chosen), filling.other) if several or not on else (set(), False)
-        if option == len(self._question.options):
+        if option == len(self.question.options):
             other = on
         else:
             chosen = chosen | {option} if on else chosen - {option}
-        self.cursor.focus[self.step] = option
+        self.cursor.focus[self.question_step] = option
         self._fill(chosen=tuple(sorted(chosen)), other=other)
 
     def focus_on(self, option: int) -> None:
-        if option != self.cursor.focus.get(self.step, 0):
-            self.cursor.focus[self.step] = option
+        if option != self.cursor.focus.get(self.question_step, 0):
+            self.cursor.focus[self.question_step] = option
             self.on_change()
 
     def write(self, text: str) -> None:
         self._fill(text=encodable(text))
-        if self._question.options and text.strip():
-            self.choose(len(self._question.options))
+        if self.question.options and text.strip():
+            self.choose(len(self.question.options))
 
     def write_note(self, text: str) -> None:
         self._fill(note=encodable(text))
@@ -186,14 +200,10 @@ class QuestionnaireDraft(Draft[Questionnaire]):
     def reopen(self) -> None:
         self.cursor.cancelling = False
 
-    @property
-    def _question(self) -> Question:
-        return self.request.questions[self.step]
-
     def _fill(self, **changes: object) -> None:
-        self._fillings[self.step] = self.filling(self.step).model_copy(update=changes)
-        if self.reply(self.step).answers(self._question):
-            self._answered.add(self.step)
+        self._fillings[self.question_step] = self.filling(self.question_step).model_copy(update=changes)
+        if self.reply(self.question_step).answers(self.question):
+            self._answered.add(self.question_step)
         else:
-            self._answered.discard(self.step)
+            self._answered.discard(self.question_step)
         self.on_change()

@@ -1,0 +1,100 @@
+"""The only question of a request, with the field for extra information below it.
+
+It stands for two steps of the draft. The question's step has the cursor in the question, and the review step has it in
+the field. So the keys are those of a longer questionnaire.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QEvent, QRectF
+from PySide6.QtGui import QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from popup_gui.dialogs.questionnaire.page import Page, QuestionPage
+from popup_gui.look import paint
+from popup_gui.look.theme import px
+from popup_gui.look.tokens import CARD_RADIUS
+from popup_gui.state.drafts.question import QuestionnaireDraft
+from popup_gui.widgets.button import shows_focus
+from popup_gui.widgets.field import Field, FieldContext
+from popup_gui.widgets.keys import Keymap
+from popup_gui.widgets.layout import PAGE_MARGINS, wraps
+from popup_gui.widgets.shortcut_bar import Hint
+
+_GAP = 4
+# The field starts this much taller than it needs, and gives the room up when Other or a note opens.
+_SPARE = 38
+
+
+class LonePage(Page):
+    def __init__(
+        self, question: QuestionPage, draft: QuestionnaireDraft, context: FieldContext, go_to: Callable[[int], None]
+    ) -> None:
+        super().__init__()
+        self._question = question
+        self._draft = draft
+        self._tr = tr = context.tr
+        self._to_question = partial(go_to, 0)
+        self.note = question.note
+        invitation = tr("Anything else the agent should know?")
+        self._field = Field(context, invitation, draft.extra_info, draft.write_extra_info, invitation)
+        self.setAccessibleName(question.accessibleName())
+        question.setParent(self)
+        self._field.setParent(self)
+        wraps(self)
+
+    def follow_focus(self) -> None:
+        focused = self.window().focusWidget()
+        if focused and self.isAncestorOf(focused):
+            step = 0 if self._question.isAncestorOf(focused) else self._draft.review_step
+            if step != self._draft.step:
+                self._draft.go_to(step)
+
+    def keymap(self) -> Keymap:
+        if not self._draft.step:
+            return self._question.keymap()
+        if self.is_typing_in(self._field):
+            return {"Up": self.setFocus} if self._field.editor.on_first_line else {}
+        # The answer as a whole has the focus, as a row of the review page would.
+        shortcuts = {key: act for key, act in self._question.keymap().items() if len(key) == 1}
+        return {**shortcuts, "Space": self._to_question, "Up": self._to_question, "Down": self._field.setFocus}
+
+    def hints(self) -> list[Hint]:
+        tr = self._tr
+        if not self._draft.step:
+            return self._question.hints()
+        return [(tr("Space"), tr("change")), ("Enter", tr("submit")), ("↓", tr("type")), ("Esc", tr("cancel"))]
+
+    def take_focus(self) -> None:
+        if self._draft.step:
+            self._field.setFocus()
+        else:
+            self._question.take_focus()
+
+    def tab_stops(self) -> list[QWidget]:
+        return [self._field] if self._draft.step else self._question.tab_stops()
+
+    def insist_on_a_choice(self) -> None:
+        self._question.insist_on_a_choice()
+
+    def heightForWidth(self, width: int) -> int:
+        return self._question.heightForWidth(width) + _GAP + self._field.sizeHint().height() + px(_SPARE)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
+            self._arrange()
+        return super().event(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if shows_focus(self):
+            with paint.painting(self) as painter:
+                paint.focus_ring(painter, QRectF(self._question.geometry()).adjusted(12, 4, -12, 0), CARD_RADIUS)
+
+    def _arrange(self) -> None:
+        least = self._field.sizeHint().height()
+        free = self.height() - self._question.heightForWidth(self.width()) - _GAP
+        height = max(least, min(free, least + px(_SPARE)))
+        top, side = self.height() - height, PAGE_MARGINS[0]
+        self._question.setGeometry(0, 0, self.width(), top - _GAP)
+        self._field.setGeometry(side, top, self.width() - 2 * side, height)
