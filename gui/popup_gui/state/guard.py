@@ -24,6 +24,8 @@ _RELEASE_SECONDS = 0.3
 _CLOCK_SLACK_SECONDS = 0.05
 # Focus that arrives this soon after a click or a summons is the result of it.
 _INVITATION_SECONDS = 2.0
+# A window that asked for the focus, and has not got it this long after being drawn, was refused.
+_REFUSAL_SECONDS = 1.0
 _POLL_SECONDS = 0.03
 
 
@@ -228,7 +230,7 @@ class Guard:
         if self._is_live(at):
             return Status.LIVE
         left_alone = self._forced_focus_seconds is not None
-        focus_was_refused = at >= self._wait_ends
+        focus_was_refused = at >= self._drawn_at + _REFUSAL_SECONDS
         unreached = not self._focused and not self._reached and (left_alone or focus_was_refused)
         return Status.UNREACHED if unreached else Status.GUARDED
 
@@ -247,7 +249,8 @@ class Guard:
         """When to look at the status again, if it can change with no further event."""
         if self.needs_poll:
             return _POLL_SECONDS
-        return self._wait_ends - at if at < self._wait_ends < inf else None
+        change = self._wait_ends if self._focused else self._drawn_at + _REFUSAL_SECONDS
+        return change - at if at < change < inf else None
 
     @property
     def _wait_ends(self) -> float:
