@@ -16,6 +16,7 @@ from popup_broker.server.calls import Calls, Context
 from popup_broker.server.catalog import INSTRUCTIONS, published_tools
 from popup_broker.server.options import Options
 from popup_broker.server.screening import ScreenedInput
+from popup_broker.server.sessions import run_sessions
 from popup_protocol.version import release
 
 
@@ -54,4 +55,4 @@ async def _run(calls: Calls) -> None:
     asyncio.get_running_loop().call_later(0.25, calls.prepare)
     stdin = ScreenedInput(sys.stdin.buffer, encoding="utf-8", errors="replace")
     async with stdio_server(anyio.wrap_file(stdin)) as (incoming, outgoing):
-        await server.run(incoming, outgoing, server.create_initialization_options())
+        await run_sessions(server, incoming, outgoing)
