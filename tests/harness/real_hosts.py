@@ -15,6 +15,9 @@ def claude_code(machine, model):
         "ANTHROPIC_BASE_URL": model.url,
         "ANTHROPIC_API_KEY": "none",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        # Otherwise it begins a turn without the MCP servers that are slow to start.
+        "MCP_CONNECTION_NONBLOCKING": "false",
+        "MCP_CONNECT_TIMEOUT_MS": "30000",
     }
     return [next(MODULES.glob("@anthropic-ai/claude-code-linux-*/claude"))]
 

@@ -7,7 +7,7 @@ import pytest
 
 from popup_protocol.version import release
 from tests.harness.machine import Machine
-from tests.harness.waiting import until
+from tests.harness.waiting import stays, until
 
 ROOT = Path(__file__).parents[2]
 
@@ -48,10 +48,14 @@ def test_a_browser_gets_the_persons_library_path_and_not_the_executables(home, d
     browser.chmod(0o755)
     with Machine(home, desktop, programs=programs) as machine:
         machine.environment |= {"PATH": str(tmp_path), "TMPDIR": str(tmp_path), "LD_LIBRARY_PATH": "/mine"}
-        machine.agent(sdk=False).confirm("Link", details=f"[{'word ' * 600}](http://127.0.0.1/)")
+        machine.agent(sdk=False).confirm("Link", details=f"[{'word ' * 90}link](http://127.0.0.1/)")
         window = machine.ready("Link")
         width, height = desktop.geometry(window)[2:]
-        until(lambda: desktop.click(window, width // 2, height // 2) or seen.exists(), "the browser to start")
+        # The gap between two lines is not part of the link, so a click may miss.
+        for offset in (0, 7, 14, 21):
+            desktop.click(window, width // 2, height // 2 + offset)
+            if not stays(lambda: not seen.exists(), 3):
+                break
         variables = seen.read_text().splitlines()
         assert [line for line in variables if "_MEI" in line or "LD_LIBRARY" in line] == ["LD_LIBRARY_PATH=/mine"]
         assert machine.run("popup-mcp", "gui", "--quit").returncode == 0

@@ -111,6 +111,10 @@ def test_an_answer_and_its_screenshot_reach_the_model(machine, desktop, host):
     (result,) = model.results
     assert "Database? → SQLite" in result.text
     (path,) = re.findall(r'"(/[^"]+screenshot-[^"]+)"', result.text)[:1]
-    assert [base64.b64decode(data) for data in model.pictures()] == [Path(path).read_bytes()]
+    attached = Path(path).read_bytes()
+    assert attached.startswith(b"\x89PNG")
+    # Copilot CLI takes the image block, but passes only the text on to a provider of the person's own.
+    if host != "copilot":
+        assert [base64.b64decode(data) for data in model.pictures()] == [attached]
     assert not [name for name in machine.gui().environ() if name.endswith("_KEY")]
     assert f'"host":"{HOSTS[host][0]}"' in machine.read("data/history.jsonl")
