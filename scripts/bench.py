@@ -43,8 +43,8 @@ application.exec()
 # A column through every window that is centred on the screen, and where a questionnaire's cards are.
 MIDDLE = (800, 100, 1, 800)
 CARDS = (520, 100, 1, 800)
-# Through the outline of the history's first row, below its search field.
-FIRST_RECORD = (440, 300, 1, 60)
+# Through the history's first row, which is tinted blue, below its search field.
+FIRST_RECORD = (372, 250, 1, 200)
 MANY_BROKERS = """
 import sys
 from popup_broker.bus.client import Client
@@ -182,6 +182,10 @@ def _blue(pixels):
     return [row for row in range(0, len(pixels), 4) if pixels[row] - pixels[row + 2] > 120]
 
 
+def _tinted(pixels):
+    return sum(20 < pixels[row] - pixels[row + 2] < 60 for row in range(0, len(pixels), 4)) > 30
+
+
 def report(measure, result, goal=""):
     print(f"| {measure} | {result} | {goal} |", flush=True)
 
@@ -213,16 +217,40 @@ def timings(bench, agent):
     report("a key shows, 1,000 waiting from 100 brokers", f"{crowded:.1f} ms", "≤ 50 ms")
 
 
-def long_history(bench, agent):
-    file = bench.machine.state / "data/history.jsonl"
-    record = {"version": 1, "time": time.time(), "kind": "ask-user-question", "outcome": "answered"}
-    record |= {"question": "Which database should orders use?\n- PostgreSQL\n- SQLite", "answer": "SQLite"}
-    lines = "".join(json.dumps({**record, "topic": f"Topic {number}"}) + "\n" for number in range(100_000))
+def write_history(file, count):
+    """A year of entries, in the released format. Only the oldest has the word "needle"."""
+    asked = "Which database should orders use? 用哪个数据库？"
+    record = {"version": 1, "time": "<time>", "kind": "ask-user-question", "topic": "%s", "host": "Claude Code"}
+    record |= {"project": "/home/me/project-%d", "machine": "", "outcome": "answered"}
+    record |= {"question": f"{asked}\n- PostgreSQL\n- SQLite", "answer": f"{asked} → SQLite"}
+    line = json.dumps(record, ensure_ascii=False, separators=(",", ":")).replace('"<time>"', "%f") + "\n"
+    now, step = time.time(), 360 * 86400 / count
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with file.open("w", encoding="utf-8") as lines:
+        lines.writelines(
+            line % (now - (count - n) * step, f"Topic {n}" if n else "Needle", n % 20) for n in range(count)
+        )
 
-    def with_history(text, measure):
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(text)
+
+def long_history(bench, agent):
+    machine, file = bench.machine, bench.machine.state / "data/history.jsonl"
+    million = file.with_name("million")
+    write_history(million, 1_000_000)
+
+    def with_history(is_long, measure):
+        file.unlink(missing_ok=True)
+        if is_long:
+            file.hardlink_to(million)
         return measure()
+
+    def first_line(*words):
+        began = time.perf_counter()
+        command = machine.start("popup-mcp", "history", "--json", *words)
+        assert command.stdout.readline()
+        took = time.perf_counter() - began
+        command.stdout.close()
+        command.wait()
+        return took
 
     def opens():
         call, _ = bench.shown(agent, [question()])
@@ -231,16 +259,27 @@ def long_history(bench, agent):
         time.sleep(0.3)
         began = time.perf_counter()
         bench.eyes.press("Return")
-        took = bench.eyes.wait(FIRST_RECORD, _blue) - began
+        took = bench.eyes.wait(FIRST_RECORD, _tinted) - began
         bench.machine.desktop.press("Escape")
         call.cancel()
         bench.cleared()
         return took
 
-    cold = partial(bench.to_readable, agent, question(), cold=True)
-    without, beside = medians_ms(partial(with_history, "", cold), partial(with_history, lines, cold))
-    report("GUI not yet running, 100,000 in the history", f"{beside:.0f} ms, {beside / without:.2f} × with none")
-    report("the history opens, 100,000 entries", f"{medians_ms(opens)[0]:.0f} ms")
+    for name, measure in (
+        ("GUI not yet running", partial(bench.to_readable, agent, question(), cold=True)),
+        ("final key press → result", partial(bench.key_to_result, agent)),
+    ):
+        without, beside = medians_ms(partial(with_history, False, measure), partial(with_history, True, measure))
+        report(f"{name}, a million in the history", f"{beside:.0f} ms, {beside / without:.2f} × with none", "1 ×")
+    report("the history opens, a million entries", f"{medians_ms(opens)[0]:.0f} ms")
+    newest, oldest = medians_ms(first_line, partial(first_line, "needle"))
+    report("`history` prints the newest of a million; finds the oldest", f"{newest:.0f} ms; {oldest:.0f} ms")
+    machine.run("popup-mcp-gui", "--quit")
+    script = [bench.python, ROOT / "scripts/history_stalls.py"]
+    for line in subprocess.check_output(script, env=machine.environment).splitlines():
+        name, took, stall, busy = json.loads(line)
+        result = f"{took:.0f} ms; longest stall {stall:.0f} ms ({busy:.0f} ms of CPU)"
+        report(f"a million in the history: {name}", result, "stall ≤ 100 ms")
 
 
 def stalls(bench, agent):
