@@ -98,11 +98,15 @@ class Journal:
         change = {"version": _VERSION, "uid": uid, **fields}
         self._entries.setdefault(uid, {}).update(change)
         if span := self._append(change):
+            if uid not in self._spans:
+                # Compacting would keep this line, so a large request is no reason to write the file again.
+                self._compacted_size += span[1]
             self._spans.setdefault(uid, []).append(span)
 
     def remove(self, uid: str) -> None:
         """Also wipes the entry's text, which must not stay on disk just because other entries do."""
         self._entries.pop(uid, None)
+        self._compacted_size -= self._spans[uid][0][1] if uid in self._spans else 0
         self._append({"version": _VERSION, "uid": uid, "removed": True})
         # Wiping in place costs only the entry's own size, and works on a full disk. After a compaction no spans
         # are left. The oldest line goes first, so that a crash half way cannot bring back an earlier state.

@@ -163,8 +163,7 @@ class Comments(QObject):
         self.by_row = {}
         for lines in filter(self._is_parsed, sorted(self._draft.remarks)):
             self.by_row.setdefault(self._reader.row_of(lines[1]), []).append(lines)
-        if self._reader.isVisible():
-            self._reader.rearrange()
+        self._reader.rearrange()
         self.changed.emit()
 
     def _written(self, text: str) -> None:
@@ -172,6 +171,7 @@ class Comments(QObject):
         self._reveal_field()
 
     def _reveal_field(self) -> None:
+        self._reader.rearrange()
         if self.field and self._draft.editing and self._reader.isVisible():
             self._reader.reveal(self._reader.row_of(self._draft.editing[1]), end_first=True)
 

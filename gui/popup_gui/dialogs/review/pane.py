@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPaintEvent, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
 from popup_gui import system
 from popup_gui.dialogs.review.comments import Comments
@@ -33,6 +33,8 @@ class Pane(QWidget):
         self._context = context
         self.shows_source = shows_source
         self.reader = reader = _make_reader(draft, context, shows_source)
+        # It takes the room that there is, so the layout need not ask how tall its text is.
+        reader.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.comments = Comments(reader, draft, context)
         self._outline = Outline(context.tr, reader, self.comments)
         self._find: FindBar | None = None

@@ -1,11 +1,9 @@
 """A diff with both line numbers, syntax colours and changed words. `DiffView(tr, text)` alone is a read-only view."""
 
-from collections.abc import Callable
 from functools import partial
 from itertools import islice
-from typing import Generic, TypeVar
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter, QPaintEvent
 
 from popup_gui import workers
@@ -19,47 +17,16 @@ from popup_gui.markup.diff_headers import File
 from popup_gui.widgets.layout import wraps
 from popup_gui.widgets.reading.code_line import CodeLine, line_height
 from popup_gui.widgets.reading.reader import Reader, Section
+from popup_gui.widgets.reading.row_styles import RowStyles
 from popup_gui.widgets.scrolling import TALL
 from popup_protocol.text import MARK, one_line
 from popup_protocol.tools.review import MOST_QUOTE_CHARACTERS, Place, quote_of
 
-T = TypeVar("T")
-
 # So many rows are parsed at once, to have something to show. A worker then parses the whole.
-_FIRST_ROWS = 600
-_MOST_STYLED_BATCHES = 60
+_FIRST_ROWS = 200
+_MOST_KEPT_LINES = 300
 _TINTS = {Kind.ADDED: Color.GREEN, Kind.REMOVED: Color.RED}
 _SIGNS: dict[int, tuple[str, Color]] = {Kind.ADDED: ("+", Color.GREEN_TEXT), Kind.REMOVED: ("−", Color.RED_TEXT)}
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-
-
-class _Styles(Generic[T]):
-    """One kind of styling, found by a worker for the rows in view. Rows are drawn plain until it arrives."""
-
-    def __init__(self, view: "DiffView", find: Callable[[Diff, range], dict[int, list[T]]], lane: str) -> None:
-        self._view = view
-        self._find = find
-        self._lane = lane
-        self._batches: dict[range, dict[int, list[T]]] = {}
-        self._is_fetching = False
-
-    def of(self, row: int) -> list[T]:
-        return next((found.get(row, []) for batch, found in reversed(self._batches.items()) if row in batch), [])
-
-    def fetch(self, rows: list[int]) -> None:
-        if self._is_fetching:
-            return
-        near = [batch for batch in self._batches if batch.start <= rows[-1] and batch.stop > rows[0]]
-        if (row := next((row for row in rows if not any(row in batch for batch in near)), None)) is not None:
-            self._is_fetching = True
-            batch = diff_styles.batch_of(self._view.diff, row)
-            work = partial(self._find, self._view.diff, batch)
-            workers.run(work, partial(self._found, batch), owner=self._view, lane=self._lane)
-
-    def _found(self, batch: range, found: dict[int, list[T]]) -> None:
-        self._is_fetching = False
-        self._batches = dict([*self._batches.items(), (batch, found)][-_MOST_STYLED_BATCHES:])
-        self._view.restyle([row for row, styles in found.items() if styles and row in batch])
 
 
 class DiffView(Reader):
@@ -72,8 +39,11 @@ class DiffView(Reader):
         self.diff = read(text, _FIRST_ROWS)
         self._lines: dict[int, CodeLine] = {}
         self._heights: dict[int, int] = {}
-        self._colours = _Styles(self, diff_styles.syntax_colours, "colours")
-        self._words = _Styles(self, diff_styles.changed_words, "changed words")
+        self._colours = RowStyles(self, diff_styles.syntax_colours, self._restyle, "colours")
+        self._words = RowStyles(self, diff_styles.changed_words, self._restyle, "changed words")
+        self._gutter_lines: dict[int, CodeLine] = {}
+        self._ink, self._quiet_ink = color(Color.TEXT), color(Color.SECONDARY)
+        self._tints = {Kind.HUNK: color(Color.BLUE, 0.06)} | {kind: color(tint, 0.13) for kind, tint in _TINTS.items()}
         self._measure_gutter()
         self.setAccessibleName(tr("Source") if is_source else tr("Changes"))
         wraps(self)
@@ -161,9 +131,10 @@ class DiffView(Reader):
 
     def forget_layouts(self) -> None:
         self._lines.clear()
+        self._gutter_lines.clear()
         self._heights.clear()
 
-    def restyle(self, rows: list[int]) -> None:
+    def _restyle(self, rows: list[int]) -> None:
         for row in rows:
             self._lines.pop(row, None)
         self.viewport().update()
@@ -181,8 +152,8 @@ class DiffView(Reader):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not self._is_source and (rows := [row for row in self.in_view() if self.diff.kinds[row] in CODE]):
-            self._words.fetch(rows)
-            self._colours.fetch(rows)
+            self._words.fetch(self.diff, rows)
+            self._colours.fetch(self.diff, rows)
 
     def paint_text(self, painter: QPainter, row: int, rect: QRectF) -> None:
         diff, kind = self.diff, Kind(self.diff.kinds[row])
@@ -190,14 +161,12 @@ class DiffView(Reader):
             self._paint_heading(painter, diff.files[diff.file_index(row)], rect)
             self._line(row).draw(painter, px(14), rect.y() + px(7), color(Color.TEXT))
             return
-        if kind in _TINTS:
-            painter.fillRect(rect, color(_TINTS[kind], 0.13))
-        elif kind is Kind.HUNK:
-            painter.fillRect(rect, color(Color.BLUE, 0.06))
-        if kind in CODE and not diff.continues(row):
-            self._paint_gutter(painter, row, rect.y())
-        ink = Color.SECONDARY if kind in (Kind.HUNK, Kind.REMARK) else Color.TEXT
-        self._line(row).draw(painter, self._indent(kind), rect.y(), color(ink))
+        if kind in self._tints:
+            painter.fillRect(rect, self._tints[kind])
+        if kind in CODE and diff.stops[row]:
+            self._gutter_line(row).draw(painter, 0, rect.y(), self._quiet_ink)
+        ink = self._quiet_ink if kind in (Kind.HUNK, Kind.REMARK) else self._ink
+        self._line(row).draw(painter, self._indent(kind), rect.y(), ink)
 
     def paint_over(self, painter: QPainter) -> None:
         """The heading of the file at the top stays in view, with the function that its hunk is in."""
@@ -225,16 +194,20 @@ class DiffView(Reader):
         face = QRectF(rect.right() - width - px(10), rect.y(), width, line_height() + self._padding(Kind.FILE))
         paint.label(painter, face, remark, typeface, color(Color.SECONDARY))
 
-    def _paint_gutter(self, painter: QPainter, row: int, y: float) -> None:
-        diff, width, height = self.diff, self._number_width, line_height()
-        painter.setFont(font(11, mono=True))
-        painter.setPen(color(Color.SECONDARY, 0.85))
-        for column, number in enumerate((diff.old[row], diff.new[row])[self._is_source :]):
-            if number:
-                painter.drawText(QRectF(px(12) + column * width, y, width, height), _RIGHT, str(number))
-        if sign := _SIGNS.get(diff.kinds[row]):
-            painter.setPen(color(sign[1]))
-            painter.drawText(QRectF(0, y, self._gutter - px(7), height), _RIGHT, diff.merge_signs.get(row, sign[0]))
+    def _gutter_text(self, old: int, new: int, signs: str) -> str:
+        numbers = "".join(f"{number or '':>{self._digits + 2}}" for number in (old, new)[self._is_source :])
+        return f" {numbers} {signs:>{1 + bool(self.diff.merge_signs)}}"
+
+    def _gutter_line(self, row: int) -> CodeLine:
+        """The numbers and the sign are one text, because each call to Qt costs more than drawing it does."""
+        if (line := self._gutter_lines.get(row)) is None:
+            sign, ink = _SIGNS.get(self.diff.kinds[row], ("", Color.SECONDARY))
+            text = self._gutter_text(self.diff.old[row], self.diff.new[row], self.diff.merge_signs.get(row, sign))
+            if len(self._gutter_lines) > _MOST_KEPT_LINES:
+                del self._gutter_lines[next(iter(self._gutter_lines))]
+            inks = [(len(text) - 2, len(text), ink)] if sign else []
+            line = self._gutter_lines[row] = CodeLine(text, font(11, mono=True), 2 * self._gutter, inks)
+        return line
 
     def _line(self, row: int) -> CodeLine:
         if (line := self._lines.get(row)) is None:
@@ -248,7 +221,7 @@ class DiffView(Reader):
                 inks.append((start, end, Color.TEXT))
                 fills.append((start, end, color(Color.YELLOW, 0.4)))
             typeface = font(11 if kind in (Kind.HUNK, Kind.REMARK) else 12, mono=True)
-            if len(self._lines) > 400:
+            if len(self._lines) > _MOST_KEPT_LINES:
                 del self._lines[next(iter(self._lines))]
             line = self._lines[row] = CodeLine(text, typeface, self._text_width(kind), inks, fills)
         return line
@@ -279,12 +252,12 @@ class DiffView(Reader):
         return self.viewport().width() - self._indent(kind) - (px(80) if kind == Kind.FILE else px(8))
 
     def _measure_gutter(self) -> None:
-        self._number_width = paint.text_width(f"{self.diff.highest_number:02}", font(11, mono=True)) + px(10)
-        self._gutter = px(12) + self._number_width * (1 if self._is_source else 2) + px(24)
+        self._digits = len(f"{self.diff.highest_number:02}")
+        self._gutter = paint.text_width(self._gutter_text(0, 0, ""), font(11, mono=True)) + px(7)
 
     def _parsed(self, diff: Diff) -> None:
         self.diff = diff
         self._measure_gutter()
         self.forget_layouts()
-        self.grown.emit()
         self.rearrange()
+        self.grown.emit()

@@ -28,7 +28,7 @@ from popup_gui.widgets.reading.reader import Reader, Section
 from popup_protocol.tools.review import Place, quote_of
 
 # So many parts are parsed at once, to have something to show. A worker parses the rest, a batch at a time.
-_FIRST_PARTS = 2
+_FIRST_PARTS = 1
 _BATCH_PARTS = 20
 _MOST_KEPT = 120
 
@@ -162,6 +162,5 @@ class PlanView(Reader):
         self._top_level = min([self._top_level, *(heading.level for heading in batch.headings)])
         if not batch.is_last:
             workers.run(partial(self._plan.next_batch, _BATCH_PARTS), self._add, owner=self, lane="parsing")
+        self.rearrange()
         self.grown.emit()
-        if self.isVisible():
-            self.rearrange()

@@ -28,6 +28,9 @@ class RowView(QAbstractScrollArea):
         self.top_offset = 0
         # The room that a revealed row keeps from the edges.
         self.clearance = 0
+        # Both are asked for several times in each frame, so they are kept until something moves.
+        self._in_view: dict[int, QRectF] | None = None
+        self._furthest: tuple[int, int] | None = None
 
     @property
     def count(self) -> int:
@@ -43,11 +46,14 @@ class RowView(QAbstractScrollArea):
         """Paints what does not scroll."""
 
     def in_view(self) -> dict[int, QRectF]:
+        if self._in_view is not None:
+            return self._in_view
         found, row, y = {}, self.top_row, -self.top_offset
         width, bottom, count = self.viewport().width(), self.viewport().height(), self.count
         while row < count and y < bottom:
             found[row] = QRectF(0, y, width, height := self.height_of(row))
             row, y = row + 1, y + height
+        self._in_view = found
         return found
 
     def row_at(self, y: float) -> int | None:
@@ -65,6 +71,7 @@ class RowView(QAbstractScrollArea):
             return
         end = self._end()
         self.top_row, self.top_offset = min(self._normalised(min(row, self.count - 1), offset), end)
+        self._in_view = None
         bar = self.verticalScrollBar()
         with QSignalBlocker(bar):
             bar.setRange(0, self._steps(*end))
@@ -76,7 +83,9 @@ class RowView(QAbstractScrollArea):
 
     def rearrange(self) -> None:
         """Call when rows have been added, or have changed their heights."""
-        self.scroll_by(0)
+        self._furthest = self._in_view = None
+        if self.testAttribute(Qt.WidgetAttribute.WA_Resized):
+            self.scroll_by(0)
 
     def reveal(self, row: int, end_first: bool = False) -> None:
         """Scrolls as little as it can. Of a row that does not fit, it shows the start, or else the end."""
@@ -109,9 +118,10 @@ class RowView(QAbstractScrollArea):
         self.scroll_by(-(event.pixelDelta().y() or round(event.angleDelta().y() / 120 * notch)))
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        damaged = QRectF(event.rect())
         with paint.painting(self.viewport()) as painter:
             for row, rect in self.in_view().items():
-                if rect.intersects(QRectF(event.rect())):
+                if rect.intersects(damaged):
                     self.paint_row(painter, row, rect)
             self.paint_over(painter)
 
@@ -125,8 +135,10 @@ class RowView(QAbstractScrollArea):
 
     def _end(self) -> tuple[int, int]:
         """The furthest that the view can scroll."""
-        last = self.count - 1
-        return self._normalised(last, self.height_of(last) + px(6) - self.viewport().height())
+        if self._furthest is None:
+            last = self.count - 1
+            self._furthest = self._normalised(last, self.height_of(last) + px(6) - self.viewport().height())
+        return self._furthest
 
     def _steps(self, row: int, offset: int) -> int:
         return row * _STEPS + -(-offset * _STEPS // self.height_of(row))

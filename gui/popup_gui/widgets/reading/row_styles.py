@@ -1,0 +1,50 @@
+"""One kind of styling for a diff, found by a worker for the rows in view. Rows are drawn plain until it arrives."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Generic, TypeVar
+
+from PySide6.QtCore import QObject
+
+from popup_gui import workers
+from popup_gui.markup.diff import Diff
+from popup_gui.markup.diff_styles import batch_of
+
+T = TypeVar("T")
+
+_MOST_BATCHES = 60
+
+
+class RowStyles(Generic[T]):
+    def __init__(
+        self,
+        owner: QObject,
+        find: Callable[[Diff, range], dict[int, list[T]]],
+        on_found: Callable[[list[int]], None],
+        lane: str,
+    ) -> None:
+        self._owner = owner
+        self._find = find
+        self._on_found = on_found
+        self._lane = lane
+        self._batches: dict[range, dict[int, list[T]]] = {}
+        self._is_fetching = False
+
+    def of(self, row: int) -> list[T]:
+        return next((found.get(row, []) for batch, found in reversed(self._batches.items()) if row in batch), [])
+
+    def fetch(self, diff: Diff, rows: list[int]) -> None:
+        """One batch at a time, so that rows which were only scrolled past are never styled."""
+        if self._is_fetching:
+            return
+        near = [batch for batch in self._batches if batch.start <= rows[-1] and batch.stop > rows[0]]
+        if (row := next((row for row in rows if not any(row in batch for batch in near)), None)) is not None:
+            self._is_fetching = True
+            batch = batch_of(diff, row)
+            work = partial(self._find, diff, batch)
+            workers.run(work, partial(self._found, batch), owner=self._owner, lane=self._lane)
+
+    def _found(self, batch: range, found: dict[int, list[T]]) -> None:
+        self._is_fetching = False
+        self._batches = dict([*self._batches.items(), (batch, found)][-_MOST_BATCHES:])
+        self._on_found([row for row, styles in found.items() if styles and row in batch])
