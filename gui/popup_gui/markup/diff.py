@@ -15,7 +15,8 @@ from popup_gui.markup import diff_headers
 from popup_gui.markup.diff_headers import File
 
 # A longer line is cut into several rows, so that each can be laid out quickly.
-ROW_CHARACTERS = 2000
+ROW_CHARACTERS = 1000
+_MOST_HEADER_CHARACTERS = 4000
 _MOST_HEADER_LINES = 12
 _HUNK = re.compile(r"(@{2,9}) -(\d{1,9})(?:,(\d{1,9}))? (?:-[\d,]+ )*\+(\d{1,9})(?:,(\d{1,9}))? ?@@")
 # The patches that Codex writes have no line numbers, and name their files like this.
@@ -84,13 +85,19 @@ class Diff:
         return 0 < row < len(self) and self.lines[row] == self.lines[row - 1] and self.kinds[row - 1] != Kind.FILE
 
     def add(self, kind: Kind, text: str, line: int, old: int = 0, new: int = 0, stop: bool = False) -> None:
-        for start in range(0, len(text) or 1, ROW_CHARACTERS):
-            self.kinds.append(kind)
-            self.stops.append(stop and not start)
-            self.texts.append(text[start : start + ROW_CHARACTERS])
-            self.lines.append(line)
-            self.old.append(old)
-            self.new.append(new)
+        is_cut = len(text) > ROW_CHARACTERS and kind is not Kind.FILE
+        self.kinds.append(kind)
+        self.stops.append(stop)
+        self.texts.append(text[:ROW_CHARACTERS] if is_cut else text)
+        self.lines.append(line)
+        self.old.append(old)
+        self.new.append(new)
+        if is_cut:
+            more = [text[start : start + ROW_CHARACTERS] for start in range(ROW_CHARACTERS, len(text), ROW_CHARACTERS)]
+            self.texts += more
+            self.stops += bytes(len(more))
+            for column in (self.kinds, self.lines, self.old, self.new):
+                column.extend(column[-1:] * len(more))
 
 
 def parse(source: str, most_rows: int | None = None) -> Diff:
@@ -124,7 +131,7 @@ def _without_colours(line: str) -> str:
     head = _COLOURS_AT_START.match(line)
     assert head
     start, rest = _COLOUR.sub("", head[0]), line[head.end() :]
-    if not start and len(line) <= ROW_CHARACTERS:
+    if not start and len(line) <= _MOST_HEADER_CHARACTERS:
         return _COLOUR.sub("", line)
     return start + rest[:-200] + _COLOURS_AT_END.sub(lambda match: _COLOUR.sub("", match[0]), rest[-200:])
 
@@ -183,13 +190,13 @@ class _Parser:
             self._add_text(line)
 
     def _starts_file(self, line: str) -> bool:
-        if len(line) > ROW_CHARACTERS // 2:
+        if len(line) > _MOST_HEADER_CHARACTERS:
             return False
         if line.startswith("diff "):
             return line.startswith(("diff --git ", "diff --cc ", "diff --combined ")) or self._names_follow()
         if not line.startswith("--- "):
             return line.rstrip().endswith(" differ") if line[0] == "B" else _PATCH_FILE.match(line) is not None
-        if not self._peek().startswith("+++ ") or len(self._peek()) > ROW_CHARACTERS // 2:
+        if not self._peek().startswith("+++ ") or len(self._peek()) > _MOST_HEADER_CHARACTERS:
             return False
         # A removed "-- x" above an added "++ y" looks the same, so the hunk's counts decide.
         if self._peek(1).startswith("@@"):
@@ -198,7 +205,7 @@ class _Parser:
 
     def _names_follow(self, distance: int = 0) -> bool:
         old, new = self._peek(distance), self._peek(distance + 1)
-        return old.startswith("--- ") and new.startswith("+++ ") and max(len(old), len(new)) <= ROW_CHARACTERS // 2
+        return old.startswith("--- ") and new.startswith("+++ ") and max(len(old), len(new)) <= _MOST_HEADER_CHARACTERS
 
     def _read_header(self, first: str) -> None:
         self._close_file()
@@ -217,7 +224,7 @@ class _Parser:
         file.row = len(self._diff)
         self._file = file
         self._diff.files.append(file)
-        self._diff.add(Kind.FILE, file.title[:ROW_CHARACTERS], number)
+        self._diff.add(Kind.FILE, file.title, number)
         if rest:
             self._diff.add(Kind.REMARK, "  ·  ".join(rest), number)
         # Models sometimes leave out the @@ line.
@@ -226,7 +233,7 @@ class _Parser:
         self._new = int(self._signs and file.change == "new")
 
     def _header_goes_on(self) -> bool:
-        return diff_headers.EXTENDED.match(line := self._peek()) is not None and len(line) <= ROW_CHARACTERS // 2
+        return diff_headers.EXTENDED.match(line := self._peek()) is not None and len(line) <= _MOST_HEADER_CHARACTERS
 
     def _close_file(self) -> None:
         diff = self._diff

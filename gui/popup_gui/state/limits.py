@@ -1,5 +1,6 @@
 """How much of the inbox one broker, and one paired machine, can take."""
 
+import sys
 from collections import deque
 from collections.abc import Collection, Iterable
 
@@ -19,13 +20,13 @@ _BYTES_PER_OBJECT = 800
 
 def weight_of(payload: InteractionPayload) -> int:
     """Roughly the memory that a request takes. Raises ValueError if the journal could not hold it."""
-    # A review's content can be megabytes long, and its length is known without encoding it.
+    # A review's content can be megabytes long, and its size is known without encoding it.
     texts = {name: value for name, value in payload.request.items() if isinstance(value, str)}
     try:
         text = to_json({**payload.plain(), "request": payload.request | dict.fromkeys(texts, "")})
     except (ValueError, RecursionError):
         raise ValueError("The request is nested too deeply for the window to keep. Flatten it.") from None
-    size = len(text) + sum(len(value.encode(errors="replace")) for value in texts.values())
+    size = len(text) + sum(map(sys.getsizeof, texts.values()))
     return size + _BYTES_PER_OBJECT * text.count('{"')
 
 

@@ -69,15 +69,17 @@ class RowView(QAbstractScrollArea):
         """Puts the top of the view so many pixels below the top of the row, as far as the ends allow."""
         if not self.count:
             return
-        end = self._end()
-        self.top_row, self.top_offset = min(self._normalised(min(row, self.count - 1), offset), end)
-        self._in_view = None
-        bar = self.verticalScrollBar()
-        with QSignalBlocker(bar):
-            bar.setRange(0, self._steps(*end))
-            bar.setPageStep(max(1, self.count * _STEPS - bar.maximum()))
-            if not bar.isSliderDown():
-                bar.setValue(self._steps(self.top_row, self.top_offset))
+        self._move(self._normalised(min(row, self.count - 1), offset))
+        # The last rows are measured only once they are near.
+        if self.count - 1 in self.in_view():
+            self._move(min((self.top_row, self.top_offset), self._end()))
+        if not (bar := self.verticalScrollBar()).isSliderDown():
+            place = self._steps(self.top_row, self.top_offset)
+            below = self.count - self.top_row - len(self.in_view()) + 1
+            with QSignalBlocker(bar):
+                bar.setRange(0, self._steps(*self._furthest) if self._furthest else place + below * _STEPS)
+                bar.setPageStep(max(1, self.count * _STEPS - bar.maximum()))
+                bar.setValue(place)
         self.viewport().update()
         self.arranged.emit()
 
@@ -124,6 +126,11 @@ class RowView(QAbstractScrollArea):
                 if rect.intersects(damaged):
                     self.paint_row(painter, row, rect)
             self.paint_over(painter)
+
+    def _move(self, place: tuple[int, int]) -> None:
+        if place != (self.top_row, self.top_offset):
+            self.top_row, self.top_offset = place
+            self._in_view = None
 
     def _normalised(self, row: int, offset: int) -> tuple[int, int]:
         while offset < 0 and row > 0:
