@@ -1,8 +1,7 @@
 """An index of the blocks of a Markdown document. The blocks themselves are parsed again when they are drawn."""
 
-from array import array
 from bisect import bisect_right
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from popup_gui.markup.blocks import Block
 from popup_gui.markup.parsing import blocks_of
@@ -10,18 +9,21 @@ from popup_gui.markup.parts import Part, Parts
 from popup_protocol.text import one_line
 
 
-class Heading(NamedTuple):
-    row: int
-    level: int
-    words: str
+@dataclass
+class Index:
+    """Plain lists, because an object for each of a million blocks would stall the garbage collector."""
 
-
-class Batch(NamedTuple):
-    """Some parts. For each, the first and last line of its blocks; and the headings, with rows counted from here."""
-
-    parts: list[tuple[Part, "array[int]", "array[int]"]]
-    headings: list[Heading]
-    is_last: bool
+    # For each part.
+    parts: list[Part] = field(default_factory=list)
+    first_rows: list[int] = field(default_factory=list)
+    # For each block.
+    first_lines: list[int] = field(default_factory=list)
+    last_lines: list[int] = field(default_factory=list)
+    # For each heading.
+    heading_rows: list[int] = field(default_factory=list)
+    heading_levels: list[int] = field(default_factory=list)
+    heading_words: list[str] = field(default_factory=list)
+    is_complete: bool = False
 
 
 class Plan:
@@ -30,54 +32,51 @@ class Plan:
     def __init__(self, source: str) -> None:
         self._cutter = Parts(source, "markdown")
         self.source = self._cutter.source
-        self.is_complete = False
-        self.headings: list[Heading] = []
-        self.first_lines = array("I")
-        self.last_lines = array("I")
-        self._parts: list[Part] = []
-        self._first_rows: list[int] = []
+        self.index = Index()
 
     def __len__(self) -> int:
-        return len(self.first_lines)
+        return len(self.index.first_lines)
 
-    def next_batch(self, most_parts: int) -> Batch:
-        index, row = len(self._parts), 0
-        parts: list[tuple[Part, array[int], array[int]]] = []
-        headings: list[Heading] = []
-        while len(parts) < most_parts and self._cutter.has(index):
-            blocks = blocks_of(self._cutter, part := self._cutter[index])
-            parts.append((part, array("I", (b.line for b in blocks)), array("I", (b.last_line for b in blocks))))
-            headings += [Heading(at, b.level, one_line(b.text)) for at, b in enumerate(blocks, row) if b.level]
-            index, row = index + 1, row + len(blocks)
-        return Batch(parts, headings, not self._cutter.has(index))
+    def next_batch(self, most_parts: int) -> Index:
+        batch, number = Index(), len(self.index.parts)
+        while len(batch.parts) < most_parts and self._cutter.has(number):
+            batch.parts.append(part := self._cutter[number])
+            batch.first_rows.append(len(self) + len(batch.first_lines))
+            for row, block in enumerate(blocks_of(self._cutter, part), batch.first_rows[-1]):
+                batch.first_lines.append(block.line)
+                batch.last_lines.append(max(block.line, block.last_line))
+                if block.level:
+                    batch.heading_rows.append(row)
+                    batch.heading_levels.append(block.level)
+                    batch.heading_words.append(one_line(block.text))
+            number += 1
+        batch.is_complete = not self._cutter.has(number)
+        return batch
 
-    def add(self, batch: Batch) -> None:
-        self.headings += [heading._replace(row=heading.row + len(self)) for heading in batch.headings]
-        for part, first_lines, last_lines in batch.parts:
-            self._parts.append(part)
-            self._first_rows.append(len(self))
-            self.first_lines += first_lines
-            self.last_lines += last_lines
-        self.is_complete = batch.is_last
+    def add(self, batch: Index) -> None:
+        for name, more in vars(batch).items():
+            if isinstance(more, list):
+                getattr(self.index, name).extend(more)
+        self.index.is_complete = batch.is_complete
 
     def blocks_around(self, row: int) -> dict[int, Block]:
         """Those of the part that this row is in."""
-        index = bisect_right(self._first_rows, row) - 1
-        return dict(enumerate(blocks_of(self._cutter, self._parts[index]), self._first_rows[index]))
+        number = bisect_right(self.index.first_rows, row) - 1
+        return dict(enumerate(blocks_of(self._cutter, self.index.parts[number]), self.index.first_rows[number]))
 
     def row_of(self, line: int, column: int | None) -> int:
-        last = max(0, bisect_right(self.first_lines, line) - 1)
+        last = max(0, bisect_right(self.index.first_lines, line) - 1)
         if column is None:
             return last
         # A very long line is spread over several parts.
-        index = bisect_right(self._parts, self._start_of(line) + column, key=lambda part: part.start)
-        return min(last, self._first_rows[index] - 1) if 0 < index < len(self._parts) else last
+        number = bisect_right(self.index.parts, self._start_of(line) + column, key=lambda part: part.start)
+        return min(last, self.index.first_rows[number] - 1) if 0 < number < len(self.index.parts) else last
 
     def text_between(self, first: int, last: int) -> str:
         return self.source[self._start_of(first) : self._start_of(last + 1)].removesuffix("\n")
 
     def _start_of(self, line: int) -> int:
-        part = self._parts[max(0, bisect_right(self._parts, line, key=lambda part: part.line) - 1)]
+        part = self.index.parts[max(0, bisect_right(self.index.parts, line, key=lambda part: part.line) - 1)]
         position = self.source.rfind("\n", 0, part.start) + 1
         for _ in range(line - part.line):
             position = self.source.find("\n", position) + 1 or len(self.source)

@@ -21,7 +21,7 @@ from popup_gui.language import Translate
 from popup_gui.look.theme import color, font, px
 from popup_gui.look.tokens import RING, Color
 from popup_gui.markup.blocks import Block
-from popup_gui.markup.plan import Batch, Plan
+from popup_gui.markup.plan import Index, Plan
 from popup_gui.widgets.code_colours import CodeColours
 from popup_gui.widgets.document import Writer
 from popup_gui.widgets.reading.reader import Reader, Section
@@ -29,7 +29,7 @@ from popup_protocol.tools.review import Place, quote_of
 
 # So many parts are parsed at once, to have something to show. A worker parses the rest, a batch at a time.
 _FIRST_PARTS = 1
-_BATCH_PARTS = 20
+_MOST_BATCH_PARTS = 100
 _MOST_KEPT = 120
 
 
@@ -61,7 +61,7 @@ class PlanView(Reader):
 
     @property
     def is_complete(self) -> bool:
-        return self._plan.is_complete
+        return self._plan.index.is_complete
 
     @property
     def gutter(self) -> int:
@@ -69,18 +69,18 @@ class PlanView(Reader):
 
     @property
     def section_count(self) -> int:
-        return len(self._plan.headings)
+        return len(self._plan.index.heading_rows)
 
     def section(self, index: int) -> Section:
-        row, level, words = self._plan.headings[index]
-        return Section(row, words, words, level - self._top_level)
+        known = self._plan.index
+        words = known.heading_words[index]
+        return Section(known.heading_rows[index], words, words, known.heading_levels[index] - self._top_level)
 
     def section_at(self, row: int) -> int:
-        return bisect_right(self._plan.headings, row, key=lambda heading: heading.row) - 1
+        return bisect_right(self._plan.index.heading_rows, row) - 1
 
     def lines_of(self, row: int) -> tuple[int, int]:
-        first = self._plan.first_lines[row]
-        return first, max(first, self._plan.last_lines[row])
+        return self._plan.index.first_lines[row], self._plan.index.last_lines[row]
 
     def row_of(self, line: int, column: int | None = None) -> int:
         return self._plan.row_of(line, column)
@@ -157,10 +157,12 @@ class PlanView(Reader):
         self.forget_layouts()
         self.viewport().update()
 
-    def _add(self, batch: Batch) -> None:
+    def _add(self, batch: Index) -> None:
         self._plan.add(batch)
-        self._top_level = min([self._top_level, *(heading.level for heading in batch.headings)])
-        if not batch.is_last:
-            workers.run(partial(self._plan.next_batch, _BATCH_PARTS), self._add, owner=self, lane="parsing")
+        self._top_level = min([self._top_level, *batch.heading_levels])
+        if not batch.is_complete:
+            # Batches grow, because each one makes the view paint again.
+            size = min(4 * len(self._plan.index.parts), _MOST_BATCH_PARTS)
+            workers.run(partial(self._plan.next_batch, size), self._add, owner=self, lane="parsing")
         self.rearrange()
         self.grown.emit()
