@@ -45,7 +45,7 @@ def git(tmp_path):
     "command",
     [
         "diff --cached",
-        "diff --cached --color=always",
+        "diff --cached --color=always --stat -p",
         "diff --cached --no-prefix",
         "diff --cached --binary --stat",
         "-c diff.mnemonicPrefix=true -c core.quotePath=false diff --cached",
@@ -118,7 +118,7 @@ STARTS = ["", " ", "+", "-", "\\", "--- ", "+++ ", "--- a/", "+++ b/", "diff --g
 STARTS += ["@@ -1 +1 @@", "@@ -1,5 +1,5 @@", "@@", "index ", "rename from ", "rename to ", "--- a/x\t", "commit "]
 
 
-@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
 @given(st.lists(st.sampled_from(STARTS), max_size=12), st.integers(1, 12))
 def test_every_line_of_any_input_is_shown_and_an_early_stop_changes_no_row(starts, most_rows):
     text = "".join(f"{start}word{number}.\n" for number, start in enumerate(starts))

@@ -1,6 +1,7 @@
 import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QImage
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from popup_gui import workers
@@ -126,6 +127,21 @@ def test_find_reaches_the_end_of_a_long_text(stage, content, line):
     stage.press("Esc")
     comment(stage)
     assert [(sent["line"], sent["quote"]) for sent in sent_comments(stage, entry)] == [(line, "needle")]
+
+
+def test_the_wheel_and_the_scroll_bar_reach_every_row(stage):
+    review(stage, "@@ -0,0 +1,1000 @@\n" + "+hay\n" * 1000)
+    view, bar = reader(stage), reader(stage).verticalScrollBar()
+    centre = view.mapTo(stage.window, view.rect().center())
+    QTest.wheelEvent(stage.window.windowHandle(), centre, QPoint(0, -240))
+    stage.settle()
+    assert view.top_row == 6
+    bar.setSliderDown(True)
+    bar.setSliderPosition(bar.maximum() // 2)
+    assert 450 < view.top_row < 550
+    bar.setSliderPosition(bar.maximum())
+    bar.setSliderDown(False)
+    assert view.in_view()[1000].bottom() <= view.viewport().height()
 
 
 def test_a_half_written_comment_comes_back_where_it_was(stage):

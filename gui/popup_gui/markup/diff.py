@@ -25,6 +25,8 @@ _CODE = r"\x1b\[[0-9;]{0,30}m"
 _COLOUR = re.compile(_CODE)
 _COLOURS_AT_START = re.compile(rf"(?:{_CODE}|[-+ \t]){{0,200}}")
 _COLOURS_AT_END = re.compile(rf"(?:{_CODE}|\s)++$")
+# A line of `--stat`, whose bars and sizes are red and green.
+_COLOURED_STAT = re.compile(r" [^|\x1b]++\| ++(?:\d++|Bin) (?:\x1b\[(?:3[12])?m|[-+> \d]|bytes)++")
 _BARE_LINE_FEED = re.compile(r"\n(?<!\r\n)")
 
 
@@ -131,7 +133,7 @@ def _without_colours(line: str) -> str:
     head = _COLOURS_AT_START.match(line)
     assert head
     start, rest = _COLOUR.sub("", head[0]), line[head.end() :]
-    if not start and len(line) <= _MOST_HEADER_CHARACTERS:
+    if len(line) <= _MOST_HEADER_CHARACTERS and (not start or _COLOURED_STAT.fullmatch(line)):
         return _COLOUR.sub("", line)
     return start + rest[:-200] + _COLOURS_AT_END.sub(lambda match: _COLOUR.sub("", match[0]), rest[-200:])
 

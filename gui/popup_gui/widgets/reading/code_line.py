@@ -34,7 +34,7 @@ class CodeLine:
         option = QTextOption(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignAbsolute)
         option.setTextDirection(Qt.LayoutDirection.LeftToRight)
         option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
-        option.setTabStopDistance(4 * metrics.horizontalAdvance("0"))
+        option.setTabStopDistance(4 * (column := metrics.horizontalAdvance("0")))
         self._layout = layout = QTextLayout(ordered, typeface)
         layout.setTextOption(option)
         layout.setCacheEnabled(True)
@@ -44,8 +44,10 @@ class CodeLine:
         self.height = 0
         layout.beginLayout()
         while (line := layout.createLine()).isValid():
-            line.setLineWidth(max(width, 40))
-            line.setPosition(QPointF(0, self.height + baseline - line.ascent()))
+            # The rest of a wrapped line hangs under its start, so that the indentation can still be read.
+            left = min(width / 3, (len(text) - len(text.lstrip(" "))) * column) if self.height else 0
+            line.setLineWidth(max(width - left, 40))
+            line.setPosition(QPointF(left, self.height + baseline - line.ascent()))
             self.height += line_height()
         layout.endLayout()
         self._fills = [(rect, fill) for a, b, fill in fills for rect in self._rects(places[a], places[b])]

@@ -109,6 +109,9 @@ class DiffView(Reader):
         same_sort = (diff.kinds[anchor] in CODE) == (diff.kinds[row] in CODE)
         return same_sort and diff.file_index(anchor) == diff.file_index(row)
 
+    def is_covered(self, y: float) -> bool:
+        return self._pinned_file is not None and y < line_height() + self._padding(Kind.FILE)
+
     def place_of(self, rows: range) -> Place:
         """A range that has both removed and other lines is counted and quoted in the new file."""
         diff, file = self.diff, self.diff.file_at(rows.start)
@@ -121,7 +124,7 @@ class DiffView(Reader):
                     line=numbers[first] or None,
                     end_line=numbers[last] if 0 < numbers[first] < numbers[last] else None,
                     side="old" if numbers is diff.old else None,
-                    quote=quote_of(self._joined(range(first, last + 1), kinds)),
+                    quote=quote_of(self._joined(range(first, last + 1), (*kinds, Kind.HUNK))),
                 )
         text = self._joined(rows, (Kind.TEXT,))
         return Place(file=path, quote=quote_of(text) if text else None)
@@ -170,8 +173,8 @@ class DiffView(Reader):
 
     def paint_over(self, painter: QPainter) -> None:
         """The heading of the file at the top stays in view, with the function that its hunk is in."""
-        diff, file = self.diff, self.diff.file_at(self.top_row)
-        if file is None or (file.row, 0) == (self.top_row, self.top_offset):
+        diff, file = self.diff, self._pinned_file
+        if file is None:
             return
         height = line_height() + self._padding(Kind.FILE)
         after = self.in_view().get(file.end)
@@ -237,6 +240,11 @@ class DiffView(Reader):
         tr = self._tr
         names = {"new": tr("new"), "deleted": tr("deleted"), "renamed": tr("renamed"), "binary": tr("binary")}
         return {**names, "mode": tr("mode")}.get(file.change, "")
+
+    @property
+    def _pinned_file(self) -> File | None:
+        file = self.diff.file_at(self.top_row)
+        return None if file is None or (file.row, 0) == (self.top_row, self.top_offset) else file
 
     @property
     def _remark_width(self) -> int:

@@ -122,6 +122,10 @@ class Reader(RowView):
     def can_select(self, anchor: int, row: int) -> bool:
         return True
 
+    def is_covered(self, y: float) -> bool:
+        """Whether something that does not scroll lies over the rows here."""
+        return False
+
     def text_clicked(self, row: int, point: QPointF) -> None:
         """The point counts from the top left of the row."""
 
@@ -230,7 +234,7 @@ class Reader(RowView):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         point = event.position()
         row = self.row_at(point.y())
-        if self.annotations is None or event.button() != Qt.MouseButton.LeftButton:
+        if self.annotations is None or event.button() != Qt.MouseButton.LeftButton or self.is_covered(point.y()):
             return
         rect = None if row is None else self.in_view()[row]
         if row is not None and rect is not None and point.y() >= rect.y() + self.text_height(row):

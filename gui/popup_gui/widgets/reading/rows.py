@@ -24,6 +24,8 @@ class RowView(QAbstractScrollArea):
         super().__init__()
         scrolls_quietly(self)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.verticalScrollBar().setSingleStep(_STEPS)
+        self.verticalScrollBar().sliderReleased.connect(lambda: self.scroll_by(0))
         self.top_row = 0
         self.top_offset = 0
         # The room that a revealed row keeps from the edges.
