@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+from scripts import bench_review
 from scripts.eyes import Eyes
 from scripts.stalls import longest_stalls
 from tests.harness.agents import PipeAgent
@@ -286,6 +287,12 @@ def stalls(bench, agent):
     longest_stalls(bench.machine, agent, report)
 
 
+def review(bench, agent):
+    bench_review.readable(bench, agent, partial(bench.to_readable, agent, question()), medians_ms, report)
+    bench_review.scrolling(bench, report)
+    bench_review.review_stalls(bench.machine, agent, report)
+
+
 def weight(bench, agent):
     bench.machine.run("popup-mcp-gui", "--quit")
     bench.dialogs(agent, 200)
@@ -320,7 +327,7 @@ def main():
                 f"{os.cpu_count()} cores, Python {sys.version.split()[0]}\n\n| Measure | Result | Goal |\n|---|---|---|"
             )
             bench = Bench(machine)
-            for part in (timings, long_history, stalls, weight):
+            for part in (timings, long_history, stalls, review, weight):
                 if sys.argv[1:] in ([], [part.__name__]):
                     part(bench, machine.agent(sdk=False).ready())
             for complaint in machine.complaints():

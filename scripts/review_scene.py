@@ -92,8 +92,7 @@ def reviews(machine, language):
     desktop.press("Return", "Return")
     call.result()
 
-    (path := machine.project / "plan.md").write_text(PLAN, encoding="utf-8")
-    agent.call("request-review", {"topic": "The plan", "title": "Shall I build it this way?", "path": str(path)})
+    agent.call("request-review", {"topic": "The plan", "title": "Shall I build it this way?", "content": PLAN})
     window = machine.ready("The plan")
     desktop.press("bracketright", "Down", "c")
     desktop.paste(first)
