@@ -9,7 +9,10 @@ from popup_gui.look.tokens import Color
 from popup_gui.widgets.label import Label
 from popup_gui.widgets.layout import column
 from popup_gui.widgets.text import Text
+from popup_gui.widgets.tooltip import set_tip
+from popup_gui.windows.askers import asker_name
 from popup_protocol.stored.history import Record
+from popup_protocol.text import one_line
 
 
 class Detail(QWidget):
@@ -35,7 +38,8 @@ class Detail(QWidget):
         tr = self._tr
         when = f"{wording.day_name(tr, wording.day_of(record))} {wording.clock(record)}".strip()
         self._topic.set_plain(record.topic)
-        self._who.set_plain(" · ".join(filter(None, (when, record.host, record.project, record.machine))))
+        self._who.set_plain(" · ".join(filter(None, (when, asker_name(record.host, record.project, record.machine)))))
+        set_tip(self._who, one_line(record.project, 1000))
         self.question.set_markdown(record.question)
         self.question.setVisible(bool(record.question))
         self._outcome.ink = wording.outcome_ink(record)
