@@ -19,7 +19,7 @@ from PySide6.QtGui import (
     QTextOption,
 )
 
-from popup_gui.look import direction
+from popup_gui.look import direction, edges
 from popup_gui.look.theme import color, font, px, theme
 from popup_gui.look.tokens import Color
 
@@ -48,12 +48,15 @@ def square(x: float, middle: float, side: float) -> QRectF:
 
 
 def box(painter: QPainter, rect: QRectF, radius: float, fill: QColor | None, border: QColor | None = None) -> None:
+    if border is not None:
+        rect = edges.snapped(painter, rect)
     if fill is not None and fill.alpha():
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(fill)
         painter.drawRoundedRect(rect, radius, radius)
     if border is not None:
-        _outline(painter, grown(rect, -0.5), radius - 0.5, border, 1)
+        width = edges.hair_width(painter)
+        _outline(painter, grown(rect, -width / 2), radius - width / 2, border, width)
 
 
 def focus_ring(painter: QPainter, rect: QRectF, radius: float, strength: float = 1) -> None:
@@ -70,13 +73,16 @@ def glow(painter: QPainter, rect: QRectF, radius: float, strength: float) -> Non
 def shadow(painter: QPainter, rect: QRectF, radius: int, reach: int) -> None:
     """Stretches one small picture around the edge, which costs the same at any size."""
     tile = _shadow_tile(radius, reach, 1 if theme.dark else 0.55)
-    corner, outer = tile.width() // 2, grown(rect, reach)
-    source = (0, corner, corner + 1, tile.width())
+    outer = grown(rect, reach)
+    # In a window as low as a toast, whole corners would overlap, and the shadow would be twice as dark there.
+    corner = min(tile.width() // 2, int(min(outer.width(), outer.height()) - 1) // 2)
+    source = (0, corner, tile.width() - corner, tile.width())
     across = (outer.left(), outer.left() + corner, outer.right() - corner, outer.right())
     down = (outer.top(), outer.top() + corner, outer.bottom() - corner, outer.bottom())
     for x, y in itertools.product(range(3), repeat=2):
         if (x, y) != (1, 1):
-            target = QRectF(QPointF(across[x], down[y]), QPointF(across[x + 1], down[y + 1]))
+            # Pieces that met within a pixel of the screen would leave a lighter line.
+            target = edges.snapped(painter, QRectF(QPointF(across[x], down[y]), QPointF(across[x + 1], down[y + 1])))
             painter.drawImage(
                 target, tile, QRectF(QPointF(source[x], source[y]), QPointF(source[x + 1], source[y + 1]))
             )

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from popup_gui import system
 from popup_gui.language import Translate
-from popup_gui.look import direction, icons, paint
+from popup_gui.look import direction, edges, icons, paint
 from popup_gui.look.theme import color, font, px
 from popup_gui.look.tokens import RING, TINT, Color
 from popup_protocol.text import beginning
@@ -78,4 +78,4 @@ class Hairline(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with paint.painting(self) as painter:
-            painter.fillRect(self.rect(), color(Color.LINE))
+            edges.hairline(painter, QRectF(self.rect()), color(Color.LINE))
