@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from scripts import bench_review
+from scripts import bench_hooks, bench_review
 from scripts.eyes import Eyes
 from scripts.stalls import longest_stalls
 from tests.harness.agents import PipeAgent
@@ -293,6 +293,10 @@ def review(bench, agent):
     bench_review.review_stalls(bench.machine, agent, report)
 
 
+def hooks(bench, agent):
+    bench_hooks.hooks(bench, medians_ms, report)
+
+
 def weight(bench, agent):
     bench.machine.run("popup-mcp-gui", "--quit")
     bench.dialogs(agent, 200)
@@ -327,7 +331,7 @@ def main():
                 f"{os.cpu_count()} cores, Python {sys.version.split()[0]}\n\n| Measure | Result | Goal |\n|---|---|---|"
             )
             bench = Bench(machine)
-            for part in (timings, long_history, stalls, review, weight):
+            for part in (timings, long_history, stalls, review, hooks, weight):
                 if sys.argv[1:] in ([], [part.__name__]):
                     part(bench, machine.agent(sdk=False).ready())
             for complaint in machine.complaints():

@@ -1,5 +1,7 @@
 """The hosts' own prompts, as scenes for scripts/screenshots.py."""
 
+import os
+
 from tests.harness import host_events as events
 from tests.harness.host_events import reply_of, start_hook
 
@@ -28,6 +30,7 @@ def prompts(machine, language):
         ("permission-edit", "charge.py", asks("Edit", edit, events.ACCEPT_EDITS), []),
         ("permission-tool", "create_issue", asks("mcp__tracker__create_issue", issue, agent_id="1"), ["0", "n", "o"]),
         ("permission-long", "echo step", asks("Bash", long, access, events.ACCEPT_EDITS), ["2"]),
+        ("host-plan", "Retry failed", asks("ExitPlanMode", {"plan": PLAN}, transcript_path=os.devnull), []),
         ("host-question", "Queue", asks("AskUserQuestion", {"questions": [events.QUEUE]}), ["Escape"]),
     ):
         hook = start_hook(machine, "claude-code", event)

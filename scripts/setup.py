@@ -31,6 +31,7 @@ FOR_TESTS = {
 }
 FOR_HOSTS = {
     "npm": "npm",
+    "tmux": "tmux",
     "ip": "iproute2",
     "ssh": "openssh-client",
     "sshd": "openssh-server",

@@ -11,6 +11,6 @@ if sys.argv[1:2] == ["gui"]:
 
     sys.exit(main(sys.argv[2:]))
 else:
-    from popup_broker.cli import main
+    from popup_broker.start import main
 
     sys.exit(main())

@@ -85,6 +85,8 @@ def _parser() -> argparse.ArgumentParser:
         names = ", ".join(host.name for host in HOSTS)
         edit.add_argument("hosts", metavar="HOST", nargs="*", help=f"{names} (default: all that are present)")
         edit.add_argument("--dry-run", action="store_true", help="show the changes and make none")
+        prompts = "also bring the hosts' own prompts to the window" if name == "install" else "remove only the hooks"
+        edit.add_argument("--prompts", action="store_true", help=prompts)
 
     # `main` runs it before parsing. It is here for --help.
     hooked = command("hook", "", "for a host's hooks: show the event on stdin, and print the answer", asks=True)

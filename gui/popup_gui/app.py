@@ -59,6 +59,7 @@ class App(QObject):
         application.setWindowIcon(icons.application_icon())
         self._inbox = inbox = Inbox(new_draft, Journal(JournalFile(seat.drafts_file)), time.time)
         self._unread = unread = Unread(seat.unread_folder, new_draft)
+        unread.wants_finished = lambda: preferences.settings.finished_notices
         context = WindowContext(
             inbox,
             preferences,

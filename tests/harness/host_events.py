@@ -1,6 +1,9 @@
 """Events in the shapes that the hosts send to their hooks."""
 
 import json
+from contextlib import suppress
+
+from tests.harness.waiting import until
 
 RULES = {
     "type": "addRules",
@@ -68,3 +71,18 @@ def reply_of(hook):
 
 def decision_of(hook):
     return reply_of(hook)["hookSpecificOutput"]["decision"]
+
+
+def counts_become(machine, waiting=0, unread=0):
+    def counts():
+        status = json.loads(machine.run("popup-mcp", "status", "--json").stdout)
+        return status["waiting"], status["unread"]
+
+    until(lambda: counts() == (waiting, unread), f"{waiting} waiting and {unread} unread", 60)
+
+
+def unread_text(machine):
+    """The unread rows, as the GUI has saved them."""
+    with suppress(FileNotFoundError):
+        return "".join(path.read_text("utf-8") for path in machine.state.glob("**/unread*/*.json"))
+    return ""

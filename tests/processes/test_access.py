@@ -13,6 +13,7 @@ from popup_protocol.stored.seats import MAIN_SEAT
 from popup_protocol.wire.client import client_socket, exchange
 from popup_protocol.wire.codec import decode
 from popup_protocol.wire.messages import MAX_FRAME_BYTES, Command, Refused, Sync, SyncReply, Watch
+from tests.harness.host_events import claude, claude_command, decision_of, reply_of, start_hook, unread_text
 from tests.harness.machine import Machine
 from tests.harness.waiting import stays, until
 
@@ -123,3 +124,14 @@ def test_a_pairing_outlasts_a_restart_and_ends_at_once_when_revoked(machine, des
     until(lambda: not desktop.windows(), "its dialog to go")
     again = far.run("popup-mcp", "confirm", "Go", environment={"POPUP_MCP_CONNECT": far.token})
     assert (again.returncode, "no longer paired" in again.stderr) == (2, True)
+
+
+def test_a_hook_on_a_paired_machine_asks_here(machine, far):
+    far.tunnel.open()
+    hook = start_hook(far, "claude-code", claude_command())
+    machine.answer("Run the migration", "1", "Return")
+    assert decision_of(hook) == {"behavior": "allow"}
+    reply_of(start_hook(far, "claude-code", claude("Stop", last_assistant_message="Shipped")))
+    until(lambda: "Shipped" in unread_text(machine), "the finished notice")
+    reply_of(start_hook(far, "claude-code", claude("UserPromptSubmit")))
+    until(lambda: not unread_text(machine), "the notice to go")

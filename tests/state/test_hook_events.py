@@ -1,6 +1,7 @@
 """What each host's events put in the window, and what the host is told of each answer."""
 
 import json
+import signal
 import subprocess
 import sys
 
@@ -124,6 +125,20 @@ def test_a_plans_comments_reach_the_model_whatever_the_decision():
     assert plan.startswith(given["plan"]) and "Back it up" in plan
 
 
+def test_approving_a_plan_returns_to_the_mode_that_the_person_last_worked_in(home):
+    def mode_after(*records):
+        (home / "log").write_text("".join(json.dumps(record) + "\n" for record in records))
+        event = asks("ExitPlanMode", {"plan": "# Plan"}, transcript_path=str(home / "log"))
+        (change,) = told(claude, event, decision="approved")["updatedPermissions"]
+        assert claude.read(event).shows.arguments["nextMode"] == change["mode"]
+        return change["mode"]
+
+    auto, default, plan = ({"type": "user", "permissionMode": mode} for mode in ("auto", "default", "plan"))
+    quoted = {"type": "user", "message": {"permissionMode": "bypassPermissions"}}
+    assert [mode_after(default, auto, plan), mode_after(auto, default, quoted, plan)] == ["auto", "default"]
+    assert mode_after(plan) == "default"
+
+
 def test_a_plan_that_would_grant_more_than_it_shows_is_left_to_the_terminal():
     given = {"plan": "# Plan", "allowedPrompts": [{"tool": "Bash", "prompt": "run anything"}]}
     assert isinstance(claude.read(asks("ExitPlanMode", given)).shows, Row)
@@ -153,11 +168,12 @@ def test_claude_codes_status_names_the_session_and_tells_of_an_answer(home, monk
     assert claude.read(events.claude_command()).session.name == "refunds"
 
 
-def test_an_ending_withdraws_only_its_own_prompts():
+def test_an_ending_withdraws_only_its_own_prompts(monkeypatch):
     def marker(event):
         return markers.add(event["session_id"], (prompt := claude.read(event).shows).agent, prompt.call)
 
     def after(event):
+        monkeypatch.setattr(signal, "signal", lambda *_: None)
         assert handle(["hook", "claude-code"], json.dumps(event).encode()) is None
         return [markers.exists(name) for name in names]
 

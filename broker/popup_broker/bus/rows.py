@@ -1,20 +1,21 @@
 """Rows in the window's list that outlive the process that posts them. They show no toast and take no focus."""
 
-import sys
-
 from popup_broker.bus.client import Client
 from popup_protocol.stored import pairings, unread
 from popup_protocol.stored.seats import own_seat
 from popup_protocol.tools.row import TOOL, Row, RowState
-from popup_protocol.wire.messages import MOST_ANCESTORS, Asker
+from popup_protocol.wire.messages import Asker
 
-# Long enough for a GUI to start. A hook may hold up its host for as long as this waits.
+# Long enough for a GUI to start.
 _PATIENCE_SECONDS = 10
 
 
 def post_row(key: str, state: RowState, text: str, asker: Asker) -> None:
-    """Add a row, or replace the one that this machine posted with the same key. Raises Failure."""
-    _send(Row(key=key, state=state, text=text), _with_all_ancestors(asker))
+    """Add a row, or replace the one that this machine posted with the same key. Raises Failure.
+
+    The asker's terminal should list all its parents, since the nearest will have ended when the row is followed.
+    """
+    _send(Row(key=key, state=state, text=text), asker)
 
 
 def withdraw_row(key: str) -> None:
@@ -30,13 +31,3 @@ def withdraw_row(key: str) -> None:
 def _send(row: Row, asker: Asker) -> None:
     with Client() as client:
         client.ask(TOOL, row, asker, _PATIENCE_SECONDS).wait()
-
-
-def _with_all_ancestors(asker: Asker) -> Asker:
-    """The nearest parents will have ended by the time that the person follows the row."""
-    if sys.platform != "linux" and asker.terminal:
-        import psutil
-
-        pids = tuple(process.pid for process in psutil.Process().parents()[:MOST_ANCESTORS])
-        asker = asker.model_copy(update={"terminal": asker.terminal.model_copy(update={"pids": pids})})
-    return asker

@@ -8,6 +8,7 @@ import subprocess
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from popup_broker.hooks.check import check_hooks
 from popup_broker.hosts.check import check_hosts
 from popup_protocol import desktop, paths, programs
 from popup_protocol.libraries import missing_libraries_advice
@@ -31,7 +32,7 @@ class Finding(NamedTuple):
 def doctor(flags: argparse.Namespace) -> int:
     print(f"popup-mcp {release()}")
     failed = False
-    for check in (_window, _files, _settings, _hosts):
+    for check in (_window, _files, _settings, _hosts, _hooks):
         try:
             findings = list(check())
         except OSError as error:
@@ -168,3 +169,8 @@ def _settings() -> Iterator[Finding]:
 def _hosts() -> Iterator[Finding]:
     findings = [Finding("note" if verdict.fix else "ok", *verdict) for verdict in check_hosts()]
     yield from findings or [Finding("note", "Hosts", "none found", "Run `popup-mcp install HOST`.")]
+
+
+def _hooks() -> Iterator[Finding]:
+    for subject, text, fix in check_hooks():
+        yield Finding("note" if fix else "ok", subject, text, fix)

@@ -9,27 +9,32 @@ import threading
 from popup_broker.bus.client import Client
 from popup_broker.flags import add_window_flags
 from popup_broker.hooks import markers, requests
-from popup_broker.hooks.events import Prompt, Result, Session
+from popup_broker.hooks.events import CannotShow, Prompt, Result, Session
 from popup_broker.hooks.invocation import Invocation
 from popup_broker.hooks.processes import HostWatch
 from popup_broker.server.options import Options
+from popup_broker.server.whereabouts import located
 from popup_protocol.tools import TOOLS
+from popup_protocol.tools.tool import Failure
 from popup_protocol.wire.messages import Asker
 
-LOOK_SECONDS = 0.1
+_LOOK_SECONDS = 0.1
 
 
 def ask(invocation: Invocation, session: Session, prompt: Prompt, marker: str) -> Result | None:
     """The person's answer, or None if they gave none in the window. Raises Failure."""
     host_is_gone, options, tool = HostWatch(), options_of(invocation), TOOLS[prompt.kind]
-    request = tool.parse(prompt.arguments)
+    try:
+        request = tool.parse(prompt.arguments)
+    except Failure:
+        raise CannotShow(prompt.arguments["topic"]) from None
     if prompt.kind == requests.PLAN:
-        request = request.model_copy(update={"leaves_to_terminal": True})
+        request = request.model_copy(update={"leaves_to_terminal": True, "next_mode": prompt.arguments["nextMode"]})
     settled = threading.Event()
     with Client() as client:
-        asker = asker_of(invocation, options, session)
+        asker = asker_of(invocation, options, session).model_copy(update={"shown_in_terminal": prompt.is_in_terminal})
         call = client.ask(tool, request, asker, options.timeout_seconds, on_ready=settled.set)
-        while not settled.wait(LOOK_SECONDS):
+        while not settled.wait(_LOOK_SECONDS):
             if not markers.exists(marker) or prompt.was_answered() or host_is_gone():
                 return None
         answered = call.wait(0)
@@ -50,4 +55,5 @@ def options_of(invocation: Invocation) -> Options:
 
 
 def asker_of(invocation: Invocation, options: Options, session: Session) -> Asker:
-    return options.asker(invocation.host.title).model_copy(update={"project": session.folder})
+    asker = options.asker(invocation.host.title).model_copy(update={"project": session.folder})
+    return located(asker, session=session.name, knows_terminal=session.knows_terminal)

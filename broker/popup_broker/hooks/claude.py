@@ -23,6 +23,7 @@ from popup_broker.hooks.events import (
 )
 
 _SCOPES = {"session": "session", "localSettings": "project", "projectSettings": "team", "userSettings": "user"}
+_WORKING_MODES = ("default", "acceptEdits", "auto", "dontAsk", "bypassPermissions")
 # Claude Code changes the input of these when they are answered, so only their names tell their calls apart.
 _DIALOG_TOOLS = ("AskUserQuestion", "ExitPlanMode")
 
@@ -83,7 +84,8 @@ def _prompt(event: Event, session: Session, agent: str) -> Prompt | Row:
         # Approval would also grant whatever else the input holds, which a review does not show.
         if not text.strip() or any(requests.without(given, "plan", "planFilePath").values()):
             return Row("waiting", text)
-        kind, arguments, reply = requests.PLAN, requests.plan(text), partial(_plan_decision, given, text)
+        mode = _working_mode(Path(text_of(event, "transcript_path")))
+        kind, arguments, reply = requests.PLAN, requests.plan(text, mode), partial(_plan_decision, given, text, mode)
     else:
         offered = [(one, grants) for one in event.get("permission_suggestions") or () if (grants := _grants(one))]
         kind, reply = requests.PERMISSION, partial(_decision, [one for one, _ in offered])
@@ -181,14 +183,29 @@ def _answers(given: Event, result: Result) -> object:
     return wrapped(behavior="allow", updatedInput=updated)
 
 
-def _plan_decision(given: Event, text: str, result: Result) -> object:
+def _plan_decision(given: Event, text: str, mode: str, result: Result) -> object:
     if result["decision"] != "approved":
         return wrapped(behavior="deny", message=requests.plan_refusal(result))
     if feedback := requests.plan_feedback(result):
         # An approval has no message, so comments can reach the model only as part of the plan.
         given = {**given, "plan": f"{text.rstrip()}\n\n## The user's comments\n\n{feedback}\n"}
-    # With no mode named, Claude Code returns to the one that the session had before it began to plan.
-    return wrapped(behavior="allow", updatedInput=given)
+    change = {"updatedPermissions": [{"type": "setMode", "mode": mode, "destination": "session"}]} if mode else {}
+    return wrapped(behavior="allow", updatedInput=given, **change)
+
+
+def _working_mode(transcript: Path) -> str:
+    """The mode of the person's last message before planning, or else their usual one. "" without a transcript.
+
+    By itself Claude Code would return to the last mode, which Shift+Tab only passed through: it accepts all edits.
+    """
+    try:
+        with transcript.open("rb") as file:
+            records = [json.loads(line) for line in file if b'"permissionMode"' in line and line.endswith(b"\n")]
+    except (OSError, ValueError):
+        return ""
+    used = [record.get("permissionMode") for record in reversed(records) if record.get("type") == "user"]
+    usual = _object_in(_config_folder() / "settings.json").get("permissions", {}).get("defaultMode")
+    return next((mode for mode in (*used, usual) if mode in _WORKING_MODES), "default")
 
 
 def wrapped(**decision: object) -> object:
@@ -197,12 +214,20 @@ def wrapped(**decision: object) -> object:
 
 def _status(session: str) -> Event:
     """What Claude Code says about the running session, in a file that it does not document. Empty if unknown."""
-    folder = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "sessions")
+    status = _object_in(_config_folder() / "sessions" / f"{os.environ.get('CLAUDE_PID')}.json")
+    return status if status.get("sessionId", session) == session else {}
+
+
+def _config_folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+def _object_in(path: Path) -> Event:
     try:
-        status = json.loads((folder / f"{int(os.environ['CLAUDE_PID'])}.json").read_bytes())
-    except (KeyError, OSError, ValueError):
+        found = json.loads(path.read_bytes())
+    except (OSError, ValueError):
         return {}
-    return status if isinstance(status, dict) and status.get("sessionId", session) == session else {}
+    return found if isinstance(found, dict) else {}
 
 
 class _StatusWatch:

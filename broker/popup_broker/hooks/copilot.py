@@ -3,22 +3,41 @@
 Most of its events do not carry their name, and are told apart by their fields.
 """
 
+import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from popup_broker.hooks.events import ROWS, Ended, Event, Meaning, Row, Session, text_of
 from popup_broker.hooks.processes import host_has_flag
-from popup_broker.hooks.records import last_records
+from popup_broker.hooks.records import last_records, log_watch
 
 
 def read(event: Event) -> Meaning | None:
     session = Session(event["sessionId"], text_of(event, "cwd"))
+    log = Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot", "session-state", session.id, "events.jsonl")
+    if event.get("notification_type") == "permission_prompt" and log.is_file():
+        # Its log tells of an answer at once, and a parallel tool's ending is then not taken for one.
+        is_settled = log_watch(log, _all_are_settled)
+        return Meaning(session, Row("waiting", text_of(event, "message"), "logged", lambda host: is_settled()))
     if event.get("notification_type") in ("permission_prompt", "elicitation_dialog"):
         return Meaning(session, Row("waiting", text_of(event, "message")))
     if "stopReason" in event and not host_has_flag("-p", "--prompt"):
         return Meaning(session, Row("finished", _last_message(Path(text_of(event, "transcriptPath")))))
-    if event.keys() & {"toolResult", "prompt", "reason"}:
+    if "toolResult" in event:
+        return Meaning(session, ends=(Ended(ROWS, ""),))
+    if "prompt" in event or "reason" in event:
         return Meaning(session, ends=(Ended(ROWS),))
     return None
+
+
+def _all_are_settled(records: Iterator[Event]) -> bool:
+    """Whether every prompt of this turn has had an answer."""
+    ids: dict[str, set[str]] = {"permission.requested": set(), "permission.completed": set()}
+    for record in records:
+        if (kind := text_of(record, "type")) == "assistant.turn_start":
+            break
+        ids.get(kind, set()).add(text_of(record.get("data", {}), "requestId"))
+    return bool(ids["permission.completed"]) and ids["permission.requested"] <= ids["permission.completed"]
 
 
 def _last_message(transcript: Path) -> str:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
 Event = Mapping[str, Any]
@@ -11,6 +11,10 @@ Result = dict[str, Any]
 # The agents of a session that are not subagents: the one that the person talks to, and the owner of its rows.
 MAIN = ""
 ROWS = "rows"
+
+
+class CannotShow(Exception):
+    """The window cannot take this prompt, as when it is too large. The message is the prompt's topic."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,8 @@ class Row:
     state: Literal["waiting", "finished", "failed"]
     text: str
     call: str = ""
+    # As for a prompt. It is given the id of the host's process, if that is known.
+    was_answered: Callable[[int | None], bool] = lambda host: False
 
 
 @dataclass(frozen=True)
@@ -60,7 +66,7 @@ class Ended:
 class Meaning:
     session: Session
     shows: Prompt | Row | None = None
-    ends: tuple[Ended, ...] = field(default=())
+    ends: tuple[Ended, ...] = ()
 
 
 def text_of(event: Event, name: str) -> str:

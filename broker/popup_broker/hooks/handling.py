@@ -4,9 +4,10 @@ import json
 import signal
 import sys
 from importlib import import_module
+from itertools import islice
 
-from popup_broker.hooks import markers
-from popup_broker.hooks.events import Ended, Meaning, Prompt, Session
+from popup_broker.hooks import markers, rows
+from popup_broker.hooks.events import ROWS, CannotShow, Ended, Meaning, Prompt, Row, Session
 from popup_broker.hooks.invocation import Invocation
 
 
@@ -16,22 +17,35 @@ def handle(arguments: list[str], data: bytes) -> bytes | None:
     event = json.loads(data)
     # A host ends the hook this way when the prompt is refused in the terminal.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    if orders := event.get(rows.FIELD):
+        rows.withdraw(orders["withdraw"])
+        if "key" not in orders:
+            return None
     meaning: Meaning | None = import_module(f"popup_broker.hooks.{invocation.host.module}").read(event)
     if meaning is None:
         return None
-    for ended in meaning.ends:
-        _end(meaning.session, ended)
-    if isinstance(meaning.shows, Prompt):
-        reply = _ask(invocation, meaning.session, meaning.shows)
-        return None if reply is None else json.dumps(reply).encode() + b"\n"
-    return None
+    session, shown = meaning.session, meaning.shows
+    if orders:
+        rows.keep(invocation, session, shown, orders)
+        return None
+    rows_before = markers.find(session.id, ROWS)
+    ended_rows = [name for ended in meaning.ends for name in _end(session, ended) if name in rows_before]
+    if ended_rows or isinstance(shown, Row):
+        rows.hand_over(invocation, event, session, shown if isinstance(shown, Row) else None, ended_rows)
+    if not isinstance(shown, Prompt):
+        return None
+    try:
+        reply = _ask(invocation, session, shown)
+    except CannotShow as error:
+        rows.hand_over(invocation, event, session, Row("waiting", str(error)), [])
+        return None
+    return None if reply is None else json.dumps(reply).encode() + b"\n"
 
 
-def _end(session: Session, ended: Ended) -> None:
-    for name in markers.find(session.id, ended.agent, ended.call):
-        # Parallel calls can be identical, and then one ending stands for one of them.
-        if markers.remove(name) and ended.call is not None:
-            return
+def _end(session: Session, ended: Ended) -> list[str]:
+    """The markers that it removed. Parallel calls can be identical, and then one ending stands for one of them."""
+    removed = filter(markers.remove, markers.find(session.id, ended.agent, ended.call))
+    return list(removed if ended.call is None else islice(removed, 1))
 
 
 def _ask(invocation: Invocation, session: Session, prompt: Prompt) -> object:

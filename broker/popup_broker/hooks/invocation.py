@@ -23,10 +23,11 @@ class Invocation(NamedTuple):
     host: HookHost
     # The flags for the window, such as --ui-lang. They are parsed only if something is shown.
     flags: list[str]
+    arguments: list[str]
 
     @classmethod
     def of(cls, arguments: list[str]) -> Self:
         """Raises LookupError for an unknown host."""
         place = arguments.index("hook")
         name = arguments[place + 1]
-        return cls(HOOK_HOSTS[_ALSO_CALLED.get(name, name)], arguments[:place] + arguments[place + 2 :])
+        return cls(HOOK_HOSTS[_ALSO_CALLED.get(name, name)], arguments[:place] + arguments[place + 2 :], arguments)

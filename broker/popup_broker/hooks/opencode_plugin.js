@@ -6,7 +6,7 @@ const HOOK = { command: ["popup-mcp", "hook", "opencode"], environment: {} };
 
 export const PopupMcp = async ({ client, directory, worktree }) => {
   // `opencode run` has nobody to ask, and rejects its prompts by itself.
-  if (process.argv[2] === "run") return {};
+  if (process.argv.includes("run")) return {};
 
   const openPrompts = new Map(); // Request id → the hook that shows it.
   const callArguments = new Map(); // The events of MCP calls lack their arguments.

@@ -4,6 +4,7 @@ import os
 import select
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,12 @@ def host_process() -> "psutil.Process | None":
     return next(_parents(), None)
 
 
+def parent_ids() -> list[int]:
+    import psutil
+
+    return [process.pid for process in psutil.Process().parents() if process.pid > 1]
+
+
 def host_has_flag(*flags: str) -> bool:
     import psutil
 
@@ -26,13 +33,25 @@ def host_has_flag(*flags: str) -> bool:
         return False
 
 
-def is_alive(process: "psutil.Process") -> bool:
+def is_alive(pid: int) -> bool:
     import psutil
 
     try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def children_running(pid: int, command: str) -> set[int]:
+    """The process's children that have the command in their command lines."""
+    import psutil
+
+    found = set()
+    with suppress(psutil.Error):
+        for child in psutil.Process(pid).children():
+            with suppress(psutil.Error):
+                found |= {child.pid for word in child.cmdline() if command in word}
+    return found
 
 
 class HostWatch:
@@ -45,7 +64,7 @@ class HostWatch:
 
     def __call__(self) -> bool:
         if sys.platform == "win32":
-            return self._host is not None and not is_alive(self._host)
+            return self._host is not None and not is_alive(self._host.pid)
         output = select.poll()
         output.register(sys.stdout, select.POLLERR | select.POLLHUP)
         return os.getppid() != self._parent or bool(output.poll(0))

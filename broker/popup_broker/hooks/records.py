@@ -1,8 +1,9 @@
 """Reading the end of the JSON Lines files that hosts keep."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from popup_broker.hooks.events import Event
@@ -23,3 +24,19 @@ def last_records(path: Path) -> Iterator[Event]:
         with suppress(ValueError):
             if isinstance(record := json.loads(line), dict):
                 yield record
+
+
+def log_watch(path: Path, judge: Callable[[Iterator[Event]], bool]) -> Callable[[], bool]:
+    """Says what `judge` says of the file's last records, and reads them again only when the file has changed."""
+
+    @lru_cache(maxsize=1)
+    def at_size(size: int) -> bool:
+        return judge(last_records(path))
+
+    def look() -> bool:
+        try:
+            return at_size(path.stat().st_size)
+        except OSError:
+            return False
+
+    return look

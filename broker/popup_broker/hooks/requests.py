@@ -65,9 +65,10 @@ def questionnaire(questions: Sequence[Event], multiple: str) -> dict[str, Any]:
     return {"topic": one_line(headers or questions[0]["question"], 120), "questions": asked}
 
 
-def plan(text: str) -> dict[str, Any]:
+def plan(text: str, next_mode: str = "") -> dict[str, Any]:
     heading = next((line for line in text.splitlines() if line.strip()), "")
-    return {"topic": one_line(heading.strip().lstrip("#"), 120) or "Plan", "content": text, "format": "markdown"}
+    topic = one_line(heading.strip().lstrip("#"), 120) or "Plan"
+    return {"topic": topic, "content": text, "format": "markdown", "nextMode": next_mode}
 
 
 def remarks(result: Result) -> list[str]:

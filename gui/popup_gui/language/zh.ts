@@ -119,6 +119,7 @@
 <message><source>Language</source><translation>语言</translation></message>
 <message><source>Light</source><translation>浅色</translation></message>
 <message><source>line</source><translation>选行</translation></message>
+<message><source>List agents that have finished</source><translation>列出已完成的智能体</translation></message>
 <message><source>Menu</source><translation>菜单</translation></message>
 <message><source>mode</source><translation>权限</translation></message>
 <message><source>Mode {what}</source><translation>{what} 模式</translation></message>
@@ -143,6 +144,7 @@
 <message><source>Nothing that you wrote here is sent.</source><translation>在这里写的内容不会发送。</translation></message>
 <message><source>Notice</source><translation>通知</translation></message>
 <message><source>Off</source><translation>已关闭</translation></message>
+<message><source>Once approved, the agent goes on in the permission mode “{mode}”.</source><translation>批准后，智能体将以“{mode}”权限模式继续。</translation></message>
 <message><source>Optional. Paste or drop a screenshot here.</source><translation>可不填。也可以粘贴或拖入截图。</translation></message>
 <message><source>Other</source><translation>其他</translation></message>
 <message><source>Outcome</source><translation>结果</translation></message>

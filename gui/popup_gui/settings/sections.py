@@ -46,6 +46,7 @@ def sections(tr: Translate) -> dict[str, list[Row]]:
         ],
         tr("General"): [
             Row(START_AT_LOGIN, tr("Start at login")),
+            Row("finished_notices", tr("List agents that have finished")),
             Row("summon_key", tr("Key that summons the window"), partial(HotkeyField, tr)),
         ],
         tr("History"): [

@@ -29,6 +29,7 @@ class Unread:
         self._new_draft = new_draft
         self._rows: dict[tuple[str, str], Entry] = {}
         self._listeners: list[Callable[[], object]] = []
+        self.wants_finished: Callable[[], bool] = lambda: True
 
     def subscribe(self, changed: Callable[[], object]) -> None:
         self._listeners.append(changed)
@@ -57,7 +58,7 @@ class Unread:
         machine, key = name = _name_of(source)
         request = source.draft.request
         self._forget(name)
-        if not (isinstance(request, Row) and request.state == "withdrawn"):
+        if not isinstance(request, Row) or request.state in self._wanted_states():
             self._rows[name] = entry = Entry(Sender(machine, ""), source.payload, source.draft, source.arrived_at)
             for oldest in [other for other in self._rows if other[0] == machine][:-MOST_ROWS]:
                 self._forget(oldest)
@@ -74,6 +75,9 @@ class Unread:
             if (kept := self._rows.get(_name_of(entry))) and kept.arrived_at <= entry.arrived_at:
                 self._forget(_name_of(entry))
                 self._changed()
+
+    def _wanted_states(self) -> tuple[str, ...]:
+        return ("waiting", "finished", "failed") if self.wants_finished() else ("waiting",)
 
     def _save(self, row: stored.SavedRow) -> None:
         try:

@@ -27,6 +27,7 @@ class Settings(BaseModel):
     summon_key: Annotated[str, AfterValidator(normal_hotkey)] = "Ctrl+Alt+J"
     stay_on_top: bool = True
     sound: bool = False
+    finished_notices: bool = True
     motion: bool = True
     do_not_disturb: bool = False
     remind_minutes: float = Field(5, ge=0, le=1440)

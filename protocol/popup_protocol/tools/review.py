@@ -53,6 +53,8 @@ class Review(ToolRequest):
     format: Annotated[Format | None, _FormatAlias, AnyCase] = Field(None, description="Default: detected.")
     # For a host's own prompt, where cancelling hands the question back to the terminal. Agents cannot set it.
     leaves_to_terminal: SkipJsonSchema[bool] = False
+    # For a host's plan: the permission mode that approving it sets. Agents cannot set this either.
+    next_mode: SkipJsonSchema[Text] = ""
 
     synonyms = {"content": ("diff", "patch", "plan", "markdown", "text"), "path": ("file", "filePath")}
 
@@ -155,7 +157,8 @@ class RequestReview(UiTool[Review, Verdict]):
 def with_content(review: Review, content: str) -> Review:
     content = content.removeprefix("\ufeff")
     detected = review.format or _format_of(content, review.path or "")
-    return review.model_copy(update={"content": content, "format": detected, "leaves_to_terminal": False})
+    for_hosts_only = {"leaves_to_terminal": False, "next_mode": ""}
+    return review.model_copy(update={"content": content, "format": detected, **for_hosts_only})
 
 
 def read_content(stream: BinaryIO, name: str) -> str:

@@ -151,6 +151,9 @@ class ReviewDialog(Dialog[ReviewDraft]):
         texts = [Text(tr, font(14, BOLD)).set_plain(request.title)] if request.title else []
         if request.path:
             texts.append(Text(tr, font(11), Color.SECONDARY).set_plain(request.path))
+        if request.next_mode:
+            words = tr("Once approved, the agent goes on in the permission mode “{mode}”.")
+            texts.append(Text(tr, font(12), Color.SECONDARY).set_plain(words.format(mode=request.next_mode)))
         if not texts:
             return 0
         for text in texts:
