@@ -1,5 +1,6 @@
 """The review's part of the benchmark. Run alone, it measures scrolling on $DISPLAY."""
 
+import operator
 import os
 import subprocess
 import sys
@@ -57,7 +58,7 @@ def readable(bench, agent, two_options, medians_ms, report):
 
 
 def _has_red(pixels):
-    return any(pixels[at + 2] - pixels[at + 1] > 15 for at in range(0, len(pixels), 4))
+    return max(map(operator.sub, pixels[2::4], pixels[1::4])) > 15
 
 
 def scrolling(bench, report):

@@ -1,6 +1,8 @@
 """An index of the blocks of a Markdown document. The blocks themselves are parsed again when they are drawn."""
 
+from array import array
 from bisect import bisect_right
+from collections.abc import MutableSequence
 from dataclasses import dataclass, field
 
 from popup_gui.markup.blocks import Block
@@ -9,19 +11,23 @@ from popup_gui.markup.parts import Part, Parts
 from popup_protocol.text import one_line
 
 
+def _numbers() -> MutableSequence[int]:
+    return array("I")
+
+
 @dataclass
 class Index:
-    """Plain lists, because an object for each of a million blocks would stall the garbage collector."""
+    """Plain sequences, because an object for each of a million blocks would stall the garbage collector."""
 
     # For each part.
     parts: list[Part] = field(default_factory=list)
-    first_rows: list[int] = field(default_factory=list)
+    first_rows: MutableSequence[int] = field(default_factory=_numbers)
     # For each block.
-    first_lines: list[int] = field(default_factory=list)
-    last_lines: list[int] = field(default_factory=list)
+    first_lines: MutableSequence[int] = field(default_factory=_numbers)
+    last_lines: MutableSequence[int] = field(default_factory=_numbers)
     # For each heading.
-    heading_rows: list[int] = field(default_factory=list)
-    heading_levels: list[int] = field(default_factory=list)
+    heading_rows: MutableSequence[int] = field(default_factory=_numbers)
+    heading_levels: MutableSequence[int] = field(default_factory=_numbers)
     heading_words: list[str] = field(default_factory=list)
     is_complete: bool = False
 
@@ -55,7 +61,7 @@ class Plan:
 
     def add(self, batch: Index) -> None:
         for name, more in vars(batch).items():
-            if isinstance(more, list):
+            if isinstance(more, MutableSequence):
                 getattr(self.index, name).extend(more)
         self.index.is_complete = batch.is_complete
 

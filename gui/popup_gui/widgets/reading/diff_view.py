@@ -37,6 +37,8 @@ class DiffView(Reader):
         self._is_source = is_source
         read = as_source if is_source else parse
         self.diff = read(text, _FIRST_ROWS)
+        self._parse_whole = partial(read, text)
+        self._is_styled = False
         self._lines: dict[int, CodeLine] = {}
         self._heights: dict[int, int] = {}
         self._colours = RowStyles(self, diff_styles.syntax_colours, self._restyle, "colours")
@@ -47,8 +49,12 @@ class DiffView(Reader):
         self._measure_gutter()
         self.setAccessibleName(tr("Source") if is_source else tr("Changes"))
         wraps(self)
+
+    def start_work(self) -> None:
+        self._is_styled = not self._is_source
+        self._fetch_styles()
         if not self.diff.is_complete:
-            workers.run(partial(read, text), self._parsed, owner=self, lane="parsing")
+            workers.run(self._parse_whole, self._parsed, owner=self, lane="parsing")
 
     def heightForWidth(self, width: int) -> int:
         """An estimate, for a layout that fits the view to a short diff."""
@@ -154,7 +160,10 @@ class DiffView(Reader):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        if not self._is_source and (rows := [row for row in self.in_view() if self.diff.kinds[row] in CODE]):
+        self._fetch_styles()
+
+    def _fetch_styles(self) -> None:
+        if self._is_styled and (rows := [row for row in self.in_view() if self.diff.kinds[row] in CODE]):
             self._words.fetch(self.diff, rows)
             self._colours.fetch(self.diff, rows)
 

@@ -51,6 +51,12 @@ class PlanView(Reader):
         self.setAccessibleName(tr("Plan"))
         self._add(self._plan.next_batch(_FIRST_PARTS))
 
+    def start_work(self) -> None:
+        if not self.is_complete:
+            # Batches grow, because each one makes the view paint again.
+            size = min(4 * len(self._plan.index.parts), _MOST_BATCH_PARTS)
+            workers.run(partial(self._plan.next_batch, size), self._parsed, owner=self, lane="parsing")
+
     @property
     def count(self) -> int:
         return len(self._plan)
@@ -160,9 +166,9 @@ class PlanView(Reader):
     def _add(self, batch: Index) -> None:
         self._plan.add(batch)
         self._top_level = min([self._top_level, *batch.heading_levels])
-        if not batch.is_complete:
-            # Batches grow, because each one makes the view paint again.
-            size = min(4 * len(self._plan.index.parts), _MOST_BATCH_PARTS)
-            workers.run(partial(self._plan.next_batch, size), self._add, owner=self, lane="parsing")
+
+    def _parsed(self, batch: Index) -> None:
+        self._add(batch)
         self.rearrange()
         self.grown.emit()
+        self.start_work()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 
 from popup_gui.look import paint
@@ -13,6 +13,8 @@ from popup_gui.widgets.reading.rows import RowView
 from popup_protocol.tools.review import Place
 
 _MOST_MARKED_MATCHES = 50
+# Time for the first frame to reach the screen.
+_FIRST_FRAME_MS = 15
 
 
 def folded(text: str) -> str:
@@ -61,7 +63,7 @@ class Reader(RowView):
         self.query = ""
         self._hovered: int | None = None
         self._drag: str | None = None
-        self._shows_cursor = False
+        self._shows_cursor = self._was_painted = False
         self.viewport().setMouseTracking(True)
 
     # What a subclass provides. A "line" is a line of the input, counted from 1.
@@ -110,6 +112,10 @@ class Reader(RowView):
         raise NotImplementedError
 
     def forget_layouts(self) -> None:
+        raise NotImplementedError
+
+    def start_work(self) -> None:
+        """Workers start only after the first frame, because they would take the interpreter lock from it."""
         raise NotImplementedError
 
     def first_stop(self) -> int:
@@ -230,6 +236,9 @@ class Reader(RowView):
     def paintEvent(self, event: QPaintEvent) -> None:
         self._shows_cursor = self.cursor_row in self.in_view()
         super().paintEvent(event)
+        if not self._was_painted:
+            self._was_painted = True
+            QTimer.singleShot(_FIRST_FRAME_MS, self, self.start_work)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         point = event.position()
