@@ -35,6 +35,11 @@ def test_a_given_format_wins_and_an_agent_cannot_pose_as_a_hosts_prompt():
     assert (request.format, request.leaves_to_terminal) == ("markdown", False)
 
 
+@pytest.mark.parametrize("name", ["content", "plan"])
+def test_half_a_surrogate_pair_is_replaced(name):
+    assert parse(**{name: "a\ud800"}).content == "a\ufffd"
+
+
 def test_a_file_is_read_whole_with_stray_bytes_spelled_out(tmp_path):
     (path := tmp_path / "改动").write_bytes(b"\xef\xbb\xbf" + DIFF.encode() + b"+caf\xe9\r\n")
     request = parse(path=str(path))

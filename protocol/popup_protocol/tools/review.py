@@ -38,16 +38,24 @@ _DECISIONS: dict[Language, dict[str, Decision]] = {
 _DECISION = {"en": "Decision", "zh": "决定"}
 _COMMENTS = {"en": "Comments for the agent", "zh": "给智能体的意见"}
 
-# Unlike `Text`, this does not search megabytes of ASCII for surrogates.
-_Encodable = BeforeValidator(lambda text: encodable(text) if isinstance(text, str) and not text.isascii() else text)
 _FormatAlias = BeforeValidator(lambda value: _FORMATS.get(value, value) if isinstance(value, str) else value)
+
+
+def _encodable(text: object) -> object:
+    """Does what `Text` does, but encoding megabytes is several times quicker than searching them."""
+    if isinstance(text, str) and not text.isascii():
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            return encodable(text)
+    return text
 
 
 class Review(ToolRequest):
     """After `RequestReview.parse`, `content` and `format` are set, and `path` only says where the content was."""
 
     topic: Words = Field(description="A few words for the title bar.")
-    content: Annotated[str, _Encodable] = Field("", description="A unified diff, or Markdown.")
+    content: Annotated[str, BeforeValidator(_encodable)] = Field("", description="A unified diff, or Markdown.")
     path: Text | None = Field(None, description="Instead of content: a file's absolute path. At most 4 MiB.")
     title: Text | None = None
     format: Annotated[Format | None, _FormatAlias, AnyCase] = Field(None, description="Default: detected.")
