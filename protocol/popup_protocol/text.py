@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import cache
 
 # What `visible` writes in place of a character.
@@ -44,6 +45,13 @@ _FLAGS = "|".join(
 )
 # No script stacks more accents than this on one letter. A taller stack covers the lines around it.
 _MOST_STACKED = 6
+# Each gives the pattern of further characters to spell out in a text, or None if there are none.
+_finders: list[Callable[[str], re.Pattern[str] | None]] = []
+
+
+def also_spell(finder: Callable[[str], re.Pattern[str] | None]) -> None:
+    """Lets the GUI add the characters that this machine's fonts cannot draw."""
+    _finders.append(finder)
 
 
 def encodable(text: str) -> str:
@@ -58,6 +66,8 @@ def visible(text: str) -> str:
         return _CONTROL.sub(lambda match: _spelled(match[0]), text)
     invisible, maybe_stacked = _patterns()
     text = invisible.sub(lambda match: match[0] if len(match[0]) > 1 else _spelled(match[0]), text)
+    for pattern in filter(None, (find(text) for find in _finders)):
+        text = pattern.sub(lambda match: _spelled(match[0]), text)
     return maybe_stacked.sub(_unstacked, text)
 
 

@@ -32,6 +32,7 @@ _DIFF = re.compile(rf"(?:\n*+(?:{DIFF_LINE})[^\n]*+)++\n?")
 _TABLE_HEAD = re.compile(rf"^[^\n]{{1,1000}}+\n(?=[^\n]*\|){TABLE_RULE}\n", re.MULTILINE)
 # A right-to-left word, or a few characters that are likely to be spelled out.
 _SLOW = re.compile("[\u0590-\u08ff]+|[\x80-\xa0\xad\u0300-\u036f\u2000-\u200f\u2060-\u206f\ue000-\uf8ff]{1,2}")
+_RULE_END = re.compile(r"-:? ?\|? *\n")
 _LINES = re.compile(rf"(?:[^\n]*+\n){{{MOST_LINES}}}")
 # Where a cut does least harm, best first: between blocks, between the items of a list, between lines, between words.
 _CUTS = [re.compile(rf"(?s:.*){place}") for place in (r"\n\n(?=\S)", r"\n(?=\S)", r"\n", r"[ \t，。]")]
@@ -86,6 +87,8 @@ class Parts:
 def _cost(text: str) -> int:
     """Roughly the time that it takes to show, counted in plain letters. Changes of style or direction are slow."""
     cost = len(text) + 4 * sum(map(text.count, "*_`|\x7f"))
+    # A table's rule starts a table of Qt's, which costs as much as a paragraph.
+    cost += 100 * len(_RULE_END.findall(text))
     if not text.isascii():
         cost += len(text.encode(errors="replace")) - len(text) + 20 * len(_SLOW.findall(text))
     return cost

@@ -62,7 +62,9 @@ def _become_the_gui(seat: Seat, lock: Lock, attach: bool) -> int:
         import_module(module)
     application = qt.application()
     from popup_gui.app import App
+    from popup_gui.look.scripts import spell_out_missing_scripts
 
+    spell_out_missing_scripts()
     app = App(application, seat, lock, echo=print if attach else None)
     gc.freeze()
     gc.enable()
