@@ -64,13 +64,30 @@ def _parser() -> argparse.ArgumentParser:
     ask.add_argument("question", metavar="QUESTION")
     ask.add_argument("options", metavar="OPTION", nargs="*", help="two or more; with none, the answer is free text")
     ask.add_argument("--multi", action="store_true", help="allow several options")
+    ask.add_argument("--lines", action="store_true", help="with --multi, print a label a line")
+    ask.add_argument("--strict", action="store_true", help="offer no Other, so that the answer is always an option")
+    kinds = ask.add_mutually_exclusive_group()
+    for kind, summary in (
+        ("number", "ask for a number, and print it in plain form"),
+        ("path", "ask for a path, with completion and a picker"),
+        ("secret", "ask in a masked field, print the value, and keep it nowhere"),
+    ):
+        kinds.add_argument(f"--{kind}", dest="kind", action="store_const", const=kind, help=summary)
+    ask.add_argument("--min", metavar="N", help="with --number, the least that can be submitted")
+    ask.add_argument("--max", metavar="N", help="with --number, the most")
+    ask.add_argument(
+        "--default", metavar="TEXT", action="append", help="the starting text, or an option to start chosen"
+    )
+    ask.add_argument("--placeholder", metavar="TEXT", help="a hint in the empty field")
+    ask.add_argument("--image", metavar="FILE", action="append", help="a picture to show; may be repeated")
     confirm = command("confirm", "script:confirm", "confirm from a script; exit 0 yes, 1 no, 2 failed", asks=True)
     confirm.add_argument("message", metavar="MESSAGE")
     confirm.add_argument("--title", help="the heading above the message")
     confirm.add_argument("--danger", action="store_true", help="show it in red, with the focus on cancel")
+    confirm.set_defaults(image=None)
     for script in (ask, confirm):
         script.add_argument("--topic", help="the window's title (default: this folder's name)")
-        script.add_argument("--details", metavar="MARKDOWN", help="context to show, such as a diff")
+        script.add_argument("--details", metavar="MARKDOWN", help="context to show, such as a diff; - reads stdin")
         script.add_argument("--json", action="store_true", help="print the tool's whole result")
 
     review = command("review", "review:review", "review a diff or plan; exit 0 approved, 1 not, 2 failed", asks=True)

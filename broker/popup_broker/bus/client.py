@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from popup_broker.bus.results import result_of
 from popup_broker.bus.ui_bus import Request, UiBus, Waiter
+from popup_protocol import core_dumps
+from popup_protocol.stored import secret_files
 from popup_protocol.tools.arguments import ToolRequest
 from popup_protocol.tools.tool import AnyTool, Failure, Result
 from popup_protocol.wire.messages import Asker, Attachment
@@ -87,6 +89,8 @@ class Client:
         on_ready: Waiter | None = None,
     ) -> Call:
         """A caller that must not block passes `on_ready`, which is called on any thread, and then calls `wait(0)`."""
+        if tool.is_confidential(request):
+            core_dumps.forbid()
         if self._link is None:
             from popup_broker.bus.link import Link  # Brokers that only list their tools never need ZeroMQ.
 
@@ -101,5 +105,6 @@ class Client:
         self._bus.give_back(request_id)
 
     def close(self) -> None:
+        secret_files.FILES.close()
         if self._link:
             self._link.close()

@@ -3,49 +3,92 @@
 import argparse
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from popup_broker.bus.client import Client
 from popup_broker.server.options import Options, project_folder
-from popup_broker.server.whereabouts import located
 from popup_protocol.text import encodable
-from popup_protocol.tools import TOOLS
 from popup_protocol.tools import confirm as confirm_tool
-from popup_protocol.tools import questionnaire as question_tool
-from popup_protocol.tools.tool import Failure, Result, present
+from popup_protocol.tools.questionnaire import AskUserQuestion, Question, Questionnaire, Reply
+from popup_protocol.tools.tool import AnyTool, Failure, Result, present
+from popup_protocol.wire.messages import MAX_ARGUMENT_BYTES
+
+
+class _AskFromScript(AskUserQuestion):
+    """A script wants a secret itself and not a file, and can have labels that are easy to take apart."""
+
+    def __init__(self, separator: str) -> None:
+        self._separator = separator
+
+    def parse(self, arguments: Mapping[str, Any]) -> Questionnaire:
+        request = super().parse(arguments)
+        return request.model_copy(update={"hands_secrets_over": request.asks_for_secret})
+
+    def answer_to(self, question: Question, reply: Reply) -> str:
+        if question.type == "secret":
+            return reply.text
+        if question.only_options:
+            return self._separator.join(question.options[index].label for index in sorted(reply.chosen))
+        return self._separator.join(reply.parts(question)) if question.options else super().answer_to(question, reply)
 
 
 def ask(flags: argparse.Namespace) -> int:
-    question = {
-        "question": flags.question,
-        "type": "choice" if flags.options else "text",
-        "options": [{"label": label} for label in flags.options],
-        "multiSelect": flags.multi,
-    }
-
     def answer(result: Result) -> tuple[int, str | None]:
         if "answers" not in result:
             return 1, None
         return 0, result["answers"][0].removeprefix(f"{encodable(flags.question)} → ")
 
-    return _run(question_tool.KIND, {"questions": [question]}, flags, answer)
+    tool = _AskFromScript("\n" if flags.lines else ", ")
+    return _run(tool, lambda: {"questions": [_question(flags)]}, flags, answer)
 
 
 def confirm(flags: argparse.Namespace) -> int:
     asker = Options.of(flags).asker("")
     title = flags.title or ("是否继续？" if (asker.language or asker.system_language) == "zh" else "Go ahead?")
     arguments = {"title": title, "message": flags.message, "danger": flags.danger}
-    return _run(confirm_tool.KIND, arguments, flags, lambda r: (0, "confirmed") if r["confirmed"] else (1, "declined"))
+
+    def decision(result: Result) -> tuple[int, str]:
+        return (0, "confirmed") if result["confirmed"] else (1, "declined")
+
+    return _run(confirm_tool.TOOL, lambda: arguments, flags, decision)
+
+
+def _question(flags: argparse.Namespace) -> dict[str, Any]:
+    if flags.kind and flags.options:
+        raise Failure(f"--{flags.kind} asks for something typed, so it takes no options.")
+    if flags.strict and not flags.options:
+        raise Failure("--strict allows only the options, and none are given.")
+    if flags.kind != "number" and (flags.min, flags.max) != (None, None):
+        raise Failure("--min and --max are for --number.")
+    if flags.lines and any("\n" in label for label in flags.options):
+        raise Failure("--lines prints a label a line, so no option may hold a line break.")
+    defaults = flags.default or [None]
+    return {
+        "question": flags.question,
+        "type": flags.kind or ("choice" if flags.options else "text"),
+        "options": [{"label": label} for label in flags.options],
+        "multiSelect": flags.multi,
+        "onlyOptions": flags.strict,
+        "min": flags.min,
+        "max": flags.max,
+        "default": defaults if flags.multi and len(defaults) > 1 else defaults[-1],
+        "placeholder": flags.placeholder,
+    }
 
 
 def _run(
-    kind: str, arguments: dict[str, Any], flags: argparse.Namespace, read: Callable[[Result], tuple[int, str | None]]
+    tool: AnyTool,
+    arguments: Callable[[], dict[str, Any]],
+    flags: argparse.Namespace,
+    read: Callable[[Result], tuple[int, str | None]],
 ) -> int:
     topic = flags.topic or Path(project_folder()).name or "popup-mcp"
     try:
-        result = _show(kind, {**arguments, **present(topic=topic, details=flags.details)}, Options.of(flags))
+        images = [str(Path(name).absolute()) for name in flags.image or ()]
+        shared = present(topic=topic, details=_details(flags), images=images)
+        result = _show(tool, arguments() | shared, Options.of(flags))
     except Failure as failure:
         print(f"popup-mcp: {failure}", file=sys.stderr)
         if flags.json:
@@ -64,12 +107,24 @@ def _run(
     return code
 
 
-def _show(kind: str, arguments: dict[str, Any], options: Options) -> Result:
-    tool = TOOLS[kind]
+def _details(flags: argparse.Namespace) -> str | None:
+    details: str | None = flags.details
+    if details != "-":
+        return details
+    data = sys.stdin.buffer.read(MAX_ARGUMENT_BYTES + 1) if sys.stdin else b""
+    if len(data) > MAX_ARGUMENT_BYTES:
+        raise Failure("--details is limited to 1 MiB, and stdin holds more. `popup-mcp review` takes 4 MiB.")
+    return data.decode("utf-8-sig", "backslashreplace")
+
+
+def _show(tool: AnyTool, arguments: dict[str, Any], options: Options) -> Result:
     in_terminal = any(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
-    asker = located(options.asker("Shell", in_terminal))
+    asker = options.asker("Shell", in_terminal)
+    request = tool.parse(arguments)
+    if tool.has_files(request):
+        request = tool.with_files(request)
     with Client() as client:
-        answered = client.ask(tool, tool.parse(arguments), asker, options.timeout_seconds).wait()
+        answered = client.ask(tool, request, asker, options.timeout_seconds).wait()
     if answered is None:
         raise Failure("The request ended without an answer.")
     return answered.result

@@ -82,9 +82,12 @@ class Calls:
             call = self._client.resume(_ticket(params), on_ready)
         else:
             tool = _published_tool(params.name)
+            request = tool.parse(params.arguments or {})
+            if tool.has_files(request):
+                request = await asyncio.to_thread(tool.with_files, request)
             call = self._client.ask(
                 tool,
-                tool.parse(params.arguments or {}),
+                request,
                 located(self._options.asker(host.title if host else name)),
                 self._options.timeout_seconds,
                 takes_over=host is not None and host.abandons_calls,

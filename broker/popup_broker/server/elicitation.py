@@ -23,6 +23,7 @@ from pydantic import ValidationError
 from popup_broker.bus.ui_bus import NoWindow, Request, timed_out
 from popup_broker.server import mcp_results
 from popup_protocol.stored import history, settings
+from popup_protocol.tools.pictures import Illustrated
 from popup_protocol.tools.tool import Failure, Result
 from popup_protocol.wire.messages import MAX_OPEN_REQUESTS, UiResponse
 
@@ -46,6 +47,11 @@ class Elicitation:
         self, context: ServerRequestContext[Any], call: CallToolRequestParams, request: Request, why: NoWindow
     ) -> CallToolResult | InputRequiredResult:
         asker, timeout = request.payload.asker, request.payload.timeout_seconds
+        if request.tool.is_confidential(request.arguments):
+            raise Failure(f"{why} A secret is never asked for in the host's own form. Have the user put it in a file.")
+        if isinstance(request.arguments, Illustrated) and request.arguments.has_pictures:
+            field, _ = next(request.arguments.picture_paths())
+            raise Failure(f"{why} The host's own form cannot show {field}, so ask without pictures.")
         form = request.tool.form(request.arguments, asker.language or asker.system_language or "en")
         if form is None or not _host_shows_forms(context):
             raise why

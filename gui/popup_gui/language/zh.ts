@@ -5,12 +5,15 @@
 <name>popup</name>
 <message><source>(skipped)</source><translation>（已跳过）</translation></message>
 <message><source>1 file</source><translation>1 个文件</translation></message>
-<message><source>a file may be at most {most} MiB</source><translation>单个文件不能超过 {most} MiB</translation></message>
+<message><source>A file or folder</source><translation>文件或文件夹</translation></message>
+<message><source>A number from {least} to {most}</source><translation>{least} 到 {most} 之间的数字</translation></message>
+<message><source>A number, {least} or more</source><translation>数字，不小于 {least}</translation></message>
+<message><source>A number, {most} or less</source><translation>数字，不大于 {most}</translation></message>
+<message><source>A path on {machine}</source><translation>{machine} 上的路径</translation></message>
 <message><source>A remark for the agent</source><translation>给智能体的备注</translation></message>
+<message><source>A secret</source><translation>机密</translation></message>
 <message><source>Access to {what}</source><translation>访问 {what}</translation></message>
 <message><source>Add a note</source><translation>添加备注</translation></message>
-<message><source>add a note</source><translation>添加备注</translation></message>
-<message><source>all files may be at most {most} MiB</source><translation>文件总大小不能超过 {most} MiB</translation></message>
 <message><source>All hosts</source><translation>全部客户端</translation></message>
 <message><source>All outcomes</source><translation>全部结果</translation></message>
 <message><source>All projects</source><translation>全部项目</translation></message>
@@ -19,10 +22,8 @@
 <message><source>Always allow</source><translation>始终允许</translation></message>
 <message><source>An agent is still waiting for your answer.</source><translation>仍有智能体在等待你的回答。</translation></message>
 <message><source>An agent is waiting for your answer.</source><translation>有智能体在等待你的回答。</translation></message>
-<message><source>an answer takes at most {most} files</source><translation>每个回答最多附加 {most} 个文件</translation></message>
 <message><source>Animations</source><translation>动画效果</translation></message>
 <message><source>Answer in the terminal</source><translation>在终端里回答</translation></message>
-<message><source>answer in the terminal</source><translation>在终端里回答</translation></message>
 <message><source>Answer in the terminal?</source><translation>改在终端里回答？</translation></message>
 <message><source>Answered</source><translation>已回答</translation></message>
 <message><source>Answering</source><translation>回答</translation></message>
@@ -32,25 +33,19 @@
 <message><source>Approved</source><translation>已批准</translation></message>
 <message><source>Asked by the subagent {name}</source><translation>由子智能体 {name} 发起</translation></message>
 <message><source>Back</source><translation>上一步</translation></message>
-<message><source>binary</source><translation>二进制</translation></message>
-<message><source>block</source><translation>选段</translation></message>
-<message><source>bring back</source><translation>恢复</translation></message>
 <message><source>Cancel</source><translation>取消</translation></message>
-<message><source>cancel</source><translation>取消</translation></message>
 <message><source>Cancel request</source><translation>取消请求</translation></message>
-<message><source>cancel request</source><translation>取消请求</translation></message>
 <message><source>Cancel them and quit</source><translation>取消请求并退出</translation></message>
 <message><source>Cancel without answering?</source><translation>不回答就取消？</translation></message>
 <message><source>Cancelled</source><translation>已取消</translation></message>
-<message><source>change</source><translation>修改</translation></message>
 <message><source>Change these files?</source><translation>修改这些文件？</translation></message>
 <message><source>Change this file?</source><translation>修改这个文件？</translation></message>
 <message><source>Changes</source><translation>改动</translation></message>
 <message><source>Changes are not saved until this is mended. {problem}</source><translation>修复以下问题之前，更改不会保存。{problem}</translation></message>
 <message><source>Changes requested</source><translation>已要求修改</translation></message>
-<message><source>choose</source><translation>选择</translation></message>
+<message><source>Choose a file</source><translation>选择文件</translation></message>
+<message><source>Choose a folder</source><translation>选择文件夹</translation></message>
 <message><source>Choose any</source><translation>可多选</translation></message>
-<message><source>choose first</source><translation>请先选择</translation></message>
 <message><source>Choose one</source><translation>单选</translation></message>
 <message><source>Clear the whole history?</source><translation>清空全部历史记录？</translation></message>
 <message><source>Clear…</source><translation>清空…</translation></message>
@@ -58,15 +53,12 @@
 <message><source>Click, or press {key} to answer.</source><translation>点击窗口，或按 {key} 来回答。</translation></message>
 <message><source>Click, or run {key} to answer.</source><translation>点击窗口，或运行 {key} 来回答。</translation></message>
 <message><source>Close</source><translation>关闭</translation></message>
-<message><source>close</source><translation>关闭</translation></message>
 <message><source>Comment</source><translation>评论</translation></message>
-<message><source>comment</source><translation>评论</translation></message>
 <message><source>Confirm</source><translation>确认</translation></message>
 <message><source>Confirmed</source><translation>已确认</translation></message>
 <message><source>Confirmed, approved or allowed</source><translation>已确认、批准或允许</translation></message>
 <message><source>Copied</source><translation>已复制</translation></message>
 <message><source>Copy</source><translation>复制</translation></message>
-<message><source>copy</source><translation>复制</translation></message>
 <message><source>Copy all</source><translation>全部复制</translation></message>
 <message><source>Copy answer</source><translation>复制回答</translation></message>
 <message><source>Create this file?</source><translation>创建这个文件？</translation></message>
@@ -75,42 +67,37 @@
 <message><source>Cut</source><translation>剪切</translation></message>
 <message><source>Dark</source><translation>深色</translation></message>
 <message><source>Days to keep it (0: always)</source><translation>保留天数（0：永久）</translation></message>
-<message><source>decline</source><translation>拒绝</translation></message>
 <message><source>Declined</source><translation>已拒绝</translation></message>
 <message><source>Declined, denied or sent back</source><translation>已拒绝、禁止或要求修改</translation></message>
 <message><source>Delete</source><translation>删除</translation></message>
-<message><source>delete</source><translation>删除</translation></message>
 <message><source>Delete the whole history</source><translation>删除全部历史记录</translation></message>
-<message><source>deleted</source><translation>已删除</translation></message>
 <message><source>Denied</source><translation>已禁止</translation></message>
 <message><source>Deny</source><translation>拒绝</translation></message>
 <message><source>Deny, and say what to do instead</source><translation>拒绝，并说明该怎么做</translation></message>
 <message><source>Dismiss</source><translation>关闭</translation></message>
-<message><source>dismiss</source><translation>关闭</translation></message>
 <message><source>Do not disturb</source><translation>勿扰模式</translation></message>
-<message><source>done</source><translation>完成</translation></message>
-<message><source>edit</source><translation>编辑</translation></message>
+<message><source>Enlarge</source><translation>放大</translation></message>
+<message><source>Enlarge {name}</source><translation>放大 {name}</translation></message>
 <message><source>Every entry is deleted, whatever the search and the filters show. This cannot be undone.</source><translation>无论当前的搜索和筛选条件如何，所有记录都会被删除，且无法撤销。</translation></message>
 <message><source>Every file edit (mode {what})</source><translation>所有文件修改（{what} 模式）</translation></message>
 <message><source>Everything, with no more prompts (mode {what})</source><translation>一切操作，不再询问（{what} 模式）</translation></message>
 <message><source>Failed</source><translation>失败</translation></message>
 <message><source>Fetch this address?</source><translation>访问这个网址？</translation></message>
-<message><source>file</source><translation>文件</translation></message>
+<message><source>File…</source><translation>文件…</translation></message>
 <message><source>Find</source><translation>查找</translation></message>
-<message><source>find</source><translation>查找</translation></message>
 <message><source>Finished</source><translation>已完成</translation></message>
+<message><source>Folder…</source><translation>文件夹…</translation></message>
 <message><source>General</source><translation>通用</translation></message>
 <message><source>Go back</source><translation>返回</translation></message>
-<message><source>go back</source><translation>返回</translation></message>
-<message><source>go there</source><translation>前往</translation></message>
 <message><source>Go to its terminal</source><translation>前往其终端</translation></message>
-<message><source>heading</source><translation>标题</translation></message>
+<message><source>Hide</source><translation>隐藏</translation></message>
 <message><source>History</source><translation>历史记录</translation></message>
 <message><source>History is off in the settings.</source><translation>历史记录已在设置中关闭。</translation></message>
 <message><source>History…</source><translation>历史记录…</translation></message>
 <message><source>Host</source><translation>客户端</translation></message>
-<message><source>in {folder}</source><translation>位于 {folder}</translation></message>
-<message><source>it is not a file</source><translation>它不是文件</translation></message>
+<message><source>It must be at least {least}.</source><translation>不能小于 {least}。</translation></message>
+<message><source>It must be at most {most}.</source><translation>不能大于 {most}。</translation></message>
+<message><source>It starts or ends with a space or a line break, which will be sent too.</source><translation>开头或结尾有空格或换行，它们也会一并发送。</translation></message>
 <message><source>January February March April May June July August September October November December</source><translation>1月 2月 3月 4月 5月 6月 7月 8月 9月 10月 11月 12月</translation></message>
 <message><source>Keep a history</source><translation>保存历史记录</translation></message>
 <message><source>Keep it</source><translation>保留</translation></message>
@@ -118,52 +105,44 @@
 <message><source>Keys are locked.</source><translation>按键已锁定。</translation></message>
 <message><source>Language</source><translation>语言</translation></message>
 <message><source>Light</source><translation>浅色</translation></message>
-<message><source>line</source><translation>选行</translation></message>
 <message><source>List agents that have finished</source><translation>列出已完成的智能体</translation></message>
 <message><source>Menu</source><translation>菜单</translation></message>
-<message><source>mode</source><translation>权限</translation></message>
 <message><source>Mode {what}</source><translation>{what} 模式</translation></message>
 <message><source>Monday Tuesday Wednesday Thursday Friday Saturday Sunday</source><translation>星期一 星期二 星期三 星期四 星期五 星期六 星期日</translation></message>
-<message><source>move</source><translation>移动</translation></message>
-<message><source>new</source><translation>新增</translation></message>
-<message><source>new line</source><translation>换行</translation></message>
 <message><source>Next</source><translation>下一步</translation></message>
-<message><source>next</source><translation>下一步</translation></message>
 <message><source>Next match</source><translation>下一处</translation></message>
-<message><source>next match</source><translation>下一处</translation></message>
 <message><source>No date</source><translation>日期不明</translation></message>
 <message><source>No longer awaited</source><translation>已不再等待</translation></message>
 <message><source>No matches</source><translation>没有匹配</translation></message>
 <message><source>No preview</source><translation>没有预览</translation></message>
 <message><source>Not answered yet</source><translation>尚未回答</translation></message>
 <message><source>Note</source><translation>备注</translation></message>
-<message><source>note</source><translation>备注</translation></message>
 <message><source>Note: {note}</source><translation>备注：{note}</translation></message>
+<message><source>Nothing exists at this path yet.</source><translation>此路径尚不存在。</translation></message>
 <message><source>Nothing found</source><translation>没有找到记录</translation></message>
 <message><source>Nothing is waiting</source><translation>没有等待中的请求</translation></message>
 <message><source>Nothing that you wrote here is sent.</source><translation>在这里写的内容不会发送。</translation></message>
 <message><source>Notice</source><translation>通知</translation></message>
 <message><source>Off</source><translation>已关闭</translation></message>
 <message><source>Once approved, the agent goes on in the permission mode “{mode}”.</source><translation>批准后，智能体将以“{mode}”权限模式继续。</translation></message>
+<message><source>Optional</source><translation>可不答</translation></message>
 <message><source>Optional. Paste or drop a screenshot here.</source><translation>可不填。也可以粘贴或拖入截图。</translation></message>
 <message><source>Other</source><translation>其他</translation></message>
 <message><source>Outcome</source><translation>结果</translation></message>
 <message><source>Outline</source><translation>大纲</translation></message>
 <message><source>Paired machine: {name}</source><translation>已配对的机器：{name}</translation></message>
 <message><source>Paste</source><translation>粘贴</translation></message>
+<message><source>Paste or type it</source><translation>粘贴或输入</translation></message>
 <message><source>Permission</source><translation>权限</translation></message>
 <message><source>Plan</source><translation>计划</translation></message>
 <message><source>Play a sound</source><translation>播放提示音</translation></message>
-<message><source>press</source><translation>按下</translation></message>
 <message><source>Press the new keys</source><translation>请按下新的快捷键</translation></message>
 <message><source>Press the new keys here. Backspace turns it off.</source><translation>在此按下新的快捷键。按退格键可关闭。</translation></message>
 <message><source>Preview</source><translation>预览</translation></message>
-<message><source>previous match</source><translation>上一处</translation></message>
 <message><source>Progress</source><translation>进度</translation></message>
 <message><source>Project</source><translation>项目</translation></message>
 <message><source>Question</source><translation>提问</translation></message>
 <message><source>Quick replies</source><translation>快捷回复</translation></message>
-<message><source>quick replies</source><translation>快捷回复</translation></message>
 <message><source>Quick replies, one on each line</source><translation>快捷回复，每行一条</translation></message>
 <message><source>Quit</source><translation>退出</translation></message>
 <message><source>Quit popup-mcp?</source><translation>退出 popup-mcp？</translation></message>
@@ -172,7 +151,6 @@
 <message><source>Recommended</source><translation>推荐</translation></message>
 <message><source>Remind me after minutes (0: never)</source><translation>几分钟后提醒（0：不提醒）</translation></message>
 <message><source>Remove {name}</source><translation>移除 {name}</translation></message>
-<message><source>renamed</source><translation>重命名</translation></message>
 <message><source>Request changes</source><translation>要求修改</translation></message>
 <message><source>Request changes ({count})</source><translation>要求修改（{count}）</translation></message>
 <message><source>Requests and your answers will be listed here.</source><translation>请求和你的回答会显示在这里。</translation></message>
@@ -183,44 +161,52 @@
 <message><source>Search</source><translation>搜索</translation></message>
 <message><source>Searching…</source><translation>正在搜索…</translation></message>
 <message><source>Select all</source><translation>全选</translation></message>
-<message><source>send</source><translation>发送</translation></message>
 <message><source>Send</source><translation>发送</translation></message>
 <message><source>Set aside</source><translation>稍后处理</translation></message>
 <message><source>Settings</source><translation>设置</translation></message>
 <message><source>Settings…</source><translation>设置…</translation></message>
+<message><source>Show</source><translation>显示</translation></message>
 <message><source>Show all</source><translation>显示全部</translation></message>
 <message><source>Show formatted</source><translation>显示排版效果</translation></message>
 <message><source>Show more</source><translation>显示更多</translation></message>
 <message><source>Show requests</source><translation>显示请求</translation></message>
 <message><source>Show source</source><translation>显示源文本</translation></message>
+<message><source>Skip</source><translation>跳过</translation></message>
+<message><source>Skipped</source><translation>已跳过</translation></message>
 <message><source>Source</source><translation>源文本</translation></message>
-<message><source>source</source><translation>源文本</translation></message>
 <message><source>Space</source><translation>空格</translation></message>
 <message><source>Start at login</source><translation>登录时启动</translation></message>
 <message><source>Starting at login could not be changed. {problem}</source><translation>无法更改“登录时启动”。{problem}</translation></message>
 <message><source>Stay on top</source><translation>窗口置顶</translation></message>
-<message><source>step</source><translation>切换步骤</translation></message>
 <message><source>Steps</source><translation>步骤</translation></message>
 <message><source>Stopped with an error</source><translation>因出错而停止</translation></message>
 <message><source>Submit</source><translation>提交</translation></message>
-<message><source>submit</source><translation>提交</translation></message>
 <message><source>System</source><translation>跟随系统</translation></message>
 <message><source>Take the focus when a request appears</source><translation>请求出现时获取焦点</translation></message>
 <message><source>Tell the agent why, if you like.</source><translation>可以告诉智能体原因。</translation></message>
-<message><source>terminal</source><translation>回到终端</translation></message>
 <message><source>Text size, in percent</source><translation>文字大小（百分比）</translation></message>
+<message><source>The agent</source><translation>智能体</translation></message>
 <message><source>The agent may not have received your answer. It is kept here, and goes out if the agent comes back.</source><translation>智能体可能没有收到你的回答。回答保留在这里，它重新连接后会自动送出。</translation></message>
 <message><source>The agent stopped waiting. What you wrote is kept here, and is used if it asks again.</source><translation>智能体已停止等待。你填写的内容保留在这里，它再次提问时可以接着用。</translation></message>
+<message><source>The answer will be {number}</source><translation>答案将是 {number}</translation></message>
+<message><source>The command that asks gets the secret itself.</source><translation>发起询问的命令会直接得到机密本身。</translation></message>
+<message><source>The secret stays out of drafts and the history, so after a crash you must type it again.</source><translation>机密不会写入草稿和历史记录，因此崩溃后需要重新输入。</translation></message>
 <message><source>The settings file has a problem</source><translation>设置文件有问题</translation></message>
 <message><source>The whole request</source><translation>完整请求</translation></message>
+<message><source>The window was restarted. A secret is never saved, so type it again.</source><translation>窗口已重启。机密从不保存，请重新输入。</translation></message>
 <message><source>Theme</source><translation>主题</translation></message>
 <message><source>There is more. Scroll, or press Page Down.</source><translation>下面还有内容，请滚动或按 Page Down 查看。</translation></message>
+<message><source>This can be read in two ways. Type {whole} or {fraction}</source><translation>这有两种读法。请输入 {whole} 或 {fraction}</translation></message>
+<message><source>This is not a number yet.</source><translation>这还不是一个数字。</translation></message>
+<message><source>This path is on {machine}, so this computer's files are not offered.</source><translation>此路径位于 {machine}，因此不提供本机的文件。</translation></message>
+<message><source>This picture cannot be shown.</source><translation>无法显示这张图片。</translation></message>
 <message><source>Timed out</source><translation>已超时</translation></message>
 <message><source>Today</source><translation>今天</translation></message>
-<message><source>toggle</source><translation>勾选</translation></message>
-<message><source>type</source><translation>输入</translation></message>
+<message><source>Type a number</source><translation>输入数字</translation></message>
+<message><source>Type a path, or drop a file here</source><translation>输入路径，或把文件拖到这里</translation></message>
 <message><source>Type an answer</source><translation>请输入回答</translation></message>
 <message><source>Undo</source><translation>撤销</translation></message>
+<message><source>Use a point for decimals, as in 1.5</source><translation>小数请用小数点，例如 1.5</translation></message>
 <message><source>Use this tool?</source><translation>使用这个工具？</translation></message>
 <message><source>Waiting requests</source><translation>等待中的请求</translation></message>
 <message><source>Waiting: {count}</source><translation>{count} 个请求等待中</translation></message>
@@ -231,7 +217,66 @@
 <message><source>Yesterday</source><translation>昨天</translation></message>
 <message><source>You were typing.</source><translation>你刚才在输入。</translation></message>
 <message><source>Your answer</source><translation>你的回答</translation></message>
+<message><source>a file may be at most {most} MiB</source><translation>单个文件不能超过 {most} MiB</translation></message>
+<message><source>actual size</source><translation>实际大小</translation></message>
+<message><source>add a note</source><translation>添加备注</translation></message>
+<message><source>all files may be at most {most} MiB</source><translation>文件总大小不能超过 {most} MiB</translation></message>
+<message><source>an answer takes at most {most} files</source><translation>每个回答最多附加 {most} 个文件</translation></message>
+<message><source>answer in the terminal</source><translation>在终端里回答</translation></message>
+<message><source>binary</source><translation>二进制</translation></message>
+<message><source>block</source><translation>选段</translation></message>
+<message><source>bring back</source><translation>恢复</translation></message>
+<message><source>cancel</source><translation>取消</translation></message>
+<message><source>cancel request</source><translation>取消请求</translation></message>
+<message><source>change</source><translation>修改</translation></message>
+<message><source>choose</source><translation>选择</translation></message>
+<message><source>choose first</source><translation>请先选择</translation></message>
+<message><source>close</source><translation>关闭</translation></message>
+<message><source>comment</source><translation>评论</translation></message>
+<message><source>complete</source><translation>补全</translation></message>
+<message><source>copy</source><translation>复制</translation></message>
+<message><source>decline</source><translation>拒绝</translation></message>
+<message><source>delete</source><translation>删除</translation></message>
+<message><source>deleted</source><translation>已删除</translation></message>
+<message><source>dismiss</source><translation>关闭</translation></message>
+<message><source>done</source><translation>完成</translation></message>
+<message><source>edit</source><translation>编辑</translation></message>
+<message><source>enlarge</source><translation>放大</translation></message>
+<message><source>file</source><translation>文件</translation></message>
+<message><source>find</source><translation>查找</translation></message>
+<message><source>fit</source><translation>适应窗口</translation></message>
+<message><source>folder</source><translation>文件夹</translation></message>
+<message><source>go back</source><translation>返回</translation></message>
+<message><source>go there</source><translation>前往</translation></message>
+<message><source>heading</source><translation>标题</translation></message>
+<message><source>hide</source><translation>隐藏</translation></message>
+<message><source>in {folder}</source><translation>位于 {folder}</translation></message>
+<message><source>it is not a file</source><translation>它不是文件</translation></message>
+<message><source>line</source><translation>选行</translation></message>
+<message><source>mode</source><translation>权限</translation></message>
+<message><source>move</source><translation>移动</translation></message>
+<message><source>new</source><translation>新增</translation></message>
+<message><source>new line</source><translation>换行</translation></message>
+<message><source>next</source><translation>下一步</translation></message>
+<message><source>next match</source><translation>下一处</translation></message>
+<message><source>note</source><translation>备注</translation></message>
+<message><source>other pictures</source><translation>其他图片</translation></message>
+<message><source>press</source><translation>按下</translation></message>
+<message><source>previous match</source><translation>上一处</translation></message>
+<message><source>quick replies</source><translation>快捷回复</translation></message>
+<message><source>renamed</source><translation>重命名</translation></message>
+<message><source>send</source><translation>发送</translation></message>
+<message><source>show</source><translation>显示</translation></message>
+<message><source>skip</source><translation>跳过</translation></message>
+<message><source>source</source><translation>源文本</translation></message>
+<message><source>step</source><translation>切换步骤</translation></message>
+<message><source>submit</source><translation>提交</translation></message>
+<message><source>terminal</source><translation>回到终端</translation></message>
+<message><source>toggle</source><translation>勾选</translation></message>
+<message><source>type</source><translation>输入</translation></message>
 <message><source>{count} files</source><translation>{count} 个文件</translation></message>
+<message><source>{count} names. ↓ goes through them.</source><translation>共 {count} 项，按 ↓ 逐个查看。</translation></message>
+<message><source>{host} gets the path of a file that only its user account can read, for one hour.</source><translation>{host} 只会得到一个文件的路径，该文件仅其所在账户可读，保留一小时。</translation></message>
 <message><source>{key} shows the whole</source><translation>按 {key} 查看全文</translation></message>
 <message><source>{name} was not attached: {reason}.</source><translation>未能附加 {name}：{reason}。</translation></message>
 <message><source>{number} of {total}</source><translation>第 {number} 处，共 {total} 处</translation></message>

@@ -10,6 +10,7 @@ from popup_gui.state.inbox import Inbox, Listener
 from popup_gui.state.limits import MOST_PAIRED_REQUESTS
 from popup_gui.state.trace import Tracer
 from popup_gui.state.transport import Route, Transport
+from popup_protocol.tools.pictures import without_picture_data
 from popup_protocol.wire.messages import PARK_SECONDS, Answer, Attachment, Refused, Sync, SyncReply, UiResponse
 
 Files = tuple[Attachment, ...]
@@ -112,7 +113,10 @@ class Exchange:
         self._tell(entry.sender)
         if self._tracer.is_on and entry.submission:
             took = entry.submission.at - entry.arrived_at
-            response = json.dumps(entry.submission.response.plain(), ensure_ascii=False)
+            shown = entry.submission.response.plain()
+            if "value" in shown and entry.tool.is_confidential(entry.draft.request):
+                shown["value"] = "(withheld, because it holds a secret)"
+            response = json.dumps(shown, ensure_ascii=False)
             self._trace(entry.sender, f"response {entry.payload.id} after {took:.3f} s {response}")
 
     def _tell(self, sender: Sender) -> None:
@@ -182,7 +186,8 @@ class Exchange:
         if is_first:
             self._trace(sender, f"connected, protocol {sync.version}")
         for payload in sync.new:
-            self._trace(sender, f"payload {payload.id} {json.dumps(payload.plain(), ensure_ascii=False, default=str)}")
+            shown = payload.plain() | {"request": without_picture_data(payload.request)}
+            self._trace(sender, f"payload {payload.id} {json.dumps(shown, ensure_ascii=False, default=str)}")
         for id_, entry in self._inbox.entries_of(sender).items():
             if id_ in sync.delivered and entry.submission:
                 self._trace(sender, f"delivered {id_} after {self._clock() - entry.submission.at:.3f} s")

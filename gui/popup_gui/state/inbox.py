@@ -332,6 +332,8 @@ class Inbox:
             self._unawaited.pop(entry.uid, None)
         else:
             self._unawaited[entry.uid] = entry
+        entry.draft.asker = entry.payload.asker
+        entry.draft.machine = entry.sender.machine
         entry.draft.on_change = lambda: self._draft_changed(entry)
 
     def _unindex(self, entry: Entry) -> None:

@@ -80,6 +80,9 @@ class Journal:
     def save(self, entry: Entry, with_request: bool = False) -> None:
         """Write the entry's state and draft as one line, so that a crash keeps all of a transition or none of it."""
         submission = entry.submission
+        if submission and submission.response.value and entry.tool.is_confidential(entry.draft.request):
+            # It is saved as unanswered, so that after a crash the person is asked again.
+            submission = None
         fields: dict[str, Any] = {
             "awaited": entry.awaited,
             "draft": entry.draft.snapshot(),

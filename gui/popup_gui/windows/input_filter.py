@@ -16,6 +16,7 @@ from popup_gui.widgets import guarding
 from popup_gui.widgets.button import Pressable
 from popup_gui.widgets.field import Editor
 from popup_gui.widgets.keys import REPEATABLE, Keymap, chord_of
+from popup_gui.widgets.line_field import LineEditor
 from popup_gui.windows.top_bar import DragBar
 
 log = logging.getLogger(__name__)
@@ -167,7 +168,7 @@ class InputFilter(QObject):
             # During the wait a field does not get Enter either, because a line edit would report it as an answer.
             return field is None or (verdict is Verdict.TYPE and chord == "Enter")
         # The input method has had its turn. A key that it passed on must not act while words are half made.
-        is_composing = isinstance(field, Editor) and field.is_composing
+        is_composing = isinstance(field, Editor | LineEditor) and field.is_composing
         if verdict is Verdict.ACT and not is_composing and (chord in REPEATABLE or not event.isAutoRepeat()):
             shortcut()
         return True

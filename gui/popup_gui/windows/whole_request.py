@@ -14,6 +14,7 @@ from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.label import Label
 from popup_gui.widgets.layout import beside_gutter, column
 from popup_gui.widgets.text import Text
+from popup_protocol.tools.pictures import without_picture_data
 
 
 class WholeRequest(QWidget):
@@ -26,7 +27,7 @@ class WholeRequest(QWidget):
         column(heading, 6, self._text, margins=(20, 4, 10, 16), on=self).setStretch(2, 1)
         asker = entry.payload.asker
         who = {"header": asker.header, "host": asker.host, "project": asker.project, "machine": entry.sender.machine}
-        fields = entry.payload.request | {name: value for name, value in who.items() if value}
+        fields = without_picture_data(entry.payload.request) | {name: value for name, value in who.items() if value}
         workers.run(lambda: "\n".join(_lines(fields)), self._text.set_code, owner=self)
 
     def keymap(self) -> Keymap:

@@ -1,6 +1,7 @@
 """Arguments as models really send them: every unambiguous variant becomes the clean form."""
 
 from abc import abstractmethod
+from contextlib import suppress
 from functools import cache
 from typing import Annotated, Any, ClassVar
 
@@ -27,6 +28,16 @@ def _as_list(value: Any) -> Any:
     if isinstance(value, str):
         value = _parsed(value)
     return [value] if isinstance(value, dict) else value
+
+
+def as_strings(value: Any) -> Any:
+    """A lone string as a list of one, unless it is a list of strings that was sent as JSON."""
+    if not isinstance(value, str):
+        return value
+    with suppress(ValueError):
+        if isinstance(items := from_json(value), list) and all(isinstance(item, str) for item in items):
+            return items
+    return [value]
 
 
 def as_object(value: Any) -> Any:

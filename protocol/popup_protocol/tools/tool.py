@@ -79,6 +79,18 @@ class UiTool(ABC, Generic[R, V]):
         """The oldest version of the wire protocol whose GUI shows this request faithfully."""
         return messages.PROTOCOL_VERSION
 
+    def is_confidential(self, request: R) -> bool:
+        """Whether its answer holds a secret, which must never be stored, traced or asked for in a host's form."""
+        return False
+
+    def has_files(self, request: R) -> bool:
+        """Whether the parsed request must pass through `with_files` before it is sent."""
+        return False
+
+    def with_files(self, request: R) -> R:
+        """Add the content of the files that it names. This is slow, so the MCP server calls it on another thread."""
+        return request
+
     def form(self, request: R, language: Language) -> Form | None:
         """How to ask through the host when there is no window, if this kind can be asked that way."""
         return None

@@ -90,7 +90,7 @@ class Card(_Button):
                 paint.focus_ring(painter, face, CARD_RADIUS)
             else:
                 paint.glow(painter, face, CARD_RADIUS, chosen)
-            middle = face.y() + min(face.height() / 2, px(46))
+            middle = self._middle(face)
             if self._key:
                 cap = paint.square(face.x() + px(14), middle, px(19))
                 paint.box(painter, cap, px(5), color(Color.CONTROL))
@@ -98,6 +98,10 @@ class Card(_Button):
                 paint.label(painter, cap, self._key, font(11), color(ink), paint.CENTER)
             self._paint_mark(painter, paint.square(face.right() - px(32), middle, px(18)), chosen)
             self._paint_words(painter)
+
+    def _middle(self, face: QRectF) -> float:
+        """The height at which the key and the mark are drawn."""
+        return face.y() + min(face.height() / 2, px(46))
 
     def _paint_mark(self, painter: QPainter, mark: QRectF, chosen: float) -> None:
         several = isinstance(self, QCheckBox)
@@ -126,6 +130,9 @@ class OptionCard(Card):
         room = width - self._text_left - self._text_right
         return 2 * (RING + px(12)) + self._heading_height(room) + self._description.height(room)
 
+    def _words_top(self) -> int:
+        return 0
+
     def _badge_fits_beside(self, room: int) -> bool:
         return self._label.last_line_width(room) + px(7) + self._badge_width <= room
 
@@ -134,7 +141,8 @@ class OptionCard(Card):
         return self._label.height(room) + (self._label.line_height if own_line else 0)
 
     def _paint_words(self, painter: QPainter) -> None:
-        left, top, room = self._text_left, RING + px(12), self.width() - self._text_left - self._text_right
+        left, room = self._text_left, self.width() - self._text_left - self._text_right
+        top = self._words_top() + RING + px(12)
         below = top + self._heading_height(room)
         self._label.draw(painter, left, top, room, color(Color.TEXT))
         self._description.draw(painter, left, below + 1, room, color(Color.SECONDARY))

@@ -6,8 +6,11 @@ from functools import partial
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
+from popup_gui.dialogs.illustrations.grid import Grid
+from popup_gui.dialogs.illustrations.viewer import Captioned, Viewer
 from popup_gui.dialogs.questionnaire.cards import Card, CheckOption, CheckOther, RadioOption, RadioOther
 from popup_gui.dialogs.questionnaire.page import QuestionPage
+from popup_gui.dialogs.questionnaire.picture_card import CheckPicture, RadioPicture, picture_height
 from popup_gui.dialogs.questionnaire.preview import Preview
 from popup_gui.look import icons
 from popup_gui.look.theme import px
@@ -17,9 +20,12 @@ from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.layout import beside_gutter, column, row
 from popup_gui.widgets.scrolling import Rows
 from popup_gui.widgets.shortcut_bar import Hint
+from popup_protocol.text import one_line
 
 _SIDE_BY_SIDE_WIDTH = 620
 _STAGGER_MS = 30
+# A grid builds all of its cards, so more than these go into a list, which builds only those in view.
+_MOST_IN_GRID = 60
 
 
 def card_height(described: bool) -> int:
@@ -36,8 +42,13 @@ class ChoicePage(QuestionPage):
         self._entering = True
         # Whether the person has moved the cursor here, and whether Enter may take the option on which it began.
         self._has_pointed = False
-        self._needs_pointing = False
-        self._rows = Rows(len(options), self._make_card, card_height(bool(options[0].description)))
+        self._needs_pointing = self._question.optional
+        self._illustrated = [index for index, option in enumerate(options) if option.image]
+        self._rows: Rows | Grid
+        if self._illustrated and len(options) <= _MOST_IN_GRID:
+            self._rows = Grid([self._make_card(index) for index in range(len(options))])
+        else:
+            self._rows = Rows(len(options), self._make_card, card_height(bool(options[0].description)))
         self._rows.setAccessibleName(self.accessibleName())
         catch_all = self._question.catch_all
         press_other = partial(self._clicked, self._other_index)
@@ -68,6 +79,7 @@ class ChoicePage(QuestionPage):
             "Space": partial(self._toggle, self._focus),
             "Enter": self._enter,
             "N": self.note.open,
+            **self._picture_keys(),
         }
 
     def hints(self) -> list[Hint]:
@@ -77,6 +89,10 @@ class ChoicePage(QuestionPage):
         else:
             first = [("↑ ↓", tr("move")), (digits, tr("choose"))]
             first += [] if self._draft.is_lone else [("← →", tr("step"))]
+        if self._illustrated:
+            first.insert(2, ("Z", tr("enlarge")))
+        if self._draft.is_skipped(self._step) and not self._has_pointed and not self._question.multi_select:
+            first.insert(0, ("Enter", tr("skip")))
         return [*first, ("Esc", tr("cancel")), ("N", tr("add a note"))]
 
     def take_focus(self) -> None:
@@ -100,7 +116,25 @@ class ChoicePage(QuestionPage):
 
     @property
     def _focus(self) -> int:
-        return self._draft.cursor.focus.get(self._step, 0)
+        return self._draft.focus(self._step)
+
+    def _picture_keys(self) -> Keymap:
+        if not self._illustrated:
+            return {}
+        keys = {"Z": partial(self._enlarge, self._focus)}
+        # The cards lie side by side. Past either end, these keys go to the next step as usual.
+        if self._focus > 0:
+            keys["Left"] = partial(self._point_at, self._focus - 1)
+        if self._focus < self._other_index - 1:
+            keys["Right"] = partial(self._point_at, self._focus + 1)
+        return keys
+
+    def _enlarge(self, index: int) -> None:
+        options, data = [self._question.options[one] for one in self._illustrated], self._draft.request.picture_data
+        pictures = [Captioned(one_line(option.label), data.get(option.image or "")) for option in options]
+        Viewer.open(
+            self, self._context.tr, pictures, self._illustrated.index(index) if index in self._illustrated else 0
+        )
 
     def _note_closed(self) -> None:
         self._move_to(self._focus)
@@ -113,9 +147,19 @@ class ChoicePage(QuestionPage):
             self._split.setStretch(1, 56)
 
     def _make_card(self, index: int) -> Card:
-        kind = CheckOption if self._question.multi_select else RadioOption
+        tr, option, several = self._context.tr, self._question.options[index], self._question.multi_select
         chosen = index in self._draft.filling(self._step).chosen
-        card = kind(self._context.tr, index, self._question.options[index], chosen, partial(self._clicked, index))
+        parts = tr, index, option, chosen, partial(self._clicked, index)
+        card: Card
+        if self._illustrated:
+            data = self._draft.request.picture_data
+            paths = {self._question.options[one].image for one in self._illustrated}
+            card = pictured = (CheckPicture if several else RadioPicture)(*parts)
+            pictured.set_height_rule(partial(picture_height, [data[path] for path in data if path in paths]))
+            if option.image:
+                pictured.set_picture(tr, data.get(option.image), partial(self._enlarge, index))
+        else:
+            card = (CheckOption if several else RadioOption)(*parts)
         if self._entering and index < 7:
             card.entrance.run(0, 1, index * _STAGGER_MS)
         else:
@@ -125,7 +169,7 @@ class ChoicePage(QuestionPage):
     def _make_field(self) -> Field:
         tr = self._context.tr
         name, text = self._other.accessibleName(), self._draft.filling(self._step).text
-        return Field(self._context, name, text, self._typed, tr("Your answer"))
+        return Field(self._context, name, text, self._typed, one_line(self._question.placeholder or tr("Your answer")))
 
     def _card(self, index: int) -> QWidget:
         return self._other if index == self._other_index else self._rows.row(index)
@@ -160,7 +204,7 @@ class ChoicePage(QuestionPage):
         self._go_on()
 
     def _clicked(self, index: int) -> None:
-        if self._question.multi_select:
+        if self._question.multi_select or (self._question.optional and self._draft.is_chosen(index)):
             self._toggle(index)
         elif self._draft.is_lone and index != self._other_index:
             self._choose_and_go_on(index)
@@ -175,6 +219,9 @@ class ChoicePage(QuestionPage):
 
     def _set(self, index: int, chosen: bool) -> None:
         self._draft.choose(index, chosen)
+        if self._question.optional and not chosen:
+            # Enter now skips the question, and does not choose the same option again.
+            self._has_pointed = False
         self._move_to(index)
         self._show_choices()
         if chosen and index == self._other_index:
@@ -182,7 +229,8 @@ class ChoicePage(QuestionPage):
 
     def _enter(self) -> None:
         several, on_other = self._question.multi_select, self._focus == self._other_index
-        if on_other and not several and not self._draft.filling(self._step).text.strip():
+        skips = self._question.optional and not self._has_pointed
+        if on_other and not several and not skips and not self._draft.filling(self._step).text.strip():
             self._type_other()
             return
         # A note is often an objection to every option, and the Enter that closes it is easily pressed twice.

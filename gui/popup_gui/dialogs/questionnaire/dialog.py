@@ -4,17 +4,19 @@ from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
-from PySide6.QtCore import QMimeData, Qt
+from PySide6.QtCore import QLocale, QMimeData, Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QResizeEvent
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
 from popup_gui import system
 from popup_gui.dialogs.dialog import Dialog
+from popup_gui.dialogs.illustrations.gallery import Gallery
+from popup_gui.dialogs.illustrations.grid import columns_for
 from popup_gui.dialogs.questionnaire.attachment_bar import AttachmentBar, Thumbnail, holds_files
 from popup_gui.dialogs.questionnaire.cancel_sheet import CancelSheet
 from popup_gui.dialogs.questionnaire.choice_page import ChoicePage, card_height
 from popup_gui.dialogs.questionnaire.lone_page import LonePage
-from popup_gui.dialogs.questionnaire.page import Page, TextPage
+from popup_gui.dialogs.questionnaire.page import Page, QuestionPage, TextPage
 from popup_gui.dialogs.questionnaire.progress import Progress
 from popup_gui.dialogs.questionnaire.review_page import ROW_HEIGHT, ReviewPage
 from popup_gui.look.motion import Tween, shake
@@ -34,9 +36,15 @@ _GAP = 14
 _LONE_TOP = 8
 
 
+class _LocalDraft(QuestionnaireDraft):
+    @property
+    def decimal_mark(self) -> str:
+        return "," if QLocale().decimalPoint() == "," else "."
+
+
 class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
     kind = KIND
-    draft_type: ClassVar[type[QuestionnaireDraft]] = QuestionnaireDraft
+    draft_type: ClassVar[type[QuestionnaireDraft]] = _LocalDraft
     leaves_to_terminal = False
 
     def __init__(self, draft: QuestionnaireDraft, context: FieldContext) -> None:
@@ -46,11 +54,17 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
         if any(question.has_previews for question in request.questions):
             self.layout_name = f"{KIND}:preview"
             self.natural_width = 880
+        elif widest := max(len(one.options) if one.has_pictures else 0 for one in request.questions):
+            self.layout_name = f"{KIND}:pictures"
+            self.natural_width = 880 if columns_for(widest) > 2 else 680
+        elif request.images:
+            self.layout_name = f"{KIND}:images"
         self.setAcceptDrops(True)
         self._sheet: CancelSheet | None = None
         self._slide = Tween(self, on_step=lambda: self._shift_page(round(self._slide.value)))
         self._progress = None if draft.is_lone else Progress(tr, draft, self._go_to)
         self._details = Text(tr, font(13)).set_markdown(request.details) if request.details else None
+        self._gallery = Gallery(tr, request, request.images) if request.images else None
         self._page = self._make_page()
         self._attachments = AttachmentBar(tr, draft, self.take_focus)
         self._shortcuts = ShortcutBar()
@@ -61,15 +75,17 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
         column(Hairline(), controls, on=self._footer)
         details = row(self._details, margins=(*PAGE_MARGINS[:3], 6)) if self._details else 0
         top = self._progress or _LONE_TOP
-        self._column = column(top, details, self._page, self._attachments, _GAP, self._footer, on=self)
+        gallery = row(self._gallery, margins=(*PAGE_MARGINS[:3], 6)) if self._gallery else 0
+        self._column = column(top, gallery, details, self._page, self._attachments, _GAP, self._footer, on=self)
         self._column.setStretchFactor(self._page, 1)
-        self._button_state: tuple[int, bool] | None = None
+        self._button_state: tuple[int, bool, bool] | None = None
         self._tallest_question = max(map(_height_guess, request.questions[:50]))
         self._show_step()
 
     def natural_height(self, width: int) -> int:
         """Enough for the steps to come as well, so that the buttons stay where they are."""
         details = self._details.heightForWidth(width - PAGE_MARGINS[0] - PAGE_MARGINS[2]) if self._details else 0
+        details += self._gallery_height(width)
         if self.draft.is_lone:
             return self._height_around_page(width) + details + self._page.heightForWidth(width)
         page, review = self._page.heightForWidth(width), px(156 + ROW_HEIGHT * min(self.draft.review_step, 5))
@@ -92,8 +108,10 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
             return {**anywhere, **note.keymap()}
         stops = self.tab_keys([*self._page.tab_stops(), *self._attachments.thumbnails, self._back, self._next])
         keys: Keymap = {**anywhere, **stops, **self.reading_keys(), "Enter": self._go_on, "Esc": self.close_requested}
-        if not self.editor:
+        if not self.editor and not isinstance(focused, QLineEdit):
             keys = {**keys, "Left": back, "Right": on, "Ctrl+V": self._paste_files}
+            if self._gallery:
+                keys = {**keys, "Z": self._gallery.enlarge}
         return {**keys, **self._page.keymap(), **presses}
 
     def close_requested(self) -> None:
@@ -145,9 +163,12 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
         if self._on_review:
             self._submit()
         else:
-            self._step_by(1)
+            self._leave_question()
 
     def _leave_question(self) -> None:
+        if self._page.holds_back():
+            shake(self, self._shift_page)
+            return
         self._go_to(self.draft.question_step + 1)
         if self.draft.is_lone:
             self._page.take_focus()
@@ -187,12 +208,12 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
         draft = self.draft
         if self._on_review and not draft.is_lone:
             return ReviewPage(draft, self.context, self._go_to)
-        page = (ChoicePage if draft.question.options else TextPage)(draft, self.context, self._leave_question)
+        page = _page_for(draft.question, draft.machine)(draft, self.context, self._leave_question)
         return LonePage(page, draft, self.context, self._go_to) if draft.is_lone else page
 
     def _show_step(self) -> None:
-        if self._details:
-            self._details.setHidden(self._on_review and not self.draft.is_lone)
+        for shown_above in filter(None, (self._details, self._gallery)):
+            shown_above.setHidden(self._on_review and not self.draft.is_lone)
         if self.isVisible():
             self._share_height()
         self.after_input()
@@ -204,7 +225,10 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
         """Long details get what the question leaves, and at least a fifth."""
         if self._details:
             left = self.height() - self._height_around_page(self.width()) - self._page.heightForWidth(self.width())
-            self._details.setMaximumHeight(max(left, self.height() // 5))
+            self._details.setMaximumHeight(max(left - self._gallery_height(self.width()), self.height() // 5))
+
+    def _gallery_height(self, width: int) -> int:
+        return self._gallery.heightForWidth(width - PAGE_MARGINS[0] - PAGE_MARGINS[2]) + 6 if self._gallery else 0
 
     def _height_around_page(self, width: int) -> int:
         attachments = max(self._attachments.heightForWidth(width), self._attachments.sizeHint().height())
@@ -256,11 +280,13 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
     def _show_buttons(self) -> None:
         tr, draft = self.context.tr, self.draft
         submits = self._on_review or draft.is_lone
-        ready = draft.answered_count == draft.review_step if submits else draft.is_answered(draft.step)
-        if self._button_state != (draft.step, ready):
-            self._button_state = draft.step, ready
+        skips = not submits and draft.is_skipped(draft.step)
+        ready = draft.first_unanswered() is None if submits else skips or draft.is_answered(draft.step)
+        if self._button_state != (draft.step, ready, skips):
+            self._button_state = draft.step, ready, skips
+            onward = tr("Submit") if submits else tr("Skip") if skips else tr("Next")
             self._back.restyle(tr("Back") if draft.step and not draft.is_lone else tr("Cancel"), Look.PLAIN)
-            self._next.restyle(tr("Submit") if submits else tr("Next"), Look.PRIMARY if ready else Look.NOT_READY)
+            self._next.restyle(onward, Look.PRIMARY if ready else Look.NOT_READY)
             self._next.decisive = submits
 
     def _hints(self) -> list[Hint]:
@@ -268,15 +294,37 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
         if isinstance(self.focused, Button | Thumbnail):
             return [("Enter", tr("press")), ("Tab", tr("move")), ("Esc", tr("cancel"))]
         if not self.editor:
-            return self._page.hints()
+            hints = self._page.hints()
+            is_listed = isinstance(self.focused, QLineEdit) or any(key == "Z" for key, _ in hints)
+            return [*hints[:2], ("Z", tr("enlarge")), *hints[2:]] if self._gallery and not is_listed else hints
         quick = [(f"{system.CTRL_NAME} R", tr("quick replies"))] if self.context.quick_replies else []
         if note and note.is_open:
             return [*note.hints(), *quick]
-        onward = ("Enter", tr("submit") if self._on_review else tr("next"))
+        skips = not self._on_review and self.draft.is_skipped(self.draft.step)
+        onward = ("Enter", tr("submit") if self._on_review else tr("skip") if skips else tr("next"))
         return [onward, ("Shift Enter", tr("new line")), *quick, ("Esc", tr("cancel"))]
 
 
+def _page_for(question: Question, machine: str) -> type[QuestionPage]:
+    """The pages that most requests do without are imported on first use."""
+    if question.options:
+        return ChoicePage
+    if question.type == "path":
+        from popup_gui.dialogs.questionnaire.path_page import PathPage, RemotePathPage
+
+        return RemotePathPage if machine else PathPage
+    if question.type in ("number", "secret"):
+        from popup_gui.dialogs.questionnaire.line_pages import NumberPage, SecretPage
+
+        return NumberPage if question.type == "number" else SecretPage
+    return TextPage
+
+
 def _height_guess(question: Question) -> int:
+    if question.has_pictures:
+        return px(58) + card_height(False) + px(260) * (1 if len(question.options) < 4 else 2)
+    if question.type == "path":
+        return px(58 + 170)
     cards = sum(card_height(bool(option.description)) for option in question.options[:7])
     return px(58) + (cards + card_height(False) if question.options else px(110))
 

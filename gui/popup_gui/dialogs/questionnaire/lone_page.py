@@ -75,6 +75,9 @@ class LonePage(Page):
     def tab_stops(self) -> list[QWidget]:
         return [self._field] if self._draft.step else self._question.tab_stops()
 
+    def holds_back(self) -> bool:
+        return self._question.holds_back()
+
     def insist_on_a_choice(self) -> None:
         self._question.insist_on_a_choice()
 

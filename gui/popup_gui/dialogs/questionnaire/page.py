@@ -38,6 +38,10 @@ class Page(QWidget):
     def insist_on_a_choice(self) -> None:
         """An Enter that could not submit led here, so one more Enter must not pick an answer."""
 
+    def holds_back(self) -> bool:
+        """Whether what is typed cannot be an answer. If so, the page now says why."""
+        return False
+
     def follow_focus(self) -> None:
         """A page that stands for several steps tells the draft which of them has the focus."""
 
@@ -63,6 +67,8 @@ class QuestionPage(Page):
         # Paragraphs in a heading's type would shout.
         typeface = font(19, BOLD) if len(asked) < 140 else font(16, MEDIUM) if len(asked) < 400 else font(14)
         self._heading = Text(self._context.tr, typeface).set_with_code_spans(asked)
+        if self._question.optional:
+            how = f"{how} · {self._context.tr('Optional')}"
         if self._draft.is_lone and self._question.header:
             # There is no breadcrumb to show it.
             how = f"{one_line(self._question.header, 60)} · {how}"
@@ -79,7 +85,11 @@ class TextPage(QuestionPage):
     def __init__(self, draft: QuestionnaireDraft, context: FieldContext, go_on: Callable[[], None]) -> None:
         super().__init__(draft, context, go_on)
         tr, text = context.tr, draft.filling(self._step).text
-        self._field = Field(context, self.accessibleName(), text, draft.write, tr("Your answer"), lines=4)
+        hint = one_line(self._question.placeholder or tr("Your answer"))
+        self._field = Field(context, self.accessibleName(), text, draft.write, hint, lines=4)
+        if text and text == self._question.default_text:
+            # Typing replaces a suggestion.
+            self._field.editor.selectAll()
         self._lay_out(icons.lines, tr("Type an answer"), beside_gutter(self._field), self.note, None)
 
     def keymap(self) -> Keymap:

@@ -32,8 +32,14 @@ class AnswerRow(Pressable):
         super().__init__(without_code_marks(one_line(question.question)), on_press)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.step = step
-        self._answered = draft.is_answered(step)
-        answer = one_line(reply.wording(question), 300) if self._answered else tr("Not answered yet")
+        self._is_skipped = draft.is_skipped(step)
+        self._answered = draft.is_answered(step) or self._is_skipped
+        if self._is_skipped:
+            answer = tr("Skipped")
+        elif not self._answered:
+            answer = tr("Not answered yet")
+        else:
+            answer = "••••••••" if question.type == "secret" else one_line(reply.wording(question), 300)
         note = one_line(reply.note, 200)
         self.setAccessibleDescription(f"{answer} {note}".strip())
         self._answer = paint.Paragraph(answer, font(14))
@@ -48,6 +54,8 @@ class AnswerRow(Pressable):
         face = paint.grown(QRectF(self.rect()), -RING)
         left, room, middle = face.x() + px(38), face.width() - px(72), face.center().y()
         icon, ink = (icons.check, Color.GREEN) if self._answered else (icons.warning, Color.ORANGE)
+        if self._is_skipped:
+            icon, ink = icons.minus, Color.SECONDARY
         with paint.painting(self) as painter:
             border = color(Color.LINE) if self._answered else color(Color.ORANGE, 0.7)
             paint.box(painter, face, CARD_RADIUS, color(Color.CARD), border)

@@ -5,6 +5,7 @@ from typing import Any, Generic, TypeVar
 
 from popup_gui.state.drafts.attachments import Attached
 from popup_protocol.tools.arguments import ToolRequest
+from popup_protocol.wire.messages import Asker
 
 R = TypeVar("R", bound=ToolRequest, covariant=True)
 
@@ -19,6 +20,9 @@ class Draft(Generic[R]):
     def __init__(self, request: R) -> None:
         self.request = request
         self.attachments: tuple[Attached, ...] = ()
+        # Who asks, and from which paired machine, or "" for this one. The inbox sets both.
+        self.asker = Asker()
+        self.machine = ""
         self.on_change: Callable[[], None] = lambda: None
 
     @property

@@ -1,0 +1,1 @@
+"""An agent's pictures, as the questionnaire and the confirmation show them."""

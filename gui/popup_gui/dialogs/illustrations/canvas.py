@@ -1,0 +1,86 @@
+"""Draws one picture. It is decoded by a worker, when it is first painted, at the size that it has on the screen."""
+
+from base64 import b64decode
+from functools import partial
+
+from PySide6.QtCore import QBuffer, QRectF, QSize, QSizeF, Qt
+from PySide6.QtGui import QImage, QImageReader, QPainter, QPainterPath
+from PySide6.QtWidgets import QWidget
+
+from popup_gui import workers
+from popup_gui.language import Translate
+from popup_gui.look import paint
+from popup_gui.look.theme import color, font
+from popup_gui.look.tokens import Color
+from popup_gui.pictures.packing import LANE
+from popup_protocol.tools.pictures import MOST_SENT_PIXELS, Picture
+
+_FORMATS = (b"png", b"jpeg", b"gif", b"webp")
+
+
+class Canvas:
+    def __init__(self, widget: QWidget, tr: Translate, picture: Picture | None) -> None:
+        self._widget = widget
+        self._tr = tr
+        self._picture = picture
+        self._size = QSize(picture.width, picture.height) if picture else QSize(320, 80)
+        self._is_decoding = False
+        self._decoded_for = QSize()
+        # None until it has been decoded, and null if it cannot be.
+        self.image: QImage | None = None if picture else QImage()
+
+    def fitted(self, room: QSizeF, most_scale: float = 1) -> QSizeF:
+        scale = min(room.width() / self._size.width(), room.height() / self._size.height(), most_scale)
+        return QSizeF(self._size) * max(scale, 0)
+
+    def draw(self, painter: QPainter, room: QRectF, radius: float, most_scale: float = 1) -> None:
+        if self.image is not None and self.image.isNull():
+            paint.box(painter, room, radius, color(Color.WELL))
+            words = self._tr("This picture cannot be shown.")
+            paint.label(painter, room, words, font(12), color(Color.ORANGE_TEXT), paint.CENTER)
+            return
+        # On whole device pixels, so that nothing is resampled twice.
+        ratio = self._widget.devicePixelRatioF()
+        pixels = (self.fitted(room.size(), most_scale) * ratio).toSize().expandedTo(QSize(1, 1))
+        left = round(room.center().x() * ratio - pixels.width() / 2)
+        top = round(room.center().y() * ratio - pixels.height() / 2)
+        place = QRectF(left / ratio, top / ratio, pixels.width() / ratio, pixels.height() / ratio)
+        self._decode(pixels.boundedTo(self._size))
+        if self.image is None:
+            paint.box(painter, place, radius, color(Color.WELL))
+            return
+        outline = QPainterPath()
+        outline.addRoundedRect(place, radius, radius)
+        painter.save()
+        painter.setClipPath(outline, Qt.ClipOperation.IntersectClip)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        if self.image.hasAlphaChannel():
+            # Both black and white lines show against grey.
+            painter.fillRect(place, color(Color.OUTLINE, 0.7))
+        painter.drawImage(place, self.image)
+        painter.restore()
+        paint.box(painter, place, radius, None, color(Color.LINE))
+
+    def _decode(self, size: QSize) -> None:
+        if self._picture and size != self._decoded_for and not self._is_decoding:
+            self._is_decoding = True
+            self._decoded_for = size
+            work = partial(_decoded, self._picture.data, size)
+            workers.run(work, self._show, owner=self._widget, failed=lambda _: self._show(QImage()), lane=LANE)
+
+    def _show(self, image: QImage) -> None:
+        self._is_decoding = False
+        self.image = image
+        self._widget.update()
+
+
+def _decoded(data: str, size: QSize) -> QImage:
+    buffer = QBuffer()
+    buffer.setData(b64decode(data))
+    reader = QImageReader(buffer)
+    whole = reader.size()
+    # The broker has checked this, but it may be on another machine.
+    if bytes(reader.format().data()) not in _FORMATS or whole.width() * whole.height() > MOST_SENT_PIXELS:
+        return QImage()
+    reader.setScaledSize(size)
+    return reader.read()

@@ -1,0 +1,55 @@
+"""A request's `images`, above its text."""
+
+from functools import partial
+from pathlib import PureWindowsPath
+
+from PySide6.QtCore import QRectF, QSize, QSizeF
+from PySide6.QtGui import QPaintEvent
+
+from popup_gui.dialogs.illustrations.canvas import Canvas
+from popup_gui.dialogs.illustrations.grid import Grid
+from popup_gui.dialogs.illustrations.viewer import Captioned, Viewer
+from popup_gui.language import Translate
+from popup_gui.look import paint
+from popup_gui.look.theme import color, font, px
+from popup_gui.look.tokens import RING, Color
+from popup_gui.widgets.button import Pressable
+from popup_protocol.text import one_line
+from popup_protocol.tools.pictures import Illustrated
+
+_MOST_HEIGHT = 260
+_LEAST_HEIGHT = 90
+
+
+class Gallery(Grid):
+    def __init__(self, tr: Translate, request: Illustrated, paths: tuple[str, ...]) -> None:
+        # A Windows path takes both kinds of slash, so it suits any agent's machine.
+        pictures = [Captioned(one_line(PureWindowsPath(path).name), request.picture_data.get(path)) for path in paths]
+        super().__init__([_Tile(tr, pictures, index) for index in range(len(pictures))])
+        self.pictures = pictures
+        self.enlarge = partial(Viewer.open, self, tr, pictures, 0)
+
+
+class _Tile(Pressable):
+    def __init__(self, tr: Translate, pictures: list[Captioned], index: int) -> None:
+        self._caption, picture = pictures[index]
+        name = tr("Enlarge {name}").format(name=self._caption)
+        super().__init__(name, lambda: Viewer.open(self, tr, pictures, index))
+        self._canvas = Canvas(self, tr, picture)
+        # The agent's text can tell several pictures apart only by their names.
+        self._caption_height = px(20) if len(pictures) > 1 else 0
+
+    def heightForWidth(self, width: int) -> int:
+        fitted = self._canvas.fitted(QSizeF(width - 2 * RING, px(_MOST_HEIGHT)))
+        return round(fitted.height()) + 2 * RING + self._caption_height
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, px(_LEAST_HEIGHT))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        room = paint.grown(QRectF(self.rect()), -RING).adjusted(0, 0, 0, -self._caption_height)
+        with paint.painting(self) as painter:
+            self._canvas.draw(painter, room, px(8))
+            if self._caption_height:
+                line = QRectF(room.x(), room.bottom() + 2, room.width(), self._caption_height)
+                paint.label(painter, line, self._caption, font(12), color(Color.SECONDARY), paint.CENTER)

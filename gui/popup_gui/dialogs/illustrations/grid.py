@@ -1,0 +1,80 @@
+"""Lays out widgets with pictures in as many columns as fit."""
+
+import math
+from collections.abc import Sequence
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QAbstractScrollArea, QWidget
+
+from popup_gui.look.theme import px
+from popup_gui.look.tokens import GUTTER
+from popup_gui.widgets.layout import wraps
+from popup_gui.widgets.scrolling import TALL, Fade, scrolls_quietly
+
+_LEAST_WIDTH = 160
+
+
+def columns_for(count: int) -> int:
+    return 2 if count == 4 else min(count, 3)
+
+
+class Grid(QAbstractScrollArea):
+    """When the room is short, each row shrinks towards its widgets' `sizeHint`. After that the grid scrolls."""
+
+    def __init__(self, cells: Sequence[QWidget]) -> None:
+        super().__init__()
+        scrolls_quietly(self)
+        wraps(self)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.verticalScrollBar().setSingleStep(px(30))
+        self._fade = Fade(self)
+        self.built = dict(enumerate(cells))
+        for cell in cells:
+            cell.setParent(self.viewport())
+
+    def row(self, index: int) -> QWidget:
+        return self.built[index]
+
+    def reveal(self, index: int) -> QWidget:
+        cell, bar = self.built[index], self.verticalScrollBar()
+        bar.setValue(bar.value() + min(cell.y(), max(0, cell.y() + cell.height() - self.height())))
+        return cell
+
+    def heightForWidth(self, width: int) -> int:
+        cell_width, rows = self._rows(width)
+        return min(TALL, sum(max(cell.heightForWidth(cell_width) for cell in row) for row in rows))
+
+    def sizeHint(self) -> QSize:
+        return QSize(200, px(100))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, 0)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+        self._fade.follow()
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        self._arrange()
+
+    def _rows(self, width: int) -> tuple[int, list[list[QWidget]]]:
+        cells, room = list(self.built.values()), width - GUTTER
+        columns = max(1, min(columns_for(len(cells)), room // px(_LEAST_WIDTH)))
+        return room // columns, [cells[start : start + columns] for start in range(0, len(cells), columns)]
+
+    def _arrange(self) -> None:
+        width, rows = self._rows(self.width())
+        wanted = [max(cell.heightForWidth(width) for cell in row) for row in rows]
+        excess = math.ceil(max(0, sum(wanted) - self.height()) / len(rows))
+        bar, top = self.verticalScrollBar(), 0
+        for row, whole in zip(rows, wanted, strict=True):
+            for place, cell in enumerate(row):
+                # A cell's least height depends on its width.
+                cell.setGeometry(place * width, top - bar.value(), width, cell.height())
+            height = min(whole, max(whole - excess, *(cell.sizeHint().height() for cell in row)))
+            for cell in row:
+                cell.resize(width, height)
+            top += height
+        bar.setPageStep(self.height())
+        bar.setRange(0, max(0, top - self.height()))

@@ -1,0 +1,197 @@
+"""Questions that are answered in one line: a number, or a secret. path_page.py adds paths."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPaintEvent
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from popup_gui import system
+from popup_gui.dialogs.questionnaire.page import QuestionPage
+from popup_gui.look import icons, paint
+from popup_gui.look.theme import color, font, px
+from popup_gui.look.tokens import RING, Color
+from popup_gui.state.drafts.question import QuestionnaireDraft
+from popup_gui.widgets.button import QuietButton
+from popup_gui.widgets.field import FieldContext
+from popup_gui.widgets.keys import Keymap
+from popup_gui.widgets.layout import Item, beside_gutter, wraps
+from popup_gui.widgets.line_field import LineField
+from popup_gui.widgets.shortcut_bar import Hint
+from popup_protocol import core_dumps, numerals
+from popup_protocol.text import one_line
+
+
+class Remark(QWidget):
+    """What a field has to say. It always takes a line, so that nothing moves when it speaks."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        wraps(self)
+        self.say("")
+
+    def say(self, text: str, ink: Color = Color.SECONDARY) -> None:
+        self._words = paint.Paragraph(text, font(12))
+        self._ink = ink
+        self.setAccessibleName(text)
+        self.updateGeometry()
+        self.update()
+
+    def heightForWidth(self, width: int) -> int:
+        return max(px(17), self._words.height(width - 2 * RING)) + px(6)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        face = QRectF(self.rect())
+        with paint.painting(self) as painter:
+            self._words.draw(painter, RING, px(3), face.width() - 2 * RING, color(self._ink))
+
+
+class LinePage(QuestionPage):
+    def _build(self, icon: icons.Icon, how: str, placeholder: str, *below: Item) -> None:
+        hint = one_line(self._question.placeholder or placeholder)
+        self._field = LineField(self._context.tr, self.accessibleName(), self._text, self._typed, hint)
+        self._remark = Remark()
+        self._lay_out(icon, how, beside_gutter(self._field), beside_gutter(self._remark), *below, self.note, None)
+        if self._text and self._text == self._draft.starting(self._step).text and self._question.type != "path":
+            # Typing replaces a suggestion.
+            self._field.editor.selectAll()
+
+    def keymap(self) -> Keymap:
+        if self._is_typing:
+            return {"Up": self.setFocus, "Enter": self._go_on}
+        return {"Down": self.take_focus, "N": self.note.open}
+
+    def hints(self) -> list[Hint]:
+        tr = self._context.tr
+        if not self._is_typing:
+            return [("↓", tr("type")), ("N", tr("add a note")), ("Esc", tr("cancel"))]
+        onward = tr("skip") if self._draft.is_skipped(self._step) else tr("next")
+        return [("Enter", onward), *self._own_hints(), ("Esc", tr("cancel"))]
+
+    def take_focus(self) -> None:
+        self._field.setFocus()
+
+    def tab_stops(self) -> list[QWidget]:
+        return [self._field]
+
+    @property
+    def _text(self) -> str:
+        return self._draft.filling(self._step).text
+
+    @property
+    def _is_typing(self) -> bool:
+        return self.window().focusWidget() is self._field.editor
+
+    def _own_hints(self) -> list[Hint]:
+        return []
+
+    def _typed(self, text: str) -> None:
+        self._draft.write(text)
+        self._explain()
+
+    def _explain(self) -> None:
+        raise NotImplementedError
+
+    def _say(self, text: str, ink: Color = Color.SECONDARY) -> None:
+        self._remark.say(text, ink)
+        self._field.set_faulty(ink is Color.RED_TEXT)
+        self._field.editor.setAccessibleDescription(text)
+
+
+class NumberPage(LinePage):
+    def __init__(self, draft: QuestionnaireDraft, context: FieldContext, go_on: Callable[[], None]) -> None:
+        super().__init__(draft, context, go_on)
+        tr, least, most = context.tr, self._question.min, self._question.max
+        self._bounds = {"least": draft.written(least or 0), "most": draft.written(most or 0)}
+        how = {
+            (False, False): tr("Type a number"),
+            (True, False): tr("A number, {least} or more"),
+            (False, True): tr("A number, {most} or less"),
+            (True, True): tr("A number from {least} to {most}"),
+        }[least is not None, most is not None]
+        self._build(icons.number, how.format(**self._bounds), "")
+        self._field.editor.setInputMethodHints(Qt.InputMethodHint.ImhPreferNumbers)
+        self._explain()
+
+    def holds_back(self) -> bool:
+        is_faulty = bool(self._text.strip()) and not self._draft.is_answered(self._step)
+        if is_faulty:
+            self.insist_on_a_choice()
+        return is_faulty
+
+    def insist_on_a_choice(self) -> None:
+        self._explain(insists=True)
+
+    def _explain(self, insists: bool = False) -> None:
+        """Half-typed numbers are often faulty, so the reason turns red only when the person tries to go on."""
+        tr, typed = self._context.tr, self._text.strip()
+        try:
+            number = self._draft.number(self._step)
+        except numerals.BadNumber as bad:
+            self._say(
+                self._reason(bad.fault) if typed or insists else "", Color.RED_TEXT if insists else Color.SECONDARY
+            )
+        else:
+            plain = numerals.plain(number)
+            self._say("" if plain == typed else tr("The answer will be {number}").format(number=one_line(plain, 120)))
+
+    def _reason(self, fault: numerals.Fault) -> str:
+        tr, mark = self._context.tr, self._draft.decimal_mark
+        if fault == "ambiguous":
+            typed = numerals.halfwidth(self._text)
+            whole, fraction = typed.replace(",", "").replace(".", ""), typed.replace(",", mark).replace(".", mark)
+            words = tr("This can be read in two ways. Type {whole} or {fraction}")
+            return words.format(whole=whole, fraction=fraction)
+        return {
+            "not a number": tr("This is not a number yet."),
+            "decimal comma": tr("Use a point for decimals, as in 1.5"),
+            "too small": tr("It must be at least {least}."),
+            "too large": tr("It must be at most {most}."),
+        }[fault].format(**self._bounds)
+
+
+class SecretPage(LinePage):
+    def __init__(self, draft: QuestionnaireDraft, context: FieldContext, go_on: Callable[[], None]) -> None:
+        super().__init__(draft, context, go_on)
+        core_dumps.forbid()
+        tr = context.tr
+        self._build(icons.lock, tr("A secret"), tr("Paste or type it"))
+        self._show = QuietButton(icons.eye, tr("Show"), self._toggle, tr("Show"))
+        self._hide = QuietButton(icons.eye, tr("Hide"), self._toggle, tr("Hide"))
+        self._field.add_button(self._show)
+        self._field.add_button(self._hide)
+        self._reveal(False)
+        self._explain()
+
+    def keymap(self) -> Keymap:
+        return {**super().keymap(), "Ctrl+S": self._toggle}
+
+    def _own_hints(self) -> list[Hint]:
+        tr = self._context.tr
+        return [(f"{system.CTRL_NAME} S", tr("hide") if self._show.isHidden() else tr("show"))]
+
+    def _toggle(self) -> None:
+        self._reveal(not self._show.isHidden())
+
+    def _reveal(self, shown: bool) -> None:
+        editor, hints = self._field.editor, Qt.InputMethodHint
+        editor.setEchoMode(QLineEdit.EchoMode.Normal if shown else QLineEdit.EchoMode.Password)
+        # Even while it is shown, because an input method would otherwise learn it as a word.
+        editor.setInputMethodHints(hints.ImhHiddenText | hints.ImhSensitiveData | hints.ImhNoPredictiveText)
+        self._show.setHidden(shown)
+        self._hide.setHidden(not shown)
+
+    def _explain(self) -> None:
+        tr = self._context.tr
+        if self._draft.has_lost_secret(self._step):
+            self._say(tr("The window was restarted. A secret is never saved, so type it again."), Color.ORANGE_TEXT)
+        elif self._text != self._text.strip():
+            self._say(tr("It starts or ends with a space or a line break, which will be sent too."), Color.ORANGE_TEXT)
+        else:
+            if self._draft.request.hands_secrets_over:
+                where = tr("The command that asks gets the secret itself.")
+            else:
+                where = tr("{host} gets the path of a file that only its user account can read, for one hour.")
+            where = where.format(host=one_line(self._draft.asker.host, 40) or tr("The agent"))
+            kept = tr("The secret stays out of drafts and the history, so after a crash you must type it again.")
+            self._say(f"{where} {kept}")

@@ -1,0 +1,234 @@
+"""A question whose answer is a path: with completion, a picker and drop, unless the path is on another machine."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtCore import QMimeData, QRectF, QSize, Qt
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QPaintEvent
+from PySide6.QtWidgets import QApplication, QFileDialog, QSizePolicy
+
+from popup_gui import system, workers
+from popup_gui.dialogs.questionnaire.line_pages import LinePage
+from popup_gui.look import direction, icons, paint
+from popup_gui.look.theme import color, font, px
+from popup_gui.look.tokens import RING, TINT, Color
+from popup_gui.state.drafts.question import QuestionnaireDraft
+from popup_gui.widgets.button import Pressable, QuietButton
+from popup_gui.widgets.field import FieldContext
+from popup_gui.widgets.guarding import report_uncovering
+from popup_gui.widgets.keys import Keymap
+from popup_gui.widgets.layout import beside_gutter, column
+from popup_gui.widgets.shortcut_bar import Hint
+from popup_protocol.text import encodable, one_line
+
+_ROWS = 4
+_MOST_ENTRIES = 100_000
+
+
+class Completions(NamedTuple):
+    # What was typed, up to and including its last separator.
+    folder: str = ""
+    # The names in that folder that begin with the rest. Those of folders end with a separator.
+    names: tuple[str, ...] = ()
+    exists: bool = False
+
+
+def completions_of(typed: str, project: str) -> Completions:
+    """It can block on a slow disk, so it is for a worker. A relative path counts from the asker's project."""
+    start = os.path.basename(typed)  # noqa: PTH119 (A Path would drop the separator that ends a folder.)
+    folder = typed.removesuffix(start)
+    try:
+        place = Path(project, Path(folder).expanduser())
+        exists = Path(project, Path(typed).expanduser()).exists()
+        with os.scandir(place) as entries:
+            names = [
+                entry.name + os.sep * entry.is_dir()
+                for entry in islice(entries, _MOST_ENTRIES)
+                if entry.name.lower().startswith(start.lower()) and (start or not entry.name.startswith("."))
+            ]
+    except (OSError, ValueError, RuntimeError):
+        return Completions()
+    # Names in the case that was typed come first. A name that is not text cannot be an answer.
+    names = [name for name in names if name.startswith(start)] or names
+    return Completions(
+        folder, tuple(sorted((name for name in names if encodable(name) == name), key=str.lower)), exists
+    )
+
+
+class _Suggestion(Pressable):
+    def __init__(self, on_press: Callable[[], None]) -> None:
+        super().__init__("", on_press)
+        self._is_current = False
+        policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        policy.setRetainSizeWhenHidden(True)
+        self.setSizePolicy(policy)
+
+    def show_name(self, name: str, is_current: bool) -> None:
+        self.setAccessibleName(name)
+        self._is_current = is_current
+        self.setHidden(not name)
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, px(24))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        face, name = QRectF(self.rect()).adjusted(RING, 0, -RING, 0), self.accessibleName()
+        with paint.painting(self) as painter:
+            fill = color(Color.BLUE, TINT * 1.5) if self._is_current else color(Color.CONTROL, self.hover.value)
+            paint.box(painter, face, px(6), fill)
+            icon = icons.folder if name.endswith(os.sep) else icons.file
+            icons.draw(
+                painter, icon, paint.square(face.x() + px(10), face.center().y(), px(13)), color(Color.SECONDARY)
+            )
+            words = direction.as_code(one_line(name))
+            paint.label(painter, face.adjusted(px(30), 0, 0, 0), words, font(13), color(Color.TEXT))
+
+
+class RemotePathPage(LinePage):
+    def __init__(self, draft: QuestionnaireDraft, context: FieldContext, go_on: Callable[[], None]) -> None:
+        super().__init__(draft, context, go_on)
+        tr = context.tr
+        self._build(icons.folder, tr("A path on {machine}").format(machine=self._draft.machine), "")
+        self._explain()
+
+    def _explain(self) -> None:
+        words = self._context.tr("This path is on {machine}, so this computer's files are not offered.")
+        self._say(words.format(machine=self._draft.machine))
+
+
+class PathPage(LinePage):
+    def __init__(self, draft: QuestionnaireDraft, context: FieldContext, go_on: Callable[[], None]) -> None:
+        super().__init__(draft, context, go_on)
+        tr = context.tr
+        self._found = Completions()
+        self._job: workers.Job | None = None
+        # The suggestion that the arrow keys have put into the field, and the first one in view.
+        self._current: int | None = None
+        self._first = 0
+        self._completes_when_found = False
+        self._rows = [_Suggestion(partial(self._press_row, place)) for place in range(_ROWS)]
+        placeholder = tr("Type a path, or drop a file here")
+        self._build(icons.folder, tr("A file or folder"), placeholder, beside_gutter(column(*self._rows)))
+        self._field.add_button(QuietButton(icons.file, tr("Choose a file"), partial(self._pick, False), tr("File…")))
+        self._field.add_button(
+            QuietButton(icons.folder, tr("Choose a folder"), partial(self._pick, True), tr("Folder…"))
+        )
+        self.setAcceptDrops(True)
+        self._show_suggestions()
+        self._explain()
+
+    def keymap(self) -> Keymap:
+        keys = dict(super().keymap())
+        keys["Ctrl+B"] = partial(self._pick, False)
+        keys["Ctrl+D"] = partial(self._pick, True)
+        if self._is_typing:
+            keys["Ctrl+V"] = self._paste
+            if self._found.names:
+                keys["Down"] = partial(self._move, 1)
+            if self._current is not None:
+                keys["Up"] = partial(self._move, -1)
+            if self._text and (self._job or self._can_complete):
+                keys["Tab"] = self._complete
+        return keys
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _local_path(event.mimeData()):
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self._enter(_local_path(event.mimeData()))
+        # Accepting a proposed move would have the file manager delete the original.
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+
+    def _own_hints(self) -> list[Hint]:
+        tr, ctrl = self._context.tr, system.CTRL_NAME
+        return [("Tab", tr("complete")), (f"{ctrl} B", tr("file")), (f"{ctrl} D", tr("folder"))]
+
+    @property
+    def _can_complete(self) -> bool:
+        names = self._found.names
+        return len(names) > 1 or any(self._found.folder + name != self._text for name in names)
+
+    def _explain(self) -> None:
+        if self._current is not None and self._text == self._found.folder + self._found.names[self._current]:
+            self._say("")
+            return
+        if self._job:
+            self._job.cancel()
+        self._current = None
+        self._completes_when_found = False
+        work = partial(completions_of, self._text, self._draft.asker.project)
+        self._job = workers.run(work, self._show_found, owner=self, lane="paths")
+
+    def _show_found(self, found: Completions) -> None:
+        tr = self._context.tr
+        self._job = None
+        self._found = found
+        self._current = None
+        self._first = 0
+        self._show_suggestions()
+        if self._text.strip() and not found.exists and not found.names:
+            self._say(tr("Nothing exists at this path yet."))
+        else:
+            count = len(found.names)
+            self._say(tr("{count} names. ↓ goes through them.").format(count=count) if count > _ROWS else "")
+        if self._completes_when_found and self._can_complete:
+            self._complete()
+
+    def _show_suggestions(self) -> None:
+        names = self._found.names if self._can_complete else ()
+        for index, suggestion in enumerate(self._rows, self._first):
+            suggestion.show_name(names[index] if index < len(names) else "", index == self._current)
+
+    def _complete(self) -> None:
+        """As in a shell: add what all names have in common, or else go through them."""
+        if self._job:
+            self._completes_when_found = True
+            return
+        common = self._found.folder + os.path.commonprefix(self._found.names)  # noqa: RUF071
+        if self._current is None and len(common) >= len(self._text) and common != self._text:
+            self._enter(common)
+        else:
+            self._move(1)
+
+    def _move(self, by: int) -> None:
+        self._current = 0 if self._current is None else (self._current + by) % len(self._found.names)
+        self._first = max(self._current - _ROWS + 1, min(self._first, self._current))
+        self._field.editor.setText(self._found.folder + self._found.names[self._current])
+        self._show_suggestions()
+
+    def _press_row(self, place: int) -> None:
+        self._enter(self._found.folder + self._found.names[self._first + place])
+
+    def _enter(self, path: str) -> None:
+        self._current = None
+        self.take_focus()
+        self._field.editor.setText(path)
+
+    def _paste(self) -> None:
+        """A file that was copied in a file manager would otherwise be pasted as a file: address."""
+        if path := _local_path(QApplication.clipboard().mimeData()):
+            self._enter(path)
+        else:
+            self._field.editor.paste()
+
+    def _pick(self, folder: bool) -> None:
+        tr = self._context.tr
+        start = Path(self._draft.asker.project, os.path.expanduser(self._found.folder))  # noqa: PTH111
+        picker = QFileDialog(self, tr("Choose a folder") if folder else tr("Choose a file"), str(start))
+        picker.setFileMode(QFileDialog.FileMode.Directory if folder else QFileDialog.FileMode.ExistingFile)
+        picker.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        picker.fileSelected.connect(lambda path: self._enter(str(Path(path))))
+        report_uncovering(picker)
+        picker.open()
+
+
+def _local_path(source: QMimeData | None) -> str:
+    return next((str(Path(url.toLocalFile())) for url in (source.urls() if source else ()) if url.isLocalFile()), "")
