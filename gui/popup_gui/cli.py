@@ -1,6 +1,7 @@
 """The `popup-mcp-gui` command line. Qt is imported only by the one process that becomes the GUI."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -30,6 +31,9 @@ def _run(flags: argparse.Namespace) -> int:
         from popup_gui.startup.detach import detach
 
         detach()
+        from popup_gui.startup.preload import preload_qt
+
+        preload_qt()
     if flags.version:
         from popup_protocol.version import release
 
@@ -48,6 +52,10 @@ def _run(flags: argparse.Namespace) -> int:
         from popup_gui.startup.probe import probe
 
         return probe()
+    # Imports make many objects and no garbage. The collector is turned on again once the GUI is built.
+    gc.disable()
+    # The GUI uses no pydantic plugin, and looking for them reads every installed package's metadata.
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
     from popup_gui.startup import instance
 
     return instance.quit_gui() if flags.quit else instance.start(attach=flags.attach)

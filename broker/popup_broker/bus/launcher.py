@@ -17,6 +17,7 @@ from popup_protocol.wire.messages import Command, Done
 
 # Generous, because a first start compiles bytecode or unpacks the executable, perhaps under a virus scanner.
 _START_SECONDS = 25
+_NAP_SECONDS = 0.005
 
 
 class CannotStart(Exception):
@@ -142,8 +143,8 @@ def _is_alive(pid: int) -> bool:
 
 def _wait_for(condition: Callable[[], bool], seconds: float) -> bool:
     # Counting naps, not reading a clock, leaves out any time that this process was suspended.
-    for _ in range(int(seconds / 0.01)):
+    for _ in range(int(seconds / _NAP_SECONDS)):
         if condition():
             return True
-        time.sleep(0.01)
+        time.sleep(_NAP_SECONDS)
     return False

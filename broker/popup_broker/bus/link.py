@@ -9,17 +9,19 @@ import socket
 import sys
 import threading
 import time
+from importlib import import_module
 
 import zmq
 
 from popup_broker.bus.routes import LocalRoute, PairedRoute, Route
 from popup_broker.bus.ui_bus import NoWindow, UiBus
 from popup_protocol.stored import pairings
-from popup_protocol.stored.access import Address
+from popup_protocol.stored.access import Address, Identity
+from popup_protocol.stored.seats import Endpoint
 from popup_protocol.tools.tool import Failure
 from popup_protocol.wire.client import client_socket
 from popup_protocol.wire.codec import BadMessage, decode, encode
-from popup_protocol.wire.messages import Refused, Sync, SyncReply
+from popup_protocol.wire.messages import InteractionPayload, Refused, Sync, SyncReply
 
 log = logging.getLogger(__name__)
 
@@ -177,3 +179,10 @@ class Link:
             self._connection.close()
             self._connection = None
         self._bus.disconnected()
+
+
+def warm_up() -> None:
+    """Do ahead of the first request what it would otherwise wait for. This starts nothing, and writes nothing."""
+    import_module("psutil")
+    for model in (Endpoint, Identity, InteractionPayload, Sync, SyncReply):
+        model.model_rebuild()

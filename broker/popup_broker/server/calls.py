@@ -7,7 +7,6 @@ import math
 import time
 from collections import deque
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 import anyio
@@ -58,7 +57,9 @@ class Calls:
 
     def prepare(self) -> None:
         """Import what the first call needs. It starts nothing: hosts run throwaway brokers just to list the tools."""
-        import_module("popup_broker.bus.link")
+        from popup_broker.bus.link import warm_up
+
+        warm_up()
 
     def host_cancelled(self, call_id: object) -> None:
         for answered_call, request_id, at in self._just_answered:

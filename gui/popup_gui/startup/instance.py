@@ -3,7 +3,6 @@
 import gc
 import sys
 import time
-from importlib import import_module
 
 import zmq
 
@@ -55,11 +54,6 @@ def _quit(seat: Seat) -> bool:
 def _become_the_gui(seat: Seat, lock: Lock, attach: bool) -> int:
     seat.retract()
     logs.start()
-    # Imports make many objects and no garbage.
-    gc.disable()
-    # PySide6 reads the source of every module that is imported after it, so what needs no Qt goes first.
-    for module in ("importlib.metadata", "popup_gui.state.exchange", "popup_protocol.stored.settings"):
-        import_module(module)
     application = qt.application()
     from popup_gui.app import App
     from popup_gui.look.scripts import spell_out_missing_scripts
@@ -77,6 +71,7 @@ def _show(endpoint: Endpoint) -> int:
 
 
 def _follow(seat: Seat, endpoint: Endpoint) -> int:
+    gc.enable()
     with client_socket(endpoint.address) as socket:
         socket.connect(endpoint.address.url)
         seen = None

@@ -1,5 +1,6 @@
 """Starting Qt, or saying truly why it cannot start. Qt itself blames libxcb-cursor0 for everything."""
 
+import builtins
 import logging
 import os
 import sys
@@ -17,11 +18,15 @@ log = logging.getLogger("qt")
 def application() -> "QApplication":
     if desktop.USES_DISPLAY_VARIABLES:
         _prepare_environment()
+    plain_import = builtins.__import__
     try:
         from PySide6.QtCore import QtMsgType, qInstallMessageHandler
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         _give_up(missing_libraries_advice() or f"Qt could not be loaded ({error}). Reinstall popup-mcp")
+
+    # PySide6 installs a hook that reads the source of every later module, to look for a feature that none here uses.
+    builtins.__import__ = plain_import
 
     def on_message(level: QtMsgType, context: object, text: str) -> None:
         if level != QtMsgType.QtFatalMsg or started:
