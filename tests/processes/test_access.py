@@ -63,8 +63,9 @@ class Tunnel:
         self._command = ["socat", f"TCP-LISTEN:{self.port},bind=127.0.0.1,reuseaddr", f"TCP:127.0.0.1:{to_port}"]
         self._process = None
 
-    def open(self):
-        self._process = subprocess.Popen(self._command, stderr=subprocess.DEVNULL)
+    def open(self, for_many=False):
+        program, listener, target = self._command
+        self._process = subprocess.Popen([program, listener + ",fork" * for_many, target], stderr=subprocess.DEVNULL)
 
     def drop(self):
         if self._process:
@@ -127,7 +128,7 @@ def test_a_pairing_outlasts_a_restart_and_ends_at_once_when_revoked(machine, des
 
 
 def test_a_hook_on_a_paired_machine_asks_here(machine, far):
-    far.tunnel.open()
+    far.tunnel.open(for_many=True)
     hook = start_hook(far, "claude-code", claude_command())
     machine.answer("Run the migration", "1", "Return")
     assert decision_of(hook) == {"behavior": "allow"}

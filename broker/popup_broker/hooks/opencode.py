@@ -90,7 +90,7 @@ def _answers(questions: list[Event], result: Result) -> object:
 def _plan_decision(result: Result) -> object:
     if result["decision"] == "approved":
         return _with_message({"answers": [["Yes"]], "agent": "build"}, requests.plan_feedback(result))
-    return _with_message({"answers": [["No"]]}, requests.plan_refusal(result))
+    return _with_message({"answers": [["No"]], "endsTurn": True}, requests.plan_refusal(result))
 
 
 def _with_message(reply: dict[str, Any], message: str) -> object:

@@ -10,6 +10,7 @@ export const PopupMcp = async ({ client, directory, worktree }) => {
 
   const openPrompts = new Map(); // Request id → the hook that shows it.
   const callArguments = new Map(); // The events of MCP calls lack their arguments.
+  const endingTurns = new Map(); // Session id → what to call once it is idle.
   const finishedSessions = new Set();
 
   // Resolves to the hook's reply, or to undefined if it has none.
@@ -42,8 +43,11 @@ export const PopupMcp = async ({ client, directory, worktree }) => {
     if (!openPrompts.delete(id) || !reply) return;
     if (kind === "permission") return post(`/permission/${id}/reply`, reply);
     const [last] = reply.message ? await messagesOf(sessionID) : [];
+    // A message that arrives while a turn is ending is stored, but never read.
+    const mayWrite = reply.endsTurn && new Promise((resolve) => endingTurns.set(sessionID, resolve));
     const { error } = await post(`/question/${id}/reply`, { answers: reply.answers });
-    if (error || !reply.message) return;
+    if (error || !reply.message) return endingTurns.delete(sessionID);
+    await mayWrite;
     const { agent, providerID, modelID } = last.info;
     const message = { parts: [{ type: "text", text: reply.message }], model: { providerID, modelID } };
     return post(`/session/${sessionID}/prompt_async`, { ...message, agent: reply.agent ?? agent });
@@ -71,7 +75,8 @@ export const PopupMcp = async ({ client, directory, worktree }) => {
         openPrompts.get(event.properties.requestID)?.kill();
         return openPrompts.delete(event.properties.requestID);
       case "session.idle":
-        return finished(event);
+        endingTurns.get(event.properties.sessionID)?.();
+        return endingTurns.delete(event.properties.sessionID) || finished(event);
       case "session.status":
         if (event.properties.status.type === "busy" && finishedSessions.delete(event.properties.sessionID)) {
           return runHook(event);

@@ -1,0 +1,313 @@
+"""`popup-mcp install --prompts`, and then each real host in a terminal, asking leave for a scripted model's calls."""
+
+import json
+import os
+import re
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from tests.harness import real_hosts
+from tests.harness.host_events import QUEUE, counts_become, unread_text
+from tests.harness.machine import kill
+from tests.harness.models import Call, ScriptedModel
+from tests.harness.terminal import Terminal
+from tests.harness.waiting import stays, until
+
+pytestmark = pytest.mark.timeout(300)
+PLAN = "# Refund plan\n\nDrop the table\n"
+ASK = Call("AskUserQuestion", {"questions": [QUEUE | {"multiSelect": False}]})
+
+
+def install(machine, host, command):
+    """With the host on the PATH, as it is for a person."""
+    folder = machine.home / "bin"
+    folder.mkdir()
+    (folder / command[0].name).symlink_to(command[0])
+    machine.environment["PATH"] = f"{folder}:{machine.environment['PATH']}"
+    assert machine.run("popup-mcp", "install", "--prompts", host).returncode == 0
+
+
+def touch(name, tool="Bash", before=""):
+    return Call(tool, {"command": f"{before}touch {name}.txt", "description": f"Make {name}"})
+
+
+def made(machine):
+    return {path.stem for path in machine.project.glob("*.txt")}
+
+
+def deny(machine, topic, reason):
+    machine.answer(topic, "0")
+    machine.desktop.type(f"{reason}\n")
+
+
+def leaves(machine, topic):
+    until(lambda: not machine.desktop.find(topic), f"the card about {topic!r} to leave", 10)
+
+
+def finishes(machine):
+    until(lambda: "All done." in unread_text(machine), "the finished notice", 60)
+
+
+@contextmanager
+def claude_code(machine, *script, mode="default"):
+    state = {
+        "hasCompletedOnboarding": True,
+        "customApiKeyResponses": {"approved": ["none"]},
+        "projects": {str(machine.project): {"hasTrustDialogAccepted": True}},
+    }
+    (machine.home / ".claude.json").write_text(json.dumps(state))
+    # Otherwise the model would have to search for the tools of plan mode.
+    machine.environment["ENABLE_TOOL_SEARCH"] = "false"
+    with ScriptedModel(*script) as model:
+        install(machine, "claude-code", command := real_hosts.claude_code(machine, model))
+        with Terminal(machine, *command, "--permission-mode", mode, "--name", "refunds", "Go") as terminal:
+            yield terminal, model
+
+
+def test_claude_code_allow_deny_always_and_an_edit(machine):
+    (file := machine.project / "app.py").write_text("x = 1\n")
+    edit = Call("Edit", {"file_path": str(file), "old_string": "x = 1", "new_string": "x = 2"})
+    always = [Call("Bash", {"command": "git init -q", "description": topic}) for topic in ("Start git", "Again")]
+    script = touch("one"), touch("two"), *always, Call("Read", {"file_path": str(file)}), edit
+    with claude_code(machine, *script) as (terminal, model):
+        machine.ready("Make one")
+        assert made(machine) == set()
+        machine.answer("Make one", "1", "Return")
+        deny(machine, "Make two", "Use the other name")
+        machine.answer("Start git", "2", "Return")
+        machine.answer("app.py", "1", "Return")
+        finishes(machine)
+        assert "refunds" in unread_text(machine)
+        terminal.say("/exit")
+        counts_become(machine)
+    assert (made(machine), file.read_text()) == ({"one"}, "x = 2\n")
+    assert "Use the other name" in model.results[1].text
+    assert "git init" in (machine.project / ".claude/settings.local.json").read_text()
+
+
+def test_claude_code_stays_in_step_with_its_terminal(machine):
+    waits = "mkfifo go && cat go && "
+    with claude_code(machine, touch("one", before=waits), touch("two"), touch("three"), touch("four")) as (terminal, _):
+        machine.ready("Make one")
+        terminal.shows("Do you want to proceed?")
+        terminal.press("1")
+        # The command is still running, so no event has said that it was allowed.
+        leaves(machine, "Make one")
+        until((machine.project / "go").exists, "the command to start")
+        (machine.project / "go").write_text("")
+        machine.answer("Make two", "Escape")
+        leaves(machine, "Make two")
+        assert stays(lambda: made(machine) == {"one"}, 1)
+        terminal.press("1")
+        machine.ready("Make three")
+        terminal.press("Escape")
+        leaves(machine, "Make three")
+        terminal.say("Go on")
+        machine.ready("Make four")
+        kill(terminal.process)
+        leaves(machine, "Make four")
+    assert made(machine) == {"one", "two"}
+
+
+def test_a_background_subagents_prompt_outlasts_the_main_agents_turn(machine):
+    task = {"description": "Help", "prompt": "Make the file.", "subagent_type": "general-purpose"}
+    with claude_code(machine) as (terminal, model):
+        terminal.shows("All done.")
+        answer = model.events_for
+
+        def by_agent(api, request):
+            is_subagent = "Make the file." in json.dumps(request["messages"][0])
+            with one_at_a_time:
+                model.script = (touch("one") if is_subagent else Call("Agent", task | {"run_in_background": True}),)
+                return answer(api, request)
+
+        one_at_a_time, model.events_for, model.last_words = threading.Lock(), by_agent, "Handed over."
+        terminal.say("Delegate")
+        machine.ready("Make one")
+        until(lambda: "Handed over." in unread_text(machine), "the main agent to finish")
+        assert stays(lambda: machine.desktop.find("Make one"), 2)
+        machine.answer("Make one", "1", "Return")
+        until(lambda: made(machine) == {"one"}, "the command to run")
+
+
+def answer_and_write_the_plan(machine, model):
+    """The plan's file has a random name, so the test writes it while the model waits for an answer."""
+    machine.ready("Queue")
+    path = Path(re.search(r"/[\w/.-]*/plans/[\w-]+\.md", json.dumps(model.requests))[0])
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(PLAN)
+    machine.desktop.press("1")
+    machine.desktop.type("Be quick\n")
+
+
+@pytest.mark.parametrize(
+    ("mode", "footer"), [("default", "manual mode on"), ("acceptEdits", "accept edits on"), ("auto", "auto mode on")]
+)
+def test_claude_code_asks_plans_and_returns_to_its_mode(machine, mode, footer):
+    with claude_code(machine, mode=mode) as (terminal, model):
+        terminal.shows("All done.")
+        model.script, model.last_words = (ASK, Call("ExitPlanMode", {}), Call("ExitPlanMode", {})), "Built."
+        # On its way to plan mode, Shift+Tab passes through the mode that accepts all edits.
+        while "plan mode on" not in (before := terminal.text().strip().rpartition("\n")[2][:20]):
+            terminal.press("BTab")
+            until(lambda: before not in terminal.text(), "the next mode")
+        terminal.say("Plan it")
+        answer_and_write_the_plan(machine, model)
+        machine.answer("Refund plan", "c")
+        machine.desktop.type("Back it up\n")
+        machine.desktop.press("2", "Return")
+        until(lambda: len(model.results) == 2, "the refusal")
+        terminal.shows("Ready to code?")
+        machine.answer("Refund plan", "c")
+        machine.desktop.type("Go slowly\n")
+        machine.desktop.press("1", "Return")
+        terminal.shows("Built.")
+        assert footer in terminal.text()
+    answers, refusal, approval = (result.text for result in model.results)
+    assert '"Which queue?"="Redis (Recommended)"' in answers and "Be quick" in answers
+    assert "Back it up" in refusal
+    assert "approved" in approval and "Go slowly" in approval
+
+
+def test_an_unattended_claude_code_never_waits_for_the_window(machine):
+    with ScriptedModel(touch("one")) as model:
+        install(machine, "claude-code", command := real_hosts.claude_code(machine, model))
+        assert "All done." in machine.run(*command, "-p", "Go", "--permission-mode", "default").stdout
+    assert (made(machine), machine.guis()) == (set(), [])
+
+
+@contextmanager
+def opencode(machine, *script, flags=()):
+    # With any plugin, opencode first tries to download a package of its own, for over a minute.
+    machine.environment["npm_config_offline"] = "true"
+    (machine.project / "opencode.json").write_text(json.dumps({"permission": {"bash": "ask"}}))
+    with ScriptedModel(*script) as model:
+        install(machine, "opencode", command := real_hosts.opencode(machine, model))
+        with Terminal(machine, *command, *flags, "--prompt", "Go") as terminal:
+            terminal.shows("Go", 120)
+            yield terminal, model
+
+
+def test_opencode_permissions_and_questions(machine):
+    question = Call("question", {"questions": [QUEUE]})
+    script = *(touch(name, "bash") for name in ("one", "two", "three", "four", "five")), question
+    with opencode(machine, *script) as (terminal, model):
+        machine.answer("one", "1", "Return")
+        deny(machine, "two", "Use the other name")
+        machine.ready("three")
+        terminal.shows("Allow once")
+        terminal.press("Enter")
+        leaves(machine, "three")
+        machine.answer("four", "2", "Return")
+        machine.answer("Queue", "2")
+        machine.desktop.type("Be quick\n")
+        until(lambda: model.was_sent("Be quick"), "the extra information")
+        finishes(machine)
+    assert made(machine) == {"one", "three", "four", "five"}
+    assert "Use the other name" in model.results[1].text
+    assert '"Which queue?"="Other"' in model.results[5].text
+
+
+def test_an_opencode_plan_is_built_only_once_it_is_approved(machine):
+    machine.environment["OPENCODE_EXPERIMENTAL_PLAN_MODE"] = "1"
+    script = Call("question", {"questions": [QUEUE]}), Call("plan_exit", {}), Call("plan_exit", {})
+    with opencode(machine, *script, flags=("--agent", "plan")) as (_, model):
+        answer_and_write_the_plan(machine, model)
+        machine.answer("Refund plan", "c")
+        machine.desktop.type("Back it up\n")
+        machine.desktop.press("2", "Return")
+        until(lambda: model.was_sent("Back it up"), "the comment")
+        assert not model.was_sent("has been approved")
+        machine.answer("Refund plan", "1", "Return")
+        until(lambda: model.was_sent("has been approved"), "the approval")
+
+
+def test_an_unattended_opencode_never_waits_for_the_window(machine):
+    (machine.project / "opencode.json").write_text(json.dumps({"permission": {"bash": "ask"}}))
+    machine.environment["npm_config_offline"] = "true"
+    with ScriptedModel() as model:
+        install(machine, "opencode", command := real_hosts.opencode(machine, model))
+        assert "All done." in machine.run(*command, "run", "Go").stdout
+        model.script = (touch("one", "bash"),)
+        machine.run(*command, "run", "Go")
+    assert (made(machine), machine.guis()) == (set(), [])
+
+
+@contextmanager
+def codex(machine, *script):
+    (machine.home / ".codex").mkdir()
+    (machine.home / ".codex/config.toml").write_text(f'[projects."{machine.project}"]\ntrust_level = "trusted"\n')
+    with ScriptedModel(*script) as model:
+        install(machine, "codex", command := real_hosts.codex(machine, model))
+        yield [*command, "-c", "approval_policy=on-request", "-c", "sandbox_mode=read-only"], model
+
+
+def escalated(name):
+    outside_sandbox = {"sandbox_permissions": "require_escalated", "justification": f"Make {name}"}
+    return Call("exec_command", {"cmd": f"touch {name}.txt", **outside_sandbox})
+
+
+def test_codex_after_its_trust_step(machine):
+    # Codex treats this command as its patch tool, which it offers only to models that it knows.
+    patch = "apply_patch <<'END'\n*** Begin Patch\n*** Add File: patched.txt\n+hi\n*** End Patch\nEND"
+    one, two, three, four = map(escalated, ("one", "two", "three", "four"))
+    with codex(machine, one, two, Call("exec_command", {"cmd": patch}), three, four) as (command, model):
+        assert "not trusted" in machine.run("popup-mcp", "doctor").stdout
+        with Terminal(machine, *command, "--no-daemon") as terminal:
+            terminal.shows("Hooks need review")
+            terminal.press("2", "Enter")
+            until(lambda: "trusted_hash" in (machine.home / ".codex/config.toml").read_text(), "the trust")
+            assert "installed and trusted" in machine.run("popup-mcp", "doctor").stdout
+            terminal.say("Go ahead")
+            machine.answer("Make one", "1", "Return")
+            deny(machine, "Make two", "Use the other name")
+            machine.answer("patched.txt", "1", "Return")
+            machine.answer("Make three", "Escape")
+            terminal.shows("Would you like to run")
+            terminal.press("y")
+            machine.ready("Make four")
+            terminal.press("Escape")
+            leaves(machine, "Make four")
+            model.script = ()
+            terminal.say("Stop there")
+            finishes(machine)
+    assert made(machine) == {"one", "patched", "three"}
+    assert "Use the other name" in model.results[1].text
+
+
+def test_an_unattended_codex_never_waits_for_the_window(machine):
+    with codex(machine, escalated("one")) as (command, _):
+        flags = "--dangerously-bypass-hook-trust", "--skip-git-repo-check"
+        done = machine.run(*command, "exec", *flags, "Go")
+    assert "All done." in done.stdout
+    assert (made(machine), machine.guis()) == (set(), [])
+
+
+@pytest.mark.parametrize(("host", "tool"), [("gemini", "run_shell_command"), ("copilot", "bash")])
+def test_a_row_says_that_the_terminal_waits_for_as_long_as_it_does(machine, host, tool):
+    os.mkfifo(machine.project / "go")
+    with ScriptedModel(touch("one", tool, "cat go && "), touch("two", tool)) as model:
+        install(machine, host, command := getattr(real_hosts, host)(machine, model))
+        with Terminal(machine, *command) as terminal:
+            if host == "copilot":
+                terminal.shows("Do you trust")
+                terminal.press("Enter")
+            terminal.shows("Manual Approval" if host == "copilot" else "Type your message")
+            terminal.say("Go ahead")
+            counts_become(machine, waiting=1)
+            terminal.shows("1. ")
+            terminal.press("Enter")
+            # The command is still running.
+            counts_become(machine)
+            (machine.project / "go").write_text("")
+            counts_become(machine, waiting=1)
+            terminal.shows("touch two")
+            terminal.press("Escape")
+            counts_become(machine)
+            model.script = ()
+            terminal.say("Stop there")
+            finishes(machine)
+    assert made(machine) == {"one"}
