@@ -10,6 +10,11 @@ from tests.harness.waiting import until
 
 
 class Desktop:
+    # What a program needs besides DISPLAY to find this desktop.
+    variables = {}
+    tells_idle_time = True
+    control_key = "ctrl"
+
     def __init__(self, size="1600x1000", compositor=False):
         self._processes = []
         self._home = tempfile.TemporaryDirectory()
@@ -20,11 +25,14 @@ class Desktop:
         os.close(writer)
         with os.fdopen(reader) as told:
             self.display = f":{told.readline().strip()}"
+        self._start_window_manager()
+        if compositor:
+            self.start("picom", "--backend", "xrender", "--config", "/dev/null", "--no-vsync")
+
+    def _start_window_manager(self):
         ready = Path(self._home.name, "ready")
         self.start("openbox", "--sm-disable", "--startup", f"touch {ready}")
         until(ready.exists, "the window manager")
-        if compositor:
-            self.start("picom", "--backend", "xrender", "--config", "/dev/null", "--no-vsync")
 
     def __enter__(self):
         return self
@@ -37,7 +45,8 @@ class Desktop:
 
     @property
     def environment(self):
-        return {"PATH": os.environ["PATH"], "HOME": self._home.name, "DISPLAY": self.display, "LANG": "C.UTF-8"}
+        own = {"PATH": os.environ["PATH"], "HOME": self._home.name, "DISPLAY": self.display, "LANG": "C.UTF-8"}
+        return own | self.variables
 
     def start(self, *command, **options):
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "env": self.environment}
@@ -72,6 +81,12 @@ class Desktop:
         window = until(lambda: self.run("xdotool", "search", "--onlyvisible", "--name", "^terminal$"), "the terminal")
         self.run("xdotool", "windowactivate", "--sync", window)
         return process, window
+
+    def go_to_workspace(self, number):
+        self.run("xdotool", "set_desktop", number - 1)
+
+    def photograph(self, path):
+        self.run("import", "-window", "root", path)
 
     def windows(self):
         """Id → title of each popup-mcp window on the screen."""

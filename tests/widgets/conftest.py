@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 
@@ -7,6 +8,9 @@ from tests.harness.stage import Stage
 
 # Set before pytest-qt makes the application, so that no test draws on a real desktop.
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+if sys.platform == "win32":
+    # There the offscreen plugin finds no fonts by itself, and warns.
+    os.environ["QT_QPA_FONTDIR"] = os.path.expandvars(r"%SYSTEMROOT%\Fonts")
 
 
 @pytest.fixture
