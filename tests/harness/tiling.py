@@ -1,0 +1,119 @@
+"""i3 and sway, with the hands and eyes of `Desktop`."""
+
+import json
+import os
+import pwd
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from tests.harness.desktop import Desktop
+from tests.harness.waiting import until
+
+
+class _Tiling:
+    """What the two have in common: one command language, and one tree of windows."""
+
+    def command(self, text):
+        replies = json.loads(self.run(self.messenger, text))
+        assert all(reply["success"] for reply in replies), replies
+
+    def go_to_workspace(self, number):
+        self.command(f"workspace {number}")
+
+    def nodes(self):
+        """Title → node, for each window on the current workspace."""
+        current = next(one["name"] for one in self._get("workspaces") if one["focused"])
+        workspace = next(
+            node for node in _walk(self._get("tree")) if node["type"] == "workspace" and node["name"] == current
+        )
+        return {node["name"]: node for node in _walk(workspace) if node.get("window") or node.get("app_id")}
+
+    def floats(self, topic):
+        node = next(node for title, node in self.nodes().items() if topic in title)
+        return node["type"] == "floating_con" or node.get("floating", "").endswith("_on")
+
+    def _get(self, what):
+        return json.loads(self.run(self.messenger, "-t", f"get_{what}"))
+
+
+def _walk(node):
+    yield node
+    for child in node["nodes"] + node["floating_nodes"]:
+        yield from _walk(child)
+
+
+class I3(_Tiling, Desktop):
+    messenger = "i3-msg"
+
+    def _start_window_manager(self):
+        config = Path(self._home.name, "i3.conf")
+        config.write_text("# i3 config file (v4)\nfont pango:monospace 9\nfocus_follows_mouse no\n")
+        self.start("i3", "-c", config)
+        until(lambda: self.run("i3-msg", "-t", "get_version"), "i3")
+
+
+class Sway(_Tiling, Desktop):
+    """With `xwayland`, popup-mcp is an X11 program, as it prefers to be. The editor is a Wayland program either way."""
+
+    messenger = "swaymsg"
+    tells_idle_time = False
+
+    def __init__(self, xwayland, size="1600x1000"):
+        self._processes = []
+        self._home = tempfile.TemporaryDirectory()
+        self.folder = Path(self._home.name)
+        self.display = ""
+        self.variables = {"XDG_RUNTIME_DIR": str(self.folder), "WAYLAND_DISPLAY": "wayland-1"}
+        self._config = f"xwayland {'force' if xwayland else 'disable'}\noutput * resolution {size}\n"
+        self._config += "focus_follows_mouse no\nswaybg_command -\nswaynag_command -\n"
+        # Xwayland admits only sway's own user, who is not the tests' when those run as root.
+        admit = f"xhost +si:localuser:{pwd.getpwuid(os.getuid()).pw_name}"
+        started = f'exec {admit}; echo "$DISPLAY" > told && mv told display\n'
+        (self.folder / "config").write_text(self._config + started)
+        self._start_sway()
+        until((self.folder / "display").exists, "sway", 40)
+        self.display = (self.folder / "display").read_text().strip()
+        # The seat has a keyboard only while some wtype runs.
+        self.start("wtype", "-s", "3000000")
+        until(lambda: self._get("inputs"), "a keyboard")
+
+    @property
+    def environment(self):
+        return super().environment | {"SWAYSOCK": str(self.folder / "sway.sock"), "QT_QPA_PLATFORM": "wayland"}
+
+    def _start_sway(self):
+        headless = {"WLR_BACKENDS": "headless", "WLR_RENDERER": "pixman", "WLR_LIBINPUT_NO_DEVICES": "1"}
+        environment = self.environment | headless
+        del environment["WAYLAND_DISPLAY"], environment["DISPLAY"]
+        user = {}
+        if os.getuid() == 0:
+            # sway does not run as root.
+            nobody = pwd.getpwnam("nobody")
+            user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+            shutil.chown(self.folder, nobody.pw_uid)
+        self.start("sway", "--config", self.folder / "config", env=environment, cwd=self.folder, **user)
+
+    def configure(self, lines):
+        (self.folder / "config").write_text(self._config + "\n".join(lines) + "\n")
+        self.command("reload")
+
+    def press(self, *keys):
+        for key in keys:
+            *modifiers, name = key.split("+")
+            down, up = ([part for modifier in modifiers for part in (flag, modifier)] for flag in ("-M", "-m"))
+            self._wtype(*down, "-k", name, *up)
+
+    def type(self, text):
+        self._wtype("-d", 12, "--", text)
+
+    def _wtype(self, *arguments):
+        # Each run brings a keymap of its own, which programs need a moment to load.
+        subprocess.run(["wtype", "-s", "80", *map(str, arguments)], env=self.environment, check=True, timeout=30)
+
+    def windows(self):
+        return {node["id"]: title for title, node in self.nodes().items() if title and title.endswith("popup-mcp")}
+
+    def photograph(self, path):
+        self.run("grim", path)
