@@ -33,7 +33,6 @@ from popup_protocol.tools.questionnaire import KIND, Question
 
 _SLIDE = 44
 _GAP = 14
-_LONE_TOP = 8
 
 
 class _LocalDraft(QuestionnaireDraft):
@@ -74,9 +73,10 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
         controls = row(self._shortcuts, self._back, self._next, margins=(24, 8, 12, 8))
         column(Hairline(), controls, on=self._footer)
         details = row(self._details, margins=(*PAGE_MARGINS[:3], 6)) if self._details else 0
-        top = self._progress or _LONE_TOP
         gallery = row(self._gallery, margins=(*PAGE_MARGINS[:3], 6)) if self._gallery else 0
-        self._column = column(top, gallery, details, self._page, self._attachments, _GAP, self._footer, on=self)
+        self._column = column(
+            self._progress or 0, gallery, details, self._page, self._attachments, _GAP, self._footer, on=self
+        )
         self._column.setStretchFactor(self._page, 1)
         self._button_state: tuple[int, bool, bool] | None = None
         self._tallest_question = max(map(_height_guess, request.questions[:50]))
@@ -233,7 +233,7 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
     def _height_around_page(self, width: int) -> int:
         attachments = max(self._attachments.heightForWidth(width), self._attachments.sizeHint().height())
         footer = self._footer.sizeHint().height() if self.awaited else 0
-        top = self._progress.sizeHint().height() if self._progress else _LONE_TOP
+        top = self._progress.sizeHint().height() if self._progress else 0
         return top + attachments + _GAP + footer + (6 if self._details else 0)
 
     # Endings.

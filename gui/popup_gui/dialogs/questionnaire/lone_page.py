@@ -7,24 +7,19 @@ the field. So the keys are those of a longer questionnaire.
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QEvent, QRectF
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from popup_gui.dialogs.questionnaire.page import Page, QuestionPage
 from popup_gui.look import paint
-from popup_gui.look.theme import px
 from popup_gui.look.tokens import CARD_RADIUS
 from popup_gui.state.drafts.question import QuestionnaireDraft
 from popup_gui.widgets.button import shows_focus
 from popup_gui.widgets.field import Field, FieldContext
 from popup_gui.widgets.keys import Keymap
-from popup_gui.widgets.layout import PAGE_MARGINS, wraps
+from popup_gui.widgets.layout import PAGE_MARGINS, beside_gutter, column, row
 from popup_gui.widgets.shortcut_bar import Hint
-
-_GAP = 4
-# The field starts this much taller than it needs, and gives the room up when Other or a note opens.
-_SPARE = 38
 
 
 class LonePage(Page):
@@ -40,9 +35,8 @@ class LonePage(Page):
         invitation = tr("Anything else the agent should know?")
         self._field = Field(context, invitation, draft.extra_info, draft.write_extra_info, invitation)
         self.setAccessibleName(question.accessibleName())
-        question.setParent(self)
-        self._field.setParent(self)
-        wraps(self)
+        extra = row(beside_gutter(self._field), margins=PAGE_MARGINS)
+        column(8, question, 4, extra, on=self).setStretchFactor(question, 1)
 
     def follow_focus(self) -> None:
         focused = self.window().focusWidget()
@@ -81,23 +75,7 @@ class LonePage(Page):
     def insist_on_a_choice(self) -> None:
         self._question.insist_on_a_choice()
 
-    def heightForWidth(self, width: int) -> int:
-        return self._question.heightForWidth(width) + _GAP + self._field.sizeHint().height() + px(_SPARE)
-
-    def event(self, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
-            self._arrange()
-        return super().event(event)
-
     def paintEvent(self, event: QPaintEvent) -> None:
         if shows_focus(self):
             with paint.painting(self) as painter:
-                paint.focus_ring(painter, QRectF(self._question.geometry()).adjusted(12, 4, -12, 0), CARD_RADIUS)
-
-    def _arrange(self) -> None:
-        least = self._field.sizeHint().height()
-        free = self.height() - self._question.heightForWidth(self.width()) - _GAP
-        height = max(least, min(free, least + px(_SPARE)))
-        top, side = self.height() - height, PAGE_MARGINS[0]
-        self._question.setGeometry(0, 0, self.width(), top - _GAP)
-        self._field.setGeometry(side, top, self.width() - 2 * side, height)
+                paint.focus_ring(painter, QRectF(self._question.geometry()).adjusted(12, -4, -12, 0), CARD_RADIUS)

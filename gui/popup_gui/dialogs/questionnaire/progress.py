@@ -58,7 +58,9 @@ class Progress(QWidget):
             self._shown = draft.step, draft.answered_count
             self._bar.setValue(draft.answered_count)
             on_review = draft.step == draft.review_step
-            self._bar.filled.to((draft.answered_count + (1 if on_review else 0.5)) / (draft.review_step + 1))
+            # Skipped questions are done too.
+            done = draft.review_step if on_review and draft.first_unanswered() is None else draft.answered_count
+            self._bar.filled.to((done + (1 if on_review else 0.5)) / (draft.review_step + 1))
             self._crumbs.set(draft.review_step + 1, draft.step)
 
     def _face(self, step: int) -> ChipFace:
