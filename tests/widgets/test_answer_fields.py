@@ -15,6 +15,7 @@ from popup_gui.dialogs.questionnaire.line_pages import Remark
 from popup_gui.state.inbox import Inbox
 from popup_gui.state.journal import Journal
 from popup_gui.state.journal_file import JournalFile
+from popup_gui.widgets.text import Text
 from popup_protocol import paths
 from popup_protocol.tools import TOOLS
 from tests.harness.stage import DRINK, FOOD
@@ -81,6 +82,18 @@ def test_a_bad_number_cannot_be_submitted_and_the_field_says_why(stage, typed, r
     stage.type(typed)
     stage.press("Enter", "Enter", "Ctrl+Enter", "Alt+Right", "Enter")
     assert (entry.response, stage.focus, reason in remark(stage)) == (None, "Port?", True)
+
+
+def test_a_default_cannot_hide_a_character(stage):
+    stage.ask(WHERE | {"default": "/srv/\u202egnp.exe"})
+    assert any("/srv/‹U+202E›gnp.exe" in text.toPlainText() for text in stage.visible(Text))
+
+
+def test_a_double_click_leaves_an_optional_choice_chosen(stage):
+    entry = stage.ask(DRINK | OPTIONAL)
+    stage.named("Coffee").click()
+    stage.named("Coffee").click()
+    assert entry.draft.reply(0).chosen == (1,)
 
 
 def test_a_decimal_comma_follows_the_locale(stage):

@@ -24,6 +24,7 @@ MOST_SENT_BYTES = 9 << 19
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF")
 _LONGEST_SIDE = 32_000
+_STRIP_ROWS = 256
 _NOT_FILES = {stat.S_IFDIR: "a folder", stat.S_IFIFO: "a pipe", stat.S_IFSOCK: "a socket"}
 _TOO_MANY_PIXELS = f"has more than {MOST_PIXELS // 1_000_000} million pixels. Scale it down"
 # A decoded picture can take 200 MB, so a broker holds only one at a time.
@@ -116,15 +117,11 @@ def _fitted(file: io.BufferedReader, most_bytes: int) -> tuple[bytes, tuple[int,
     # A large JPEG is decoded straight to a smaller size.
     image.draft(None, size)
     image.load()
-    is_upright = image.getexif().get(ExifTags.Base.Orientation, 1) == 1
-    if is_upright and scale == 1 and len(data) <= most_bytes:
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    if orientation == 1 and scale == 1 and len(data) <= most_bytes:
         return data, image.size
-    if image.mode.startswith("I"):
-        # Converting 16-bit grey would clip it to white.
-        image = image.point(lambda level: level / 256)
-    if image.mode != (mode := "RGBA" if image.has_transparency_data else "RGB"):
-        image = image.convert(mode)
-    image.thumbnail(size, Image.Resampling.HAMMING)
+    image = _resized(image, size)
+    image.getexif()[ExifTags.Base.Orientation] = orientation
     ImageOps.exif_transpose(image, in_place=True)
     # A PNG keeps text sharp. It is tried only where it has a chance, because it is slow to write.
     if not is_photo and len(data) * scale**2 <= most_bytes and len(png := _written(image, "PNG")) <= most_bytes:
@@ -138,11 +135,28 @@ def _fitted(file: io.BufferedReader, most_bytes: int) -> tuple[bytes, tuple[int,
     return jpeg, image.size
 
 
+def _resized(image: Image.Image, size: tuple[int, int]) -> Image.Image:
+    """As RGB or RGBA. It goes strip by strip, because converting and resizing each copy all that they are given."""
+    resized = Image.new("RGBA" if image.has_transparency_data else "RGB", size)
+    step = image.height / size[1]
+    for top in range(0, size[1], _STRIP_ROWS):
+        rows = min(_STRIP_ROWS, size[1] - top)
+        # The filter looks a little past the strip's edges.
+        first = max(0, int((top - 2) * step))
+        strip = image.crop((0, first, image.width, min(image.height, int((top + rows + 2) * step))))
+        if strip.mode.startswith("I"):
+            # Converting 16-bit grey would clip it to white.
+            strip = strip.point(lambda level: level / 256)
+        box = 0, top * step - first, image.width, min(strip.height, (top + rows) * step - first)
+        resized.paste(strip.convert(resized.mode).resize((size[0], rows), Image.Resampling.HAMMING, box), (0, top))
+    return resized
+
+
 def _scaled(size: tuple[int, int], scale: float) -> tuple[int, int]:
     return max(1, int(size[0] * scale)), max(1, int(size[1] * scale))
 
 
 def _written(image: Image.Image, kind: str) -> bytes:
     buffer = io.BytesIO()
-    image.save(buffer, kind, compress_level=3, quality=88, subsampling=0, comment=b"", xmp=b"")
+    image.save(buffer, kind, compress_level=3, quality=88, subsampling=0)
     return buffer.getvalue()

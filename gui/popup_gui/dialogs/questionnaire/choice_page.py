@@ -1,10 +1,11 @@
 """A question with options."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QWidget
+from PySide6.QtWidgets import QApplication, QBoxLayout, QWidget
 
 from popup_gui.dialogs.illustrations.grid import Grid
 from popup_gui.dialogs.illustrations.viewer import Captioned, Viewer
@@ -40,6 +41,7 @@ class ChoicePage(QuestionPage):
         tr, options, several = context.tr, self._question.options, self._question.multi_select
         self._other_index = len(options)
         self._entering = True
+        self._clicked_at = 0.0
         # Whether the person has moved the cursor here, and whether Enter may take the option on which it began.
         self._has_pointed = False
         self._needs_pointing = self._question.optional
@@ -204,7 +206,10 @@ class ChoicePage(QuestionPage):
         self._go_on()
 
     def _clicked(self, index: int) -> None:
-        if self._question.multi_select or (self._question.optional and self._draft.is_chosen(index)):
+        # A click takes an optional choice back, but the second click of a double click must not.
+        is_double = time.monotonic() - self._clicked_at < QApplication.doubleClickInterval() / 1000
+        self._clicked_at = time.monotonic()
+        if self._question.multi_select or (self._question.optional and self._draft.is_chosen(index) and not is_double):
             self._toggle(index)
         elif self._draft.is_lone and index != self._other_index:
             self._choose_and_go_on(index)

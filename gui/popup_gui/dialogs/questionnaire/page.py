@@ -15,7 +15,7 @@ from popup_gui.widgets.label import Label
 from popup_gui.widgets.layout import PAGE_MARGINS, Item, beside_gutter, column
 from popup_gui.widgets.shortcut_bar import Hint
 from popup_gui.widgets.text import Text
-from popup_protocol.text import one_line
+from popup_protocol.text import one_line, visible
 
 
 class Page(QWidget):
@@ -73,9 +73,17 @@ class QuestionPage(Page):
             # There is no breadcrumb to show it.
             how = f"{one_line(self._question.header, 60)} · {how}"
         manner = beside_gutter(Label(how, font(12), Color.SECONDARY, icon), None, self.note.button)
-        layout = column(self._heading, -4, manner, 4, *body, margins=PAGE_MARGINS, on=self)
+        layout = column(self._heading, -4, manner, 4, self._marked_default() or 0, *body, margins=PAGE_MARGINS, on=self)
         self.note.reveal_if_written()
         return layout
+
+    def _marked_default(self) -> Text | None:
+        """A field cannot mark invisible characters, so a default that has any is also shown as text."""
+        tr, default = self._context.tr, self._question.default_text
+        if visible(default) == default and not ("\n" in default and self._question.type == "path"):
+            return None
+        words = tr("The suggested answer has invisible characters:")
+        return Text(tr, font(12), Color.ORANGE_TEXT).set_plain(f"{words}\n{default}")
 
     def _note_closed(self) -> None:
         self.take_focus()
@@ -89,7 +97,10 @@ class TextPage(QuestionPage):
         self._field = Field(context, self.accessibleName(), text, draft.write, hint, lines=4)
         if text and text == self._question.default_text:
             # Typing replaces a suggestion.
-            self._field.editor.selectAll()
+            cursor = self._field.editor.textCursor()
+            # Not `selectAll`, which on X11 would also replace what the middle button pastes.
+            cursor.select(cursor.SelectionType.Document)
+            self._field.editor.setTextCursor(cursor)
         self._lay_out(icons.lines, tr("Type an answer"), beside_gutter(self._field), self.note, None)
 
     def keymap(self) -> Keymap:
