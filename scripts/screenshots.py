@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from scripts import scenes
+from scripts.answer_scenes import answers
 from scripts.prompt_scenes import prompts
 from scripts.review_scene import reviews
 from tests.harness.desktop import Desktop
@@ -53,7 +54,9 @@ def photograph(folder, scene, language, theme, size="1600x1000", scale=1, compos
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--into", type=Path, help="write every state into this folder, and leave the docs alone")
-    parser.add_argument("--scene", choices=("everyday", "extremes", "reviews", "prompts"), default="everyday")
+    parser.add_argument(
+        "--scene", choices=("everyday", "extremes", "answers", "reviews", "prompts"), default="everyday"
+    )
     parser.add_argument("--language", choices=("en", "zh"), default="en")
     parser.add_argument("--theme", choices=("dark", "light"), default="dark")
     parser.add_argument("--size", default="1600x1000")
@@ -63,13 +66,16 @@ def main():
     folder = flags.into or DOCS
     folder.mkdir(parents=True, exist_ok=True)
     if flags.into:
-        scene = {"reviews": reviews, "prompts": prompts}.get(flags.scene) or getattr(scenes, flags.scene)
+        scene = {"answers": answers, "reviews": reviews, "prompts": prompts}.get(flags.scene) or getattr(
+            scenes, flags.scene
+        )
         photograph(folder, scene, flags.language, flags.theme, flags.size, flags.scale, not flags.no_compositor)
         return
     for (language, theme), names in IN_DOCS.items():
         photograph(folder, scenes.everyday, language, theme, only=names)
     photograph(folder, prompts, "en", "dark", only=("permission",))
     photograph(folder, reviews, "en", "dark", only=("diff", "plan"))
+    photograph(folder, answers, "en", "dark", only=("pictures", "secret"))
     subprocess.run(["mogrify", "-define", "png:compression-level=9", "-strip", *folder.glob("*.png")], check=True)
 
 

@@ -192,6 +192,7 @@
 <message><source>The command that asks gets the secret itself.</source><translation>发起询问的命令会直接得到机密本身。</translation></message>
 <message><source>The secret stays out of drafts and the history, so after a crash you must type it again.</source><translation>机密不会写入草稿和历史记录，因此崩溃后需要重新输入。</translation></message>
 <message><source>The settings file has a problem</source><translation>设置文件有问题</translation></message>
+<message><source>The suggested answer has invisible characters:</source><translation>建议的答案含有不可见字符：</translation></message>
 <message><source>The whole request</source><translation>完整请求</translation></message>
 <message><source>The window was restarted. A secret is never saved, so type it again.</source><translation>窗口已重启。机密从不保存，请重新输入。</translation></message>
 <message><source>Theme</source><translation>主题</translation></message>
