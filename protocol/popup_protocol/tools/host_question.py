@@ -45,9 +45,6 @@ class AskHostQuestion(UiTool[HostQuestionnaire, Replies]):
 
     def check(self, request: HostQuestionnaire, value: Replies) -> None:
         value.checked(request)
-        for question, reply in zip(request.questions, value.replies, strict=True):
-            if question.strict and question.options and reply.text.strip():
-                raise ValueError("only an option will do")
 
 
 TOOL = AskHostQuestion()

@@ -56,5 +56,6 @@ class Replies(Model):
             raise ValueError(f"it has {len(self.replies)} answers for {len(request.questions)} questions")
         for index, (reply, question) in enumerate(zip(self.replies, request.questions, strict=True)):
             if not reply.answers(question) and not reply.skips(question):
-                raise ValueError(f"questions[{index}] has no valid answer")
+                hint = "" if question.offers_other else ": only an option will do"
+                raise ValueError(f"questions[{index}] has no valid answer{hint}")
         return self
