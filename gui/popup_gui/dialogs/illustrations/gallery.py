@@ -18,14 +18,15 @@ from popup_protocol.text import one_line
 from popup_protocol.tools.pictures import Illustrated
 
 _MOST_HEIGHT = 260
-_LEAST_HEIGHT = 90
+_LEAST_HEIGHT = 70
+_LEAST_WIDTH = 100
 
 
 class Gallery(Grid):
     def __init__(self, tr: Translate, request: Illustrated, paths: tuple[str, ...]) -> None:
         # A Windows path takes both kinds of slash, so it suits any agent's machine.
         pictures = [Captioned(one_line(PureWindowsPath(path).name), request.picture_data.get(path)) for path in paths]
-        super().__init__([_Tile(tr, pictures, index) for index in range(len(pictures))])
+        super().__init__([_Tile(tr, pictures, index) for index in range(len(pictures))], px(_LEAST_WIDTH))
         self.pictures = pictures
         self.enlarge = partial(Viewer.open, self, tr, pictures, 0)
 

@@ -12,8 +12,6 @@ from popup_gui.look.tokens import GUTTER
 from popup_gui.widgets.layout import wraps
 from popup_gui.widgets.scrolling import TALL, Fade, scrolls_quietly
 
-_LEAST_WIDTH = 160
-
 
 def columns_for(count: int) -> int:
     return 2 if count == 4 else min(count, 3)
@@ -22,13 +20,14 @@ def columns_for(count: int) -> int:
 class Grid(QAbstractScrollArea):
     """When the room is short, each row shrinks towards its widgets' `sizeHint`. After that the grid scrolls."""
 
-    def __init__(self, cells: Sequence[QWidget]) -> None:
+    def __init__(self, cells: Sequence[QWidget], least_width: int) -> None:
         super().__init__()
         scrolls_quietly(self)
         wraps(self)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.verticalScrollBar().setSingleStep(px(30))
         self._fade = Fade(self)
+        self._least_width = least_width
         self.built = dict(enumerate(cells))
         for cell in cells:
             cell.setParent(self.viewport())
@@ -60,7 +59,7 @@ class Grid(QAbstractScrollArea):
 
     def _rows(self, width: int) -> tuple[int, list[list[QWidget]]]:
         cells, room = list(self.built.values()), width - GUTTER
-        columns = max(1, min(columns_for(len(cells)), room // px(_LEAST_WIDTH)))
+        columns = max(1, min(columns_for(len(cells)), room // self._least_width))
         return room // columns, [cells[start : start + columns] for start in range(0, len(cells), columns)]
 
     def _arrange(self) -> None:

@@ -24,6 +24,7 @@ from popup_gui.widgets.shortcut_bar import Hint
 from popup_protocol.text import one_line
 
 _SIDE_BY_SIDE_WIDTH = 620
+_LEAST_CARD_WIDTH = 230
 _STAGGER_MS = 30
 # A grid builds all of its cards, so more than these go into a list, which builds only those in view.
 _MOST_IN_GRID = 60
@@ -48,7 +49,7 @@ class ChoicePage(QuestionPage):
         self._illustrated = [index for index, option in enumerate(options) if option.image]
         self._rows: Rows | Grid
         if self._illustrated and len(options) <= _MOST_IN_GRID:
-            self._rows = Grid([self._make_card(index) for index in range(len(options))])
+            self._rows = Grid([self._make_card(index) for index in range(len(options))], px(_LEAST_CARD_WIDTH))
         else:
             self._rows = Rows(len(options), self._make_card, card_height(bool(options[0].description)))
         self._rows.setAccessibleName(self.accessibleName())

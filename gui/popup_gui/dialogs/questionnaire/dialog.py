@@ -222,10 +222,17 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
         self._page.move(by, self._page.y())
 
     def _share_height(self) -> None:
-        """Long details get what the question leaves, and at least a fifth."""
+        """Pictures and long details get what the question leaves, and each at least a fifth."""
+        if not (self._details or self._gallery):
+            return
+        width, fifth = self.width(), self.height() // 5
+        left = self.height() - self._height_around_page(width) - self._page.heightForWidth(width)
+        if self._gallery:
+            text = self._details.heightForWidth(width - PAGE_MARGINS[0] - PAGE_MARGINS[2]) if self._details else 0
+            self._gallery.setMaximumHeight(max(left - min(text, left // 2) - 6, fifth))
+            left -= min(self._gallery_height(width), self._gallery.maximumHeight() + 6)
         if self._details:
-            left = self.height() - self._height_around_page(self.width()) - self._page.heightForWidth(self.width())
-            self._details.setMaximumHeight(max(left - self._gallery_height(self.width()), self.height() // 5))
+            self._details.setMaximumHeight(max(left, fifth))
 
     def _gallery_height(self, width: int) -> int:
         return self._gallery.heightForWidth(width - PAGE_MARGINS[0] - PAGE_MARGINS[2]) + 6 if self._gallery else 0
