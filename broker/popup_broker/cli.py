@@ -97,6 +97,16 @@ def _parser() -> argparse.ArgumentParser:
     review.add_argument("--format", choices=("diff", "markdown"), help="(default: detected)")
     review.add_argument("--json", action="store_true", help="print the tool's whole result")
 
+    notify = command("notify", "script:notify", "show a toast; exit 0 shown, 2 failed", asks=True)
+    notify.add_argument("message", metavar="MESSAGE")
+    notify.add_argument("--level", choices=("info", "success", "warning", "error"), help="(default: info)")
+    notify.add_argument("--progress", metavar="PERCENT", help="from 0 to 100")
+    notify.add_argument("--topic", help="its title; it replaces the last toast with it (default: this folder's name)")
+    status = command("status", "presence:status", "count what waits and what is unread, without starting the window")
+    status.add_argument("--json", action="store_true", help="print one object, for status bars")
+    dnd = command("dnd", "presence:dnd", "turn do not disturb on or off, or on for some minutes")
+    dnd.add_argument("state", metavar="on|off|MINUTES")
+
     for name, summary in (("install", "add popup-mcp to"), ("uninstall", "remove popup-mcp from")):
         edit = command(name, f"install:{name}", f"{summary} the configuration of MCP hosts")
         names = ", ".join(host.name for host in HOSTS)

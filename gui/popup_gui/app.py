@@ -24,7 +24,7 @@ from popup_gui.state.geometry import WindowState
 from popup_gui.state.inbox import Inbox, Listener
 from popup_gui.state.journal import Journal
 from popup_gui.state.journal_file import JournalFile
-from popup_gui.state.unread import Unread
+from popup_gui.state.unread import Unread, counts
 from popup_gui.transport.presence import Presence
 from popup_gui.transport.switchboard import Order, Switchboard
 from popup_gui.tray.alerts import Alerts
@@ -37,7 +37,7 @@ from popup_protocol.stored.history import Outcome
 from popup_protocol.stored.locks import Lock
 from popup_protocol.stored.seats import MAIN_SEAT, Seat
 from popup_protocol.version import release
-from popup_protocol.wire.messages import UiResponse
+from popup_protocol.wire.messages import Counts, UiResponse
 
 log = logging.getLogger(__name__)
 
@@ -69,12 +69,17 @@ class App(QObject):
             unread=unread,
         )
         self._windows = WindowManager(context)
-        self._tray: Tray = Tray(inbox, preferences, self._show, lambda: self._quit(UiResponse(status="cancelled")))
+        self._tray: Tray = Tray(
+            inbox, unread, preferences, self._show, lambda: self._quit(UiResponse(status="cancelled"))
+        )
         self._alerts = Alerts(inbox, preferences, self._windows, self._tray)
         identity = access.identity()
         self._switchboard = Switchboard(identity, seat == MAIN_SEAT, inbox, packing.pack, echo)
         self._switchboard.on_order = self._obey
         self._switchboard.before_arrival = self._leave_if_uninstalled
+        self._switchboard.exchange.counts_for = self._counts_for
+        self._switchboard.exchange.do_not_disturb = preferences.do_not_disturb.for_brokers
+        preferences.changed.connect(lambda: self._switchboard.exchange.tell_everyone())
         self._presence = Presence(seat, lock, identity, self._switchboard.router, inbox)
         self._presence.seat_lost.connect(self._exit)
         # The window's first frame goes before the icon's new count.
@@ -113,6 +118,10 @@ class App(QObject):
         if problem := self._preferences.problem:
             log.warning("the settings file has a problem; `popup-mcp doctor` names it")
             self._alerts.report_settings_problem(problem)
+
+    def _counts_for(self, machine: str) -> Counts:
+        self._unread.restore()
+        return counts(self._inbox, self._unread, machine)
 
     def _show(self) -> None:
         if not self._windows.bring_back():
@@ -166,6 +175,9 @@ class App(QObject):
     def _quit(self, response: UiResponse) -> None:
         """The brokers are told first, or they would take it for a crash and start the GUI again."""
         self._switchboard.exchange.closing = True
+        # Someone who quits while an answer is held may be trying to stop it.
+        while held := self._inbox.last_held:
+            self._inbox.take_back(held)
         for entry in self._inbox.open_entries():
             self._inbox.respond(entry, response)
         deadline, timer = time.monotonic() + _BROKERS_HEAR_SECONDS, QTimer(self, interval=20)

@@ -68,6 +68,17 @@ class Machine:
         self._processes.remove(process)
         return subprocess.CompletedProcess(arguments, process.returncode, output, errors)
 
+    def status(self):
+        return json.loads(self.run("popup-mcp", "status", "--json").stdout)
+
+    def post_row(self, key, state, text, **asker):
+        """From a process that ends at once, as a host's hook does."""
+        code = (
+            "from popup_broker.bus.rows import Asker, post_row; from popup_broker.server.whereabouts import located;"
+            f"post_row({key!r}, {state!r}, {text!r}, located(Asker(**{asker!r})))"
+        )
+        assert self.run("python", "-c", code).stderr == ""
+
     def start_gui(self, environment=None):
         # Not a pipe, which the GUI would hold open.
         self.start("popup-mcp-gui", "--detach", environment=environment, stderr=subprocess.DEVNULL).wait(30)

@@ -22,7 +22,13 @@ def quits():
 
 @pytest.fixture
 def tray(stage, quits):
-    made = Tray(stage.inbox, stage.preferences, stage.manager.bring_back, lambda: quits.append(True))
+    made = Tray(
+        stage.inbox,
+        stage.window.context.unread,
+        stage.preferences,
+        stage.manager.bring_back,
+        lambda: quits.append(True),
+    )
     stage.manager.refreshed.connect(made.refresh)
     made.appear()
     yield made

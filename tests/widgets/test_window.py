@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QLabel
 from popup_gui.dialogs.confirm import ConfirmDialog
 from popup_gui.dialogs.questionnaire.preview import Preview
 from popup_gui.widgets.button import Button
+from popup_gui.windows.askers import project_color
 from popup_protocol import paths
 from tests.harness.stage import DRINK
 
@@ -37,10 +38,10 @@ def test_each_waiting_request_keeps_its_half_made_answer(stage):
 def test_a_new_arrival_moves_nothing_and_takes_no_key(stage):
     entry = stage.ask()
     stage.press("0", "A")
-    places = [on_screen(stage.named(name)) for name in ("Tea", "Next")]
+    places = [on_screen(stage.named(name)) for name in ("Tea", "Submit")]
     stage.confirm()
     stage.press("B")
-    assert ([on_screen(stage.named(name)) for name in ("Tea", "Next")], entry.draft.reply(0).text) == (places, "ab")
+    assert ([on_screen(stage.named(name)) for name in ("Tea", "Submit")], entry.draft.reply(0).text) == (places, "ab")
 
 
 def test_set_aside_requests_stay_pending_and_come_back(stage):
@@ -59,11 +60,11 @@ def test_under_do_not_disturb_requests_and_toasts_queue_quietly(stage):
     stage.preferences.change(do_not_disturb=True)
     entry, notice = stage.ask(), stage.send("notify-user", {"topic": "Build", "message": "done"})
     toasts = stage.manager.window("toast")
-    assert (stage.window.isMinimized(), entry.is_open, toasts.isVisible()) == (True, True, False)
+    assert (stage.window.isVisible(), entry.is_open, toasts.isVisible()) == (False, True, False)
     assert stage.result(notice) == {"shown": True}
     stage.preferences.change(do_not_disturb=False)
     stage.settle()
-    assert (stage.window.isMinimized(), toasts.isVisible()) == (False, True)
+    assert (stage.window.isVisible(), toasts.isVisible()) == (True, True)
 
 
 def test_a_toast_replaces_its_brokers_last_one_on_that_topic(stage):
@@ -95,7 +96,8 @@ def test_a_takeover_does_not_interrupt_typing(stage):
 
 def test_the_top_bar_says_who_asks_and_for_how_long(stage):
     stage.ask(host="Codex", project="C:\\work\\web-app", machine="build-box", header="<i>Mine</i>", timeout=272)
-    assert {"<i>Mine</i>", "Lunch", "Codex · web-app", "build-box"} <= set(labels(stage))
+    assert {"<i>Mine</i>", "Lunch", "build-box"} <= set(labels(stage))
+    assert stage.named("Codex · web-app").dot is project_color("C:\\work\\web-app", "build-box")
     assert {"4:32", "4:31", "4:30"} & set(labels(stage))
 
 
@@ -146,7 +148,7 @@ def test_the_buttons_stay_in_view_whatever_the_content_and_size(stage, kind, lan
 def test_short_content_needs_no_scrolling(stage):
     stage.ask(DRINK | {"question": "word " * 25}, details="Some *context*.\n\n```sh\nls\n```\n" + "word " * 40)
     bars = [area.verticalScrollBar().maximum() for area in stage.visible() if hasattr(area, "verticalScrollBar")]
-    assert bars == [0, 0, 0]
+    assert set(bars) == {0}
 
 
 def test_a_preview_follows_the_focus_and_goes_below_when_narrow(stage):

@@ -12,7 +12,7 @@ from popup_protocol import core_dumps
 from popup_protocol.stored import secret_files
 from popup_protocol.tools.arguments import ToolRequest
 from popup_protocol.tools.tool import AnyTool, Failure, Result
-from popup_protocol.wire.messages import Asker, Attachment
+from popup_protocol.wire.messages import Asker, Attachment, DoNotDisturb
 
 if TYPE_CHECKING:
     from popup_broker.bus.link import Link
@@ -96,6 +96,10 @@ class Client:
 
             self._link = Link(self._bus)
         return Call(self._bus, lambda wake: self._bus.open(tool, request, asker, timeout, wake, takes_over), on_ready)
+
+    @property
+    def do_not_disturb(self) -> DoNotDisturb | None:
+        return self._bus.do_not_disturb
 
     def resume(self, ticket: str, on_ready: Waiter | None = None) -> Call:
         return Call(self._bus, lambda wake: self._bus.resume(ticket, wake), on_ready)

@@ -24,6 +24,7 @@ from popup_protocol.wire.messages import (
     MAX_OPEN_REQUESTS,
     Answer,
     Asker,
+    DoNotDisturb,
     InteractionPayload,
     Sync,
     SyncReply,
@@ -82,6 +83,8 @@ class UiBus:
         self._returned: set[str] = set()
         self._sync_due = False
         self._last_sync_at = 0.0
+        # As of the GUI's last reply, which is at most a few seconds old while a request is open.
+        self.do_not_disturb: DoNotDisturb | None = None
 
     # The callers' side.
 
@@ -204,6 +207,7 @@ class UiBus:
         with self._lock:
             self._delivered.difference_update(sync.delivered)
             self._returned.difference_update(sync.returned)
+            self.do_not_disturb = reply.do_not_disturb
             needed = set(reply.need)
             for request in filter(None, map(self._requests.get, sync.want)):
                 request.sent = request.payload.id not in needed

@@ -10,6 +10,7 @@ from typing import Any
 from popup_broker.bus.client import Client
 from popup_broker.server.options import Options, project_folder
 from popup_protocol.text import encodable
+from popup_protocol.tools import TOOLS
 from popup_protocol.tools import confirm as confirm_tool
 from popup_protocol.tools.questionnaire import AskUserQuestion, Question, Questionnaire, Reply
 from popup_protocol.tools.tool import AnyTool, Failure, Result, present
@@ -76,6 +77,17 @@ def _question(flags: argparse.Namespace) -> dict[str, Any]:
         "default": defaults if flags.multi and len(defaults) > 1 else defaults[-1],
         "placeholder": flags.placeholder,
     }
+
+
+def notify(flags: argparse.Namespace) -> int:
+    topic = flags.topic or Path(project_folder()).name or "popup-mcp"
+    arguments = {"topic": topic, "message": flags.message, "level": flags.level, "progress": flags.progress}
+    try:
+        _show(TOOLS["notify-user"], arguments, Options.of(flags))
+    except Failure as failure:
+        print(f"popup-mcp: {failure}", file=sys.stderr)
+        return 2
+    return 0
 
 
 def _run(

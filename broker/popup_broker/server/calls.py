@@ -107,7 +107,7 @@ class Calls:
         except NoWindow as why:
             return await self._elicitation.ask(context, params, call.request, why)
         if answered is None:
-            return mcp_results.pending(call.request.ticket)
+            return mcp_results.pending(call.request.ticket, self._client.do_not_disturb)
         if not (host and host.cancels_after_result):
             self._just_answered.append((context.request_id, call.request.payload.id, time.monotonic()))
         hides_images = host is not None and host.structured_content_hides_images

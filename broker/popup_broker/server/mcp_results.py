@@ -2,12 +2,13 @@
 
 import base64
 import json
+import math
 from collections.abc import Sequence
 
 from mcp_types import CallToolResult, ContentBlock, ImageContent, TextContent
 
 from popup_protocol.tools.tool import Failure, Result
-from popup_protocol.wire.messages import Attachment
+from popup_protocol.wire.messages import Attachment, DoNotDisturb
 
 # Claude Desktop refuses a result of more than 1 MB.
 _MOST_BYTES = 980_000
@@ -36,12 +37,17 @@ def failure(error: Failure) -> CallToolResult:
     return CallToolResult(content=[_text(error.result)], is_error=True)
 
 
-def pending(ticket: str) -> CallToolResult:
+def pending(ticket: str, quiet: DoNotDisturb | None = None) -> CallToolResult:
     advice = (
         "The user has not answered yet, and the dialog is still open. This is not consent and not an answer. "
         "Call wait-for-answer with this requestId."
     )
-    return success({"status": "pending", "requestId": ticket, "next": advice})
+    result: Result = {"status": "pending", "requestId": ticket, "next": advice}
+    if quiet:
+        left = "" if quiet.seconds_left is None else f" for {math.ceil(quiet.seconds_left / 60)} more min"
+        why = f"The user has turned on do not disturb{left}, so they may not see this until it ends."
+        result |= {"doNotDisturb": True, "next": f"{why} Meanwhile, do any work that does not depend on it. {advice}"}
+    return success(result)
 
 
 def _text(result: Result) -> TextContent:

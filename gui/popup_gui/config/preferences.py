@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication
 
+from popup_gui.config.do_not_disturb import DoNotDisturb
 from popup_gui.language import Translate, own_language, translator
 from popup_gui.look.theme import theme
 from popup_protocol import paths
@@ -27,6 +28,8 @@ class Preferences(QObject):
         super().__init__()
         self._loaded = settings.load()
         self.settings, self.problem = self._loaded
+        self.do_not_disturb = DoNotDisturb(self, lambda on: self.change(do_not_disturb=on))
+        self.do_not_disturb.follow(self.settings.do_not_disturb)
         theme.apply(self.settings)
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
         # Editors save in several steps.
@@ -60,10 +63,13 @@ class Preferences(QObject):
             self._adopt(loaded.settings)
             if loaded.problem:
                 self.problem_found.emit(loaded.problem)
+        elif self.do_not_disturb.follow(self.settings.do_not_disturb):
+            self.changed.emit()
 
     def _adopt(self, new: settings.Settings) -> None:
         old = self.settings
         self.settings = new
+        self.do_not_disturb.follow(new.do_not_disturb)
         if any(getattr(old, name) != getattr(new, name) for name in _LOOK):
             self._restyle()
         self.changed.emit()

@@ -1,10 +1,12 @@
 """The dialog for confirm-action."""
 
+from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QMimeData, QRectF, Qt
 from PySide6.QtGui import QPaintEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QBoxLayout, QWidget
 
 from popup_gui.dialogs.dialog import Dialog
 from popup_gui.dialogs.note import Note
@@ -16,24 +18,30 @@ from popup_gui.widgets.button import Button, Look, set_tip
 from popup_gui.widgets.field import FieldContext
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.label import Hairline, tip_for
-from popup_gui.widgets.layout import beside_gutter, column
+from popup_gui.widgets.layout import beside_gutter, column, row
 from popup_gui.widgets.shortcut_bar import Hint, ShortcutBar
 from popup_gui.widgets.text import Text
 from popup_protocol.text import one_line
 from popup_protocol.tools.confirm import KIND
 
+if TYPE_CHECKING:
+    from popup_gui.dialogs.questionnaire.attachment_bar import AttachmentBar
+
+# Buttons up to this wide share the footer with the keys. Wider ones get a row of their own, in which they can wrap.
+_MOST_FOOTER_BUTTONS = 300
+
 
 class _Emblem(QWidget):
-    def __init__(self, danger: bool) -> None:
+    def __init__(self, danger: bool, side: int) -> None:
         super().__init__()
         self._danger = danger
-        self.setFixedSize(px(52), px(52))
+        self.setFixedSize(px(side), px(side))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         face, ink = QRectF(self.rect()), Color.RED if self._danger else Color.BLUE
         with paint.painting(self) as painter:
             paint.box(painter, face, face.width() / 2, color(ink, 0.17))
-            sign = paint.grown(face, -px(13)).translated(0, -self._danger)
+            sign = paint.grown(face, -face.width() / 4).translated(0, -self._danger)
             icons.draw(painter, icons.warning if self._danger else icons.question, sign, color(ink))
 
 
@@ -42,52 +50,65 @@ class ConfirmDialog(Dialog[ConfirmDraft]):
     draft_type = ConfirmDraft
 
     def __init__(self, draft: ConfirmDraft, context: FieldContext) -> None:
-        super().__init__(draft, context)
+        super().__init__(draft, replace(context, attach=self._attach))
         tr, request = context.tr, draft.request
         self.tool_name = tr("Confirm")
         longest_line = max(map(len, (request.details or "")[:20_000].split("\n")))
-        self.natural_width = 660 if longest_line > 56 or len(request.message) > 400 else 500
+        if request.details or len(request.message) > 400 or request.message.count("\n") > 6:
+            self.layout_name = f"{KIND}:long"
+        self.natural_width = 660 if longest_line > 56 or len(request.message) > 400 else 620 if request.details else 500
         self.setAccessibleName(one_line(request.title))
         self.setAccessibleDescription(one_line(request.message, 1000))
 
         cancel_label = one_line(request.cancel_label or tr("Cancel"))
         confirm_label = one_line(request.confirm_label or tr("Confirm"))
         look = Look.DANGER if request.danger else Look.PRIMARY
-        self._cancel = Button(cancel_label, partial(self._decide, False), wide=True)
-        self._confirm = Button(confirm_label, partial(self._decide, True), look, wide=True)
+        labels_width = sum(paint.text_width(label, font(14)) + px(44) for label in (cancel_label, confirm_label))
+        wide = not request.details or labels_width > px(_MOST_FOOTER_BUTTONS)
+        self._cancel = Button(cancel_label, partial(self._decide, False), wide=wide)
+        self._confirm = Button(confirm_label, partial(self._decide, True), look, wide=wide)
         for button, label in ((self._cancel, request.cancel_label), (self._confirm, request.confirm_label)):
             if label and label != button.accessibleName():
                 set_tip(button, tip_for(tr, label))
         self._cancel.decisive = self._confirm.decisive = True
-        self._note = Note(context, draft.note, draft.write_note, self._focus_cancel)
-        self._shortcuts = ShortcutBar(centered=True)
-
-        is_short = "\n" not in request.message and len(request.message) < 160
-        title = Text(tr, font(18, BOLD), align=paint.CENTER).set_plain(request.title)
-        message = Text(tr, font(14), align=paint.CENTER if is_short else paint.LEFT).set_plain(request.message)
-        card = column(8, beside_gutter(None, _Emblem(request.danger), None), 8, title, message)
-        if request.details:
-            card.addSpacing(4)
-            card.addWidget(Text(tr, font(13)).set_markdown(request.details))
-        buttons = beside_gutter(self._cancel, self._confirm)
+        self._note = Note(self.context, draft.note, draft.write_note, self._focus_cancel)
+        self._shortcuts = ShortcutBar(centered=wide)
+        self._attachments: AttachmentBar | None = None
+        self._attachments_place = column()
         self._actions = QWidget()
-        column(buttons, 4, beside_gutter(None, self._note.button, None), on=self._actions)
         self._footer = QWidget()
-        column(Hairline(), 10, self._shortcuts, 10, on=self._footer)
-        body = column(None, card, self._note, 8, self._actions, 8, None, margins=(28, 0, 28 - GUTTER, 0))
+        if wide:
+            buttons = beside_gutter(self._cancel, self._confirm)
+            column(buttons, 4, beside_gutter(None, self._note.button, None), on=self._actions)
+            column(Hairline(), 10, self._shortcuts, 10, on=self._footer)
+        else:
+            row(self._note.button, None, on=self._actions)
+            column(
+                Hairline(), row(self._shortcuts, self._cancel, self._confirm, margins=(20, 8, 12, 8)), on=self._footer
+            )
+        remarks = self._note, self._attachments_place, 8, self._actions, 8
+        if request.details:
+            body = column(self._heading_and_details(), *remarks, margins=(20, 6, 20 - GUTTER, 0))
+            body.setStretch(0, 1)
+        else:
+            body = column(None, self._card(), *remarks, None, margins=(28, 0, 28 - GUTTER, 0))
         column(body, self._footer, on=self).setStretch(0, 1)
         self._note.reveal_if_written()
+        if draft.attachments:
+            self._attachment_bar()
 
     def take_focus(self) -> None:
         # A note usually says "no, because", so one brought back with the draft starts on cancel too.
-        starts_on_confirm = self.draft.request.starts_on_confirm and not self.draft.note.strip()
+        starts_on_confirm = self.draft.request.starts_on_confirm and not (
+            self.draft.note.strip() or self.draft.attachments
+        )
         (self._confirm if starts_on_confirm else self._cancel).setFocus()
 
     def keymap(self) -> Keymap:
         if self._note.is_open:
             return self._note.keymap()
         scroll = {"Up": partial(self.scroll_text, -0.15), "Down": partial(self.scroll_text, 0.15)}
-        keys: Keymap = {**self.reading_keys(), **scroll, "N": self._note.open}
+        keys: Keymap = {**self.reading_keys(), **scroll, "N": self._note.open, "Ctrl+V": self._paste_files}
         if not self.awaited:
             return keys
         return {
@@ -122,9 +143,41 @@ class ConfirmDialog(Dialog[ConfirmDraft]):
     def keeps_escape(self) -> bool:
         return self._note.is_open
 
+    def _card(self) -> QBoxLayout:
+        tr, request = self.context.tr, self.draft.request
+        is_short = "\n" not in request.message and len(request.message) < 160
+        title = Text(tr, font(18, BOLD), align=paint.CENTER).set_plain(request.title)
+        message = Text(tr, font(14), align=paint.CENTER if is_short else paint.LEFT).set_plain(request.message)
+        return column(8, beside_gutter(None, _Emblem(request.danger, 52), None), 8, title, message)
+
+    def _heading_and_details(self) -> QBoxLayout:
+        tr, request = self.context.tr, self.draft.request
+        emblem = column(2, _Emblem(request.danger, 28), margins=(4, 0, 5, 0))
+        emblem.setAlignment(Qt.AlignmentFlag.AlignTop)
+        heading = row(emblem, Text(tr, font(18, BOLD)).set_plain(request.title))
+        details = Text(tr, font(13)).set_markdown(request.details or "")
+        return column(heading, Text(tr, font(14)).set_plain(request.message), 4, details, None)
+
+    def _attachment_bar(self) -> "AttachmentBar":
+        from popup_gui.dialogs.questionnaire.attachment_bar import AttachmentBar
+
+        if self._attachments is None:
+            self._attachments = AttachmentBar(self.context.tr, self.draft, self._focus_cancel)
+            if layout := self._attachments.layout():
+                layout.setContentsMargins(0, 4, GUTTER, 0)
+            self._attachments_place.addWidget(self._attachments)
+        return self._attachments
+
+    def _attach(self, source: QMimeData | None) -> bool:
+        may_hold_files = source is not None and (source.hasImage() or source.hasUrls())
+        return may_hold_files and source is not None and self._attachment_bar().take(source)
+
+    def _paste_files(self) -> None:
+        self._attach(QApplication.clipboard().mimeData())
+
     def _hints(self) -> list[Hint]:
         tr = self.context.tr
-        return [("← →", tr("move")), ("Enter", tr("press")), ("N", tr("add a note")), ("Esc", tr("decline"))]
+        return [("← →", tr("move")), ("Enter", tr("press")), ("Esc", tr("decline")), ("N", tr("note"))]
 
     def _focus_cancel(self) -> None:
         (self._cancel if self.awaited else self).setFocus()

@@ -1,7 +1,7 @@
 """The dialog for notify-user: one toast."""
 
-from PySide6.QtCore import QRectF, QSize
-from PySide6.QtGui import QPaintEvent, QResizeEvent
+from PySide6.QtCore import QPointF, QRectF, QSize, QUrl
+from PySide6.QtGui import QDesktopServices, QMouseEvent, QPaintEvent, QResizeEvent
 
 from popup_gui.dialogs.dialog import Dialog
 from popup_gui.look import icons, paint
@@ -11,6 +11,7 @@ from popup_gui.state.drafts.draft import Draft
 from popup_gui.widgets.button import QuietButton
 from popup_gui.widgets.field import FieldContext
 from popup_gui.widgets.layout import wraps
+from popup_gui.widgets.links import LinkedParagraph, link_addresses
 from popup_gui.widgets.text import Text
 from popup_protocol.text import beginning, one_line
 from popup_protocol.tools.notice import KIND, Notice
@@ -34,7 +35,7 @@ class NoticeDialog(Dialog[Draft[Notice]]):
         super().__init__(draft, context)
         notice = draft.request
         shown, is_cut = beginning(notice.message.lstrip(" \t\r\n"), _MOST_CHARACTERS, _MOST_LINES)
-        self._message = paint.Paragraph(shown, font(13))
+        self._message = LinkedParagraph(shown, font(13), notice.message.lstrip(" \t\r\n"))
         self._indent = px(42)
         under_way = notice.progress is not None and notice.progress < 100
         self.lingers_seconds = 60 if under_way else 15 if notice.level in ("warning", "error") else 7
@@ -59,6 +60,14 @@ class NoticeDialog(Dialog[Draft[Notice]]):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()
 
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._whole is None and (
+            address := self._message.address_at(event.position() - QPointF(self._indent, px(20)))
+        ):
+            QDesktopServices.openUrl(QUrl(address))
+        # Like any click, it also closes the toast.
+        event.ignore()
+
     def _message_height(self, width: int) -> int:
         if self._whole:
             return min(self._whole.heightForWidth(width + RING), px(_MOST_EXPANDED_HEIGHT))
@@ -75,6 +84,7 @@ class NoticeDialog(Dialog[Draft[Notice]]):
         notice = self.draft.request
         self._whole = Text(self.context.tr, font(13))
         self._whole.set_plain(f"{notice.topic}\n\n{notice.message}" if self._topic_is_cut else notice.message)
+        link_addresses(self._whole.document())
         self._whole.setParent(self)
         self._whole.show()
         if self._more:

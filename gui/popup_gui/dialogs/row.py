@@ -14,6 +14,7 @@ from popup_gui.widgets.field import FieldContext
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.label import Hairline
 from popup_gui.widgets.layout import column, row
+from popup_gui.widgets.links import link_addresses
 from popup_gui.widgets.shortcut_bar import ShortcutBar
 from popup_gui.widgets.text import Text
 from popup_protocol.tools.arguments import ToolRequest
@@ -43,7 +44,10 @@ class RowDialog(Dialog[Draft[ToolRequest]]):
         body = column(10, Text(tr, font(18, BOLD)).set_plain(title_of(tr, request)), margins=(20, 0, 20 - GUTTER, 12))
         if words := request.transcript():
             text = Text(tr, font(14))
-            body.addWidget(text.set_markdown(words) if state == "finished" else text.set_plain(words))
+            show = text.set_markdown if state == "finished" else text.set_code if state == "waiting" else text.set_plain
+            body.addWidget(show(words))
+            if state is None:
+                link_addresses(text.document())
         body.addStretch(1)
         self._shortcuts = ShortcutBar()
         self._shortcuts.set_hints([("Enter", tr("go there")), ("Esc", tr("dismiss"))])

@@ -15,6 +15,8 @@
 <message><source>Access to {what}</source><translation>访问 {what}</translation></message>
 <message><source>Add a note</source><translation>添加备注</translation></message>
 <message><source>All hosts</source><translation>全部客户端</translation></message>
+<message><source>All keys</source><translation>全部按键</translation></message>
+<message><source>all keys</source><translation>全部按键</translation></message>
 <message><source>All outcomes</source><translation>全部结果</translation></message>
 <message><source>All projects</source><translation>全部项目</translation></message>
 <message><source>Allow once</source><translation>允许一次</translation></message>
@@ -25,6 +27,7 @@
 <message><source>Animations</source><translation>动画效果</translation></message>
 <message><source>Answer in the terminal</source><translation>在终端里回答</translation></message>
 <message><source>Answer in the terminal?</source><translation>改在终端里回答？</translation></message>
+<message><source>answer in your own words</source><translation>用自己的话回答</translation></message>
 <message><source>Answered</source><translation>已回答</translation></message>
 <message><source>Answering</source><translation>回答</translation></message>
 <message><source>Anything else the agent should know?</source><translation>还有什么要告诉智能体的吗？</translation></message>
@@ -32,7 +35,9 @@
 <message><source>Approve</source><translation>批准</translation></message>
 <message><source>Approved</source><translation>已批准</translation></message>
 <message><source>Asked by the subagent {name}</source><translation>由子智能体 {name} 发起</translation></message>
+<message><source>attach a picture or files</source><translation>附加图片或文件</translation></message>
 <message><source>Back</source><translation>上一步</translation></message>
+<message><source>bring the window back</source><translation>唤回窗口</translation></message>
 <message><source>Cancel</source><translation>取消</translation></message>
 <message><source>Cancel request</source><translation>取消请求</translation></message>
 <message><source>Cancel them and quit</source><translation>取消请求并退出</translation></message>
@@ -48,11 +53,15 @@
 <message><source>Choose any</source><translation>可多选</translation></message>
 <message><source>Choose one</source><translation>单选</translation></message>
 <message><source>Clear the whole history?</source><translation>清空全部历史记录？</translation></message>
+<message><source>Clear what is unread</source><translation>清除未读</translation></message>
+<message><source>clear what is unread</source><translation>清除未读</translation></message>
 <message><source>Clear…</source><translation>清空…</translation></message>
 <message><source>Click here for the history and the settings.</source><translation>点击此处查看历史记录和设置。</translation></message>
+<message><source>Click to turn it off.</source><translation>点击即可关闭。</translation></message>
 <message><source>Click, or press {key} to answer.</source><translation>点击窗口，或按 {key} 来回答。</translation></message>
 <message><source>Click, or run {key} to answer.</source><translation>点击窗口，或运行 {key} 来回答。</translation></message>
 <message><source>Close</source><translation>关闭</translation></message>
+<message><source>Close the list</source><translation>关闭列表</translation></message>
 <message><source>Comment</source><translation>评论</translation></message>
 <message><source>Confirm</source><translation>确认</translation></message>
 <message><source>Confirmed</source><translation>已确认</translation></message>
@@ -75,7 +84,11 @@
 <message><source>Deny</source><translation>拒绝</translation></message>
 <message><source>Deny, and say what to do instead</source><translation>拒绝，并说明该怎么做</translation></message>
 <message><source>Dismiss</source><translation>关闭</translation></message>
+<message><source>dismiss a notice</source><translation>移除通知</translation></message>
 <message><source>Do not disturb</source><translation>勿扰模式</translation></message>
+<message><source>Do not disturb for 2 hours</source><translation>勿扰 2 小时</translation></message>
+<message><source>Do not disturb for 30 minutes</source><translation>勿扰 30 分钟</translation></message>
+<message><source>Do not disturb until {time}</source><translation>勿扰至 {time}</translation></message>
 <message><source>Enlarge</source><translation>放大</translation></message>
 <message><source>Enlarge {name}</source><translation>放大 {name}</translation></message>
 <message><source>Every entry is deleted, whatever the search and the filters show. This cannot be undone.</source><translation>无论当前的搜索和筛选条件如何，所有记录都会被删除，且无法撤销。</translation></message>
@@ -86,10 +99,13 @@
 <message><source>File…</source><translation>文件…</translation></message>
 <message><source>Find</source><translation>查找</translation></message>
 <message><source>Finished</source><translation>已完成</translation></message>
+<message><source>first or last</source><translation>第一项或最后一项</translation></message>
 <message><source>Folder…</source><translation>文件夹…</translation></message>
 <message><source>General</source><translation>通用</translation></message>
 <message><source>Go back</source><translation>返回</translation></message>
+<message><source>go on</source><translation>继续</translation></message>
 <message><source>Go to its terminal</source><translation>前往其终端</translation></message>
+<message><source>go to the agent's terminal</source><translation>前往智能体的终端</translation></message>
 <message><source>Hide</source><translation>隐藏</translation></message>
 <message><source>History</source><translation>历史记录</translation></message>
 <message><source>History is off in the settings.</source><translation>历史记录已在设置中关闭。</translation></message>
@@ -97,7 +113,11 @@
 <message><source>Host</source><translation>客户端</translation></message>
 <message><source>It must be at least {least}.</source><translation>不能小于 {least}。</translation></message>
 <message><source>It must be at most {most}.</source><translation>不能大于 {most}。</translation></message>
+<message><source>It runs in tmux pane {pane}, and no terminal is attached.</source><translation>它在 tmux 窗格 {pane} 中运行，但没有终端连接到该会话。</translation></message>
+<message><source>It runs on {machine}, so its terminal is not known here.</source><translation>它在 {machine} 上运行，本机无法找到它的终端。</translation></message>
 <message><source>It starts or ends with a space or a line break, which will be sent too.</source><translation>开头或结尾有空格或换行，它们也会一并发送。</translation></message>
+<message><source>Its terminal's window was not found.</source><translation>找不到它的终端窗口。</translation></message>
+<message><source>Its tmux pane is selected, but the terminal's window was not found.</source><translation>已选中它的 tmux 窗格，但找不到终端窗口。</translation></message>
 <message><source>January February March April May June July August September October November December</source><translation>1月 2月 3月 4月 5月 6月 7月 8月 9月 10月 11月 12月</translation></message>
 <message><source>Keep a history</source><translation>保存历史记录</translation></message>
 <message><source>Keep it</source><translation>保留</translation></message>
@@ -106,15 +126,22 @@
 <message><source>Language</source><translation>语言</translation></message>
 <message><source>Light</source><translation>浅色</translation></message>
 <message><source>List agents that have finished</source><translation>列出已完成的智能体</translation></message>
+<message><source>Markdown or its source</source><translation>切换 Markdown 与源文本</translation></message>
+<message><source>Maximise</source><translation>最大化</translation></message>
+<message><source>maximise</source><translation>最大化</translation></message>
 <message><source>Menu</source><translation>菜单</translation></message>
+<message><source>menu</source><translation>菜单</translation></message>
 <message><source>Mode {what}</source><translation>{what} 模式</translation></message>
 <message><source>Monday Tuesday Wednesday Thursday Friday Saturday Sunday</source><translation>星期一 星期二 星期三 星期四 星期五 星期六 星期日</translation></message>
 <message><source>Next</source><translation>下一步</translation></message>
+<message><source>next control</source><translation>下一个控件</translation></message>
 <message><source>Next match</source><translation>下一处</translation></message>
+<message><source>next request; with Shift, the previous</source><translation>下一个请求；加 Shift 为上一个</translation></message>
 <message><source>No date</source><translation>日期不明</translation></message>
 <message><source>No longer awaited</source><translation>已不再等待</translation></message>
 <message><source>No matches</source><translation>没有匹配</translation></message>
 <message><source>No preview</source><translation>没有预览</translation></message>
+<message><source>No project</source><translation>无项目</translation></message>
 <message><source>Not answered yet</source><translation>尚未回答</translation></message>
 <message><source>Note</source><translation>备注</translation></message>
 <message><source>Note: {note}</source><translation>备注：{note}</translation></message>
@@ -123,8 +150,10 @@
 <message><source>Nothing is waiting</source><translation>没有等待中的请求</translation></message>
 <message><source>Nothing that you wrote here is sent.</source><translation>在这里写的内容不会发送。</translation></message>
 <message><source>Notice</source><translation>通知</translation></message>
+<message><source>now</source><translation>刚刚</translation></message>
 <message><source>Off</source><translation>已关闭</translation></message>
 <message><source>Once approved, the agent goes on in the permission mode “{mode}”.</source><translation>批准后，智能体将以“{mode}”权限模式继续。</translation></message>
+<message><source>open</source><translation>打开</translation></message>
 <message><source>Optional</source><translation>可不答</translation></message>
 <message><source>Optional. Paste or drop a screenshot here.</source><translation>可不填。也可以粘贴或拖入截图。</translation></message>
 <message><source>Other</source><translation>其他</translation></message>
@@ -139,6 +168,10 @@
 <message><source>Press the new keys</source><translation>请按下新的快捷键</translation></message>
 <message><source>Press the new keys here. Backspace turns it off.</source><translation>在此按下新的快捷键。按退格键可关闭。</translation></message>
 <message><source>Preview</source><translation>预览</translation></message>
+<message><source>previous control</source><translation>上一个控件</translation></message>
+<message><source>previous or next comment</source><translation>上一条或下一条评论</translation></message>
+<message><source>previous or next project</source><translation>上一个或下一个项目</translation></message>
+<message><source>previous or next section</source><translation>上一节或下一节</translation></message>
 <message><source>Progress</source><translation>进度</translation></message>
 <message><source>Project</source><translation>项目</translation></message>
 <message><source>Question</source><translation>提问</translation></message>
@@ -158,11 +191,17 @@
 <message><source>Review</source><translation>审阅</translation></message>
 <message><source>Review your answers</source><translation>检查你的回答</translation></message>
 <message><source>Run this command?</source><translation>运行这条命令？</translation></message>
+<message><source>scroll</source><translation>滚动</translation></message>
 <message><source>Search</source><translation>搜索</translation></message>
 <message><source>Searching…</source><translation>正在搜索…</translation></message>
+<message><source>Seconds to undo an answer (0: send at once)</source><translation>可撤回回答的秒数（0：立即发送）</translation></message>
+<message><source>select</source><translation>选择范围</translation></message>
 <message><source>Select all</source><translation>全选</translation></message>
 <message><source>Send</source><translation>发送</translation></message>
+<message><source>Send now</source><translation>立即发送</translation></message>
+<message><source>Sending in {seconds} s: {topic}</source><translation>{seconds} 秒后发送：{topic}</translation></message>
 <message><source>Set aside</source><translation>稍后处理</translation></message>
+<message><source>set aside</source><translation>暂时收起</translation></message>
 <message><source>Settings</source><translation>设置</translation></message>
 <message><source>Settings…</source><translation>设置…</translation></message>
 <message><source>Show</source><translation>显示</translation></message>
@@ -183,6 +222,7 @@
 <message><source>Submit</source><translation>提交</translation></message>
 <message><source>System</source><translation>跟随系统</translation></message>
 <message><source>Take the focus when a request appears</source><translation>请求出现时获取焦点</translation></message>
+<message><source>take the last answer back</source><translation>撤回上一个回答</translation></message>
 <message><source>Tell the agent why, if you like.</source><translation>可以告诉智能体原因。</translation></message>
 <message><source>Text size, in percent</source><translation>文字大小（百分比）</translation></message>
 <message><source>The agent</source><translation>智能体</translation></message>
@@ -190,23 +230,31 @@
 <message><source>The agent stopped waiting. What you wrote is kept here, and is used if it asks again.</source><translation>智能体已停止等待。你填写的内容保留在这里，它再次提问时可以接着用。</translation></message>
 <message><source>The answer will be {number}</source><translation>答案将是 {number}</translation></message>
 <message><source>The command that asks gets the secret itself.</source><translation>发起询问的命令会直接得到机密本身。</translation></message>
+<message><source>The list</source><translation>列表</translation></message>
+<message><source>the list</source><translation>列表</translation></message>
+<message><source>the list of what waits</source><translation>等待列表</translation></message>
 <message><source>The secret stays out of drafts and the history, so after a crash you must type it again.</source><translation>机密不会写入草稿和历史记录，因此崩溃后需要重新输入。</translation></message>
 <message><source>The settings file has a problem</source><translation>设置文件有问题</translation></message>
 <message><source>The suggested answer has invisible characters:</source><translation>建议的答案含有不可见字符：</translation></message>
 <message><source>The whole request</source><translation>完整请求</translation></message>
+<message><source>the whole request</source><translation>完整的请求</translation></message>
+<message><source>The window</source><translation>窗口</translation></message>
 <message><source>The window was restarted. A secret is never saved, so type it again.</source><translation>窗口已重启。机密从不保存，请重新输入。</translation></message>
 <message><source>Theme</source><translation>主题</translation></message>
 <message><source>There is more. Scroll, or press Page Down.</source><translation>下面还有内容，请滚动或按 Page Down 查看。</translation></message>
+<message><source>This agent did not say where its terminal is.</source><translation>这个智能体没有说明它的终端在哪里。</translation></message>
 <message><source>This can be read in two ways. Type {whole} or {fraction}</source><translation>这有两种读法。请输入 {whole} 或 {fraction}</translation></message>
 <message><source>This is not a number yet.</source><translation>这还不是一个数字。</translation></message>
 <message><source>This path is on {machine}, so this computer's files are not offered.</source><translation>此路径位于 {machine}，因此不提供本机的文件。</translation></message>
 <message><source>This picture cannot be shown.</source><translation>无法显示这张图片。</translation></message>
+<message><source>This request</source><translation>当前请求</translation></message>
 <message><source>Timed out</source><translation>已超时</translation></message>
 <message><source>Today</source><translation>今天</translation></message>
 <message><source>Type a number</source><translation>输入数字</translation></message>
 <message><source>Type a path, or drop a file here</source><translation>输入路径，或把文件拖到这里</translation></message>
 <message><source>Type an answer</source><translation>请输入回答</translation></message>
 <message><source>Undo</source><translation>撤销</translation></message>
+<message><source>Unread</source><translation>未读</translation></message>
 <message><source>Use a point for decimals, as in 1.5</source><translation>小数请用小数点，例如 1.5</translation></message>
 <message><source>Use this tool?</source><translation>使用这个工具？</translation></message>
 <message><source>Waiting requests</source><translation>等待中的请求</translation></message>
@@ -275,8 +323,15 @@
 <message><source>terminal</source><translation>回到终端</translation></message>
 <message><source>toggle</source><translation>勾选</translation></message>
 <message><source>type</source><translation>输入</translation></message>
+<message><source>{count} d</source><translation>{count} 天</translation></message>
 <message><source>{count} files</source><translation>{count} 个文件</translation></message>
+<message><source>{count} h</source><translation>{count} 小时</translation></message>
+<message><source>{count} min</source><translation>{count} 分钟</translation></message>
+<message><source>{count} more</source><translation>还有 {count} 项</translation></message>
+<message><source>{count} more waiting</source><translation>还有 {count} 条待显示</translation></message>
 <message><source>{count} names. ↓ goes through them.</source><translation>共 {count} 项，按 ↓ 逐个查看。</translation></message>
+<message><source>{count} unread</source><translation>{count} 条未读</translation></message>
+<message><source>{count} waiting</source><translation>{count} 项在等待</translation></message>
 <message><source>{host} gets the path of a file that only its user account can read, for one hour.</source><translation>{host} 只会得到一个文件的路径，该文件仅其所在账户可读，保留一小时。</translation></message>
 <message><source>{key} shows the whole</source><translation>按 {key} 查看全文</translation></message>
 <message><source>{name} was not attached: {reason}.</source><translation>未能附加 {name}：{reason}。</translation></message>

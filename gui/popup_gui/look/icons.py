@@ -24,11 +24,13 @@ def draw(painter: QPainter, icon: Icon, rect: QRectF, ink: QColor, degrees: floa
     painter.restore()
 
 
-def application_icon(waiting: int = 0) -> QIcon:
+def application_icon(waiting: int = 0, has_unread: bool = False, is_quiet: bool = False) -> QIcon:
     pixmap = QPixmap(64, 64)
     pixmap.fill(Qt.GlobalColor.transparent)
     with paint.painting(pixmap) as painter:
-        draw(painter, app, QRectF(0, 0, 64, 64), color(Color.BLUE))
+        draw(painter, moon if is_quiet else app, QRectF(0, 0, 64, 64), color(Color.PURPLE if is_quiet else Color.BLUE))
+        if has_unread and not waiting:
+            paint.box(painter, QRectF(38, 38, 26, 26), 13, color(Color.GREEN))
         if waiting:
             text, digits = str(waiting) if waiting < 100 else "99+", font(13, BOLD).resolve(painter.font())
             digits.setPixelSize(34 if waiting < 100 else 28)
@@ -72,6 +74,26 @@ enlarge = _strokes(
     (9.5, 2.5, 13.5, 2.5, 13.5, 6.5), (13.5, 2.5, 9.3, 6.7), (2.5, 9.5, 2.5, 13.5, 6.5, 13.5), (2.5, 13.5, 6.7, 9.3)
 )
 lines = _strokes((2.5, 4, 13.5, 4), (2.5, 8, 13.5, 8), (2.5, 12, 9, 12))
+chevron_left = _strokes((10, 3.5, 5.5, 8, 10, 12.5))
+arrow_out = _strokes((4, 12, 12, 4), (6, 4, 12, 4, 12, 10))
+undo = _strokes((6, 3, 2.8, 6.2, 6, 9.4), (3, 6.2, 10.5, 6.2, 13, 8.2, 13, 11, 10.5, 13, 7, 13))
+check_all = _strokes((1, 8.6, 4, 11.6, 10, 4.4), (8, 11, 8.6, 11.6, 15, 4.4))
+plus_minus = _strokes((8, 2.5, 8, 9.5), (4, 6, 12, 6), (4, 13, 12, 13))
+prompt = _strokes((2.5, 4, 6.5, 8, 2.5, 12), (8.5, 12.5, 13.5, 12.5))
+maximise = _strokes((3.5, 3.5, 12.5, 3.5, 12.5, 12.5, 3.5, 12.5, 3.5, 3.5))
+
+
+def clock(painter: QPainter) -> None:
+    painter.drawEllipse(QRectF(1.5, 1.5, 13, 13))
+    painter.drawPolyline(_points(8, 4.6, 8, 8.2, 10.4, 9.6))
+
+
+def moon(painter: QPainter) -> None:
+    disc, bite = QPainterPath(), QPainterPath()
+    disc.addEllipse(QRectF(1, 1, 14, 14))
+    bite.addEllipse(QRectF(5.5, -1.5, 12, 12))
+    _solid(painter)
+    painter.drawPath(disc.subtracted(bite))
 
 
 def app(painter: QPainter) -> None:

@@ -54,6 +54,7 @@ def sections(tr: Translate) -> dict[str, list[Row]]:
             Row("history_days", tr("Days to keep it (0: always)"), number(0, 36500)),
         ],
         tr("Answering"): [
+            Row("undo_seconds", tr("Seconds to undo an answer (0: send at once)"), number(0, 60)),
             Row("quick_replies", tr("Quick replies, one on each line"), partial(Phrases, tr), is_wide=True),
         ],
     }

@@ -29,6 +29,13 @@ class Submission(NamedTuple):
     at: float
 
 
+class Held(NamedTuple):
+    """An answer that can still be taken back."""
+
+    submission: Submission
+    until: float
+
+
 @dataclass(eq=False)
 class Entry:
     sender: Sender
@@ -39,6 +46,8 @@ class Entry:
     state: State = State.OPEN
     # Present in exactly the states that `lifecycle.WITH_RESPONSE` lists.
     submission: Submission | None = None
+    # Present in exactly the state `HELD`.
+    held: Held | None = None
     # The entry's name in the journal. It stays the same when another request takes the entry over.
     uid: str = field(default_factory=lambda: secrets.token_hex(8))
     # Roughly how many bytes of memory the request takes.

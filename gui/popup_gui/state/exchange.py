@@ -11,7 +11,17 @@ from popup_gui.state.limits import MOST_PAIRED_REQUESTS
 from popup_gui.state.trace import Tracer
 from popup_gui.state.transport import Route, Transport
 from popup_protocol.tools.pictures import without_picture_data
-from popup_protocol.wire.messages import PARK_SECONDS, Answer, Attachment, Refused, Sync, SyncReply, UiResponse
+from popup_protocol.wire.messages import (
+    PARK_SECONDS,
+    Answer,
+    Attachment,
+    Counts,
+    DoNotDisturb,
+    Refused,
+    Sync,
+    SyncReply,
+    UiResponse,
+)
 
 Files = tuple[Attachment, ...]
 # Reads the files of an answer, and passes them to the callback, at once or later.
@@ -25,6 +35,7 @@ _TOO_MANY_BROKERS = Refused(reason=f"a paired machine is limited to {MOST_PAIRED
 
 @dataclass
 class _Session:
+    machine: str
     route: Route
     sync: Sync
     # When the sync arrived, for as long as it has had no reply.
@@ -57,6 +68,9 @@ class Exchange:
         self._packing: dict[Sender, _Packing] = {}
         # While closing, new requests are left for the next GUI.
         self.closing = False
+        # Given the asking machine's name.
+        self.counts_for: Callable[[str], Counts | None] = lambda machine: None
+        self.do_not_disturb: Callable[[], DoNotDisturb | None] = lambda: None
         inbox.subscribe(Listener(responded=self._responded))
 
     @property
@@ -77,7 +91,7 @@ class Exchange:
             self._transport.send(route, _TOO_MANY_BROKERS)
             return
         is_first = before is None or before.route[0] != route[0]
-        self._sessions[sender] = session = _Session(route, sync)
+        self._sessions[sender] = session = _Session(machine, route, sync)
         self._trace_sync(sender, sync, is_first)
         refusals = self._inbox.sync(sender, sync.model_copy(update={"new": ()}) if self.closing else sync)
         need: tuple[str, ...] = ()
@@ -101,6 +115,12 @@ class Exchange:
                 if not sender.machine or abs(now - session.lost_at) >= TUNNEL_GRACE_SECONDS:
                     self._gone(sender)
             elif session.parked_at is not None and abs(now - session.parked_at) > PARK_SECONDS - 1:
+                self._reply(session, [])
+
+    def tell_everyone(self) -> None:
+        """Reply to every parked sync, because do not disturb has changed."""
+        for session in self._sessions.values():
+            if session.parked_at is not None:
                 self._reply(session, [])
 
     def drop(self, is_revoked: Callable[[Route], bool], refusal: Refused) -> None:
@@ -166,7 +186,9 @@ class Exchange:
 
     def _reply(self, session: _Session, answers: list[Answer], need: tuple[str, ...] = ()) -> None:
         session.parked_at = None
-        self._transport.send(session.route, SyncReply(answers=tuple(answers), need=need))
+        counts = self.counts_for(session.machine) if session.sync.wants_counts else None
+        reply = SyncReply(answers=tuple(answers), need=need, counts=counts, do_not_disturb=self.do_not_disturb())
+        self._transport.send(session.route, reply)
 
     def _gone(self, sender: Sender) -> None:
         self._end_session(sender)

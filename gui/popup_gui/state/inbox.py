@@ -5,13 +5,14 @@ code changes an entry's state. A transition is in the journal before any listene
 """
 
 import logging
+import math
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from popup_gui.state import limits
 from popup_gui.state.drafts.draft import Draft
-from popup_gui.state.entry import MOST_CRASHES, Entry, Sender, Submission
+from popup_gui.state.entry import MOST_CRASHES, Entry, Held, Sender, Submission
 from popup_gui.state.journal import Journal, Saved
 from popup_gui.state.lifecycle import FINISHED, TRANSITIONS, WITH_RESPONSE, Event, State, restored_state
 from popup_protocol.stored.history import Outcome
@@ -24,6 +25,8 @@ log = logging.getLogger(__name__)
 NewDraft = Callable[[InteractionPayload], Draft[ToolRequest]]
 
 _HIDDEN_RESPONSE_KEEPS_SECONDS = 86400
+# A held answer goes out this long before its request would time out.
+_TIME_TO_ARRIVE_SECONDS = 2
 _KEEPS_CRASHING = UiResponse(
     status="error",
     detail_message="The window crashed three times while showing this request, so it was given up. Nobody answered. "
@@ -55,7 +58,8 @@ class Inbox:
         self._just_delivered: deque[Entry] = deque(maxlen=50)
         self._unsaved: set[Entry] = set()
         # Unawaited drafts from the journal. They stay out of view at first, so that a waiting request is shown first.
-        self._held_back: set[Entry] = set()
+        self._out_of_view: set[Entry] = set()
+        self._held: list[Entry] = []
         self._paired_limits: dict[str, limits.PairedLimit] = defaultdict(limits.PairedLimit)
         self._focused = False
         self.on_screen: Entry | None = None
@@ -113,19 +117,45 @@ class Inbox:
         """What that window has to show, oldest first."""
         return [entry for entry in self._entries.values() if self._is_listed(entry) and entry.tool.window == window]
 
+    @property
+    def last_held(self) -> Entry | None:
+        """The entry whose answer an undo would take back."""
+        return self._held[-1] if self._held else None
+
     # What the person does.
 
-    def respond(self, entry: Entry, response: UiResponse) -> None:
+    def respond(self, entry: Entry, response: UiResponse, undo_seconds: float = 0) -> None:
         """Does nothing unless the entry is open. Raises ValueError if the response is not an answer to its request."""
         if Event.RESPONDED not in TRANSITIONS[entry.state]:
             return
-        outcome = entry.tool.outcome_of(entry.draft.request, response)
-        files = entry.draft.attachments if response.status == "ok" else ()
-        entry.submission = Submission(response, files, self._clock())
-        self._apply(entry, Event.RESPONDED)
-        for listener in self._listeners:
-            listener.responded(entry)
-        self._record(entry, outcome)
+        entry.tool.outcome_of(entry.draft.request, response)
+        now = self._clock()
+        # Its time is that of the person's key, so a consent grows old while it is held.
+        submission = Submission(response, entry.draft.attachments if response.status == "ok" else (), now)
+        until = min(now + undo_seconds, (entry.deadline or math.inf) - _TIME_TO_ARRIVE_SECONDS)
+        if until > now and Event.RESPONDED_WITH_UNDO in TRANSITIONS[entry.state]:
+            entry.held = Held(submission, until)
+            entry.recorded = entry.draft.summary()
+            self._held.append(entry)
+            self._apply(entry, Event.RESPONDED_WITH_UNDO)
+        else:
+            self._submit(entry, submission, Event.RESPONDED)
+
+    def take_back(self, entry: Entry) -> None:
+        if entry.held:
+            entry.draft.reopen()
+            self._apply(entry, Event.TAKEN_BACK)
+
+    def send_held(self, entry: Entry) -> None:
+        if entry.held:
+            self._submit(entry, entry.held.submission, Event.RELEASED)
+
+    def release_due(self) -> float | None:
+        """Send the held answers whose time has come. Returns the seconds until the next is due, if one is held."""
+        now = self._clock()
+        for entry in [entry for entry in self._held if entry.held and entry.held.until <= now]:
+            self.send_held(entry)
+        return min((entry.held.until - now for entry in self._held if entry.held), default=None)
 
     def dismiss(self, entry: Entry) -> None:
         if self._apply(entry, Event.DISMISSED) and entry.draft.summary() != entry.recorded:
@@ -173,7 +203,7 @@ class Inbox:
                 continue
             self._index(entry)
             if not entry.awaited:
-                self._held_back.add(entry)
+                self._out_of_view.add(entry)
             if saved.handed_over:
                 self.on_screen = entry
                 self._note(entry, handed_over=False)
@@ -184,7 +214,7 @@ class Inbox:
         """Call this a moment after `restore`. Brokers that have not synced by then count as disconnected."""
         for sender in sorted({entry.sender for entry in self._entries.values() if entry.dormant}):
             self.sender_gone(sender)
-        self._held_back.clear()
+        self._out_of_view.clear()
         self._drop_obsolete()
         self._queue_changed()
 
@@ -194,6 +224,8 @@ class Inbox:
             draft.restore(saved.draft)
         except ValueError:
             log.warning("a damaged draft was dropped")
+        if saved.held:
+            draft.reopen()
         files = draft.attachments if saved.files is None else saved.files
         return Entry(
             Sender(saved.machine, saved.broker),
@@ -228,8 +260,11 @@ class Inbox:
         entry.state = after
         if after not in WITH_RESPONSE:
             entry.submission = None
+        if before is State.HELD:
+            entry.held = None
+            self._held.remove(entry)
         self._unsaved.discard(entry)
-        self._held_back.discard(entry)
+        self._out_of_view.discard(entry)
         if after in FINISHED:
             self._unindex(entry)
             self._journal.remove(entry.uid)
@@ -240,6 +275,13 @@ class Inbox:
             self._just_delivered.append(entry)
         self._queue_changed()
         return True
+
+    def _submit(self, entry: Entry, submission: Submission, event: Event) -> None:
+        entry.submission = submission
+        self._apply(entry, event)
+        for listener in self._listeners:
+            listener.responded(entry)
+        self._record(entry, entry.tool.outcome_of(entry.draft.request, submission.response))
 
     def _arrive(self, sender: Sender, payload: InteractionPayload) -> None:
         now = self._clock()
@@ -255,7 +297,7 @@ class Inbox:
 
     def _withdraw(self, entry: Entry, event: Event) -> None:
         """Apply an event that means that nobody waits for the entry any more."""
-        was_open, was_awaited = entry.is_open, entry.awaited or event is Event.RETURNED
+        was_open, was_awaited = entry.is_open or entry.held is not None, entry.awaited or event is Event.RETURNED
         has_work = entry.worth_showing
         if not self._apply(entry, event):
             return
@@ -312,7 +354,7 @@ class Inbox:
             return entry.state is State.OPEN
         # A draft that the person empties stays, because they may be about to type something else.
         has_work = entry.worth_showing if entry.submission else entry.crashes < MOST_CRASHES
-        return has_work and entry not in self._held_back
+        return has_work and entry not in self._out_of_view
 
     def _each_of(self, sender: Sender) -> Iterator[tuple[str, Entry]]:
         """Looks each entry up when its turn comes, since withdrawing one can replace another."""

@@ -41,6 +41,8 @@ class Saved(Model):
     # The response's attachments. Where a line lacks them, they are the draft's.
     files: tuple[Attached, ...] | None = None
     answered_at: float = 0
+    # Its answer could still be taken back, and so was not saved.
+    held: bool = False
     crashes: int = 0
     on_screen: bool = False
     focused: bool = False
@@ -89,6 +91,7 @@ class Journal:
             "response": submission and submission.response.plain(),
             "files": submission and [file.plain() for file in submission.files],
             "answered_at": submission.at if submission else 0,
+            "held": entry.held is not None,
             "crashes": entry.crashes,
         }
         if with_request:

@@ -6,6 +6,9 @@ from enum import Enum, auto
 class State(Enum):
     # A broker waits, and the person can answer.
     OPEN = auto()
+    # The person has answered, and can still take it back. The answer is in memory only, and no broker is told of it.
+    # It goes out only if its time runs out or the person says so. A crash, a quit or a withdrawal leaves the draft.
+    HELD = auto()
     # It has a response, which is offered to its broker until the broker says that a call has collected it.
     ANSWERED = auto()
     # The same two, read from the journal. They stay hidden until their broker confirms that it still waits.
@@ -33,6 +36,10 @@ class Event(Enum):
     ASKED_AGAIN = auto()
     # What the person does. The GUI also responds, with an error, to a request that it cannot show.
     RESPONDED = auto()
+    RESPONDED_WITH_UNDO = auto()
+    TAKEN_BACK = auto()
+    # The time for taking it back has run out, or the person chose not to wait.
+    RELEASED = auto()
     EDITED = auto()
     DISMISSED = auto()
     # It holds nothing that the person or a broker could still want.
@@ -44,9 +51,17 @@ class Event(Enum):
 TRANSITIONS: dict[State, dict[Event, State]] = {
     State.OPEN: {
         Event.RESPONDED: State.ANSWERED,
+        Event.RESPONDED_WITH_UNDO: State.HELD,
         Event.UNWANTED: State.UNAWAITED,
         Event.DISCONNECTED: State.UNAWAITED,
         Event.OBSOLETE: State.GONE,
+    },
+    State.HELD: {
+        Event.RELEASED: State.ANSWERED,
+        Event.TAKEN_BACK: State.OPEN,
+        Event.EDITED: State.OPEN,
+        Event.UNWANTED: State.UNAWAITED,
+        Event.DISCONNECTED: State.UNAWAITED,
     },
     State.ANSWERED: {
         Event.COLLECTED: State.DELIVERED,
@@ -87,7 +102,7 @@ TRANSITIONS: dict[State, dict[Event, State]] = {
     State.GONE: {},
 }
 
-AWAITED = frozenset((State.OPEN, State.ANSWERED, State.RESTORED_OPEN, State.RESTORED_ANSWERED))
+AWAITED = frozenset((State.OPEN, State.HELD, State.ANSWERED, State.RESTORED_OPEN, State.RESTORED_ANSWERED))
 WITH_RESPONSE = frozenset((State.ANSWERED, State.RESTORED_ANSWERED, State.UNDELIVERED, State.DELIVERED))
 RESTORED = frozenset((State.RESTORED_OPEN, State.RESTORED_ANSWERED))
 FINISHED = frozenset((State.DELIVERED, State.GONE))

@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from popup_gui.state.entry import Entry, Sender
-from popup_gui.state.inbox import NewDraft
+from popup_gui.state.inbox import Inbox, NewDraft
 from popup_protocol.stored import unread as stored
 from popup_protocol.tools.row import Row
+from popup_protocol.wire.messages import Counts
 
 log = logging.getLogger(__name__)
 
@@ -23,11 +24,20 @@ def waits_in_terminal(entry: Entry) -> bool:
     return isinstance(request, Row) and request.state == "waiting"
 
 
+def counts(inbox: Inbox, unread: "Unread", machine: str = "") -> Counts:
+    """For this machine, everything. For a paired one, only what is its own."""
+    asked = [entry for entry in inbox.open_entries() if entry.tool.window == "main"]
+    asked, rows = ([e for e in some if machine in ("", e.sender.machine)] for some in (asked, unread.entries))
+    in_terminals = sum(map(waits_in_terminal, rows))
+    return Counts(waiting=len(asked) + in_terminals, unread=len(rows) - in_terminals)
+
+
 class Unread:
     def __init__(self, folder: Path, new_draft: NewDraft) -> None:
         self._folder = folder
         self._new_draft = new_draft
         self._rows: dict[tuple[str, str], Entry] = {}
+        self._is_restored = False
         self._listeners: list[Callable[[], object]] = []
         self.wants_finished: Callable[[], bool] = lambda: True
 
@@ -40,6 +50,10 @@ class Unread:
         return list(self._rows.values())
 
     def restore(self) -> None:
+        """Only the first call reads the files."""
+        if self._is_restored:
+            return
+        self._is_restored = True
         restored = {}
         for saved in stored.load(self._folder):
             try:
@@ -68,6 +82,9 @@ class Unread:
                     stored.SavedRow(machine=machine, key=key, arrived_at=entry.arrived_at, payload=entry.payload)
                 )
         self._changed()
+
+    def has_row_for(self, entry: Entry) -> bool:
+        return _name_of(entry) in self._rows
 
     def remove(self, entries: Iterable[Entry]) -> None:
         """Remove the rows that stand for these entries. A later row with the same key stays."""

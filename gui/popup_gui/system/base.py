@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 from PySide6.QtCore import QRect
 from PySide6.QtGui import QInputEvent, QKeyEvent
@@ -24,6 +25,14 @@ XKB_POSITIONS = {code + 8: character for code, character in PC_POSITIONS.items()
 
 # An event that seems older than this was stamped by some other clock.
 _OLDEST_EVENT_MS = 3_600_000
+
+
+class OtherWindow(NamedTuple):
+    """A window of any program. On macOS, which shows other programs' windows to nobody, it is an application."""
+
+    id: int
+    pid: int | None
+    title: str = ""
 
 
 def native_id(window: QWidget) -> int:
@@ -78,6 +87,21 @@ class Platform:
             # The window was hidden and shown again before Qt heard that the focus had left. No event will follow.
             with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
                 QApplication.setActiveWindow(window)
+
+    def can_minimise(self, window: QWidget) -> bool:
+        """Ask only once the window has been shown."""
+        return True
+
+    def other_windows(self) -> list[OtherWindow]:
+        """Topmost first. There are none if the system will not tell."""
+        return []
+
+    def front_window(self) -> int | None:
+        """The id of the window that has the focus."""
+        return None
+
+    def raise_other_window(self, window: int) -> None:
+        """Go to one of `other_windows`, on whichever workspace it is."""
 
     def has_compositor(self) -> bool:
         return True

@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
-from popup_gui.system.base import Platform, Release, native_id
+from popup_gui.system.base import OtherWindow, Platform, Release, native_id
 from popup_protocol.stored.hotkey import Hotkey
 
 # The kVK_ constants of HIToolbox's Events.h name positions. A space stands for a key that has no shortcut.
@@ -27,6 +27,8 @@ _COMBINED_SESSION_STATE = 0
 _ANY_INPUT_EVENT = 0xFFFFFFFF
 _HOT_KEY_PRESSED = 5
 _CAN_JOIN_ALL_SPACES, _MOVE_TO_ACTIVE_SPACE = 1, 2
+_REGULAR_APPLICATION = 0
+_IGNORING_OTHER_APPLICATIONS = 2
 
 _EventHandler = ctypes.CFUNCTYPE(c_int32, c_void_p, c_void_p, c_void_p)
 
@@ -97,6 +99,26 @@ class MacOS(Platform):
     def raise_without_focus(self, window: QWidget) -> None:
         # Qt's raise would also activate the application.
         self._send(self._native_window(window), b"orderFrontRegardless")
+
+    def other_windows(self) -> list[OtherWindow]:
+        running = self._send(self._workspace(), b"runningApplications")
+        each = (self._send(running, b"objectAtIndex:", c_ulong(at)) for at in range(self._send(running, b"count")))
+        pids = [self._pid_of(one) for one in each if self._send(one, b"activationPolicy") == _REGULAR_APPLICATION]
+        return [OtherWindow(pid, pid) for pid in pids]
+
+    def front_window(self) -> int | None:
+        return self._pid_of(self._send(self._workspace(), b"frontmostApplication")) or None
+
+    def raise_other_window(self, window: int) -> None:
+        applications = self._objc.objc_getClass(b"NSRunningApplication")
+        application = self._send(applications, b"runningApplicationWithProcessIdentifier:", c_int32(window))
+        self._send(application, b"activateWithOptions:", c_ulong(_IGNORING_OTHER_APPLICATIONS))
+
+    def _workspace(self) -> int:
+        return self._send(self._objc.objc_getClass(b"NSWorkspace"), b"sharedWorkspace")
+
+    def _pid_of(self, application: int) -> int:
+        return c_int32(self._send(application, b"processIdentifier")).value
 
     def _activate(self, window: QWidget) -> None:
         native = self._native_window(window)

@@ -2,6 +2,8 @@
 
 import time
 
+from PySide6.QtWidgets import QWidget
+
 from popup_gui.system.base import Platform
 
 
@@ -11,6 +13,10 @@ class Wayland(Platform):
 
     def idle_seconds(self) -> None:
         return None
+
+    def can_minimise(self, window: QWidget) -> bool:
+        # A compositor may ignore the request, and never says that it has.
+        return False
 
     def event_clock_ms(self) -> int:
         # The protocol names no clock, but compositors pass on the kernel's monotonic time.

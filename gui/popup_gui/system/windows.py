@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtCore import QAbstractNativeEventFilter, QCoreApplication
 from PySide6.QtWidgets import QWidget
 
-from popup_gui.system.base import PC_POSITIONS, Platform, Release, native_id
+from popup_gui.system.base import PC_POSITIONS, OtherWindow, Platform, Release, native_id
 from popup_protocol.stored.hotkey import Hotkey
 
 assert sys.platform == "win32"
@@ -22,6 +22,9 @@ _WM_HOTKEY = 0x0312
 _HOTKEY_ID = 1
 _MOD_NOREPEAT = 0x4000
 _DWMWA_CLOAKED = 14
+_GW_OWNER = 4
+_SW_RESTORE = 9
+_EachWindow = ctypes.WINFUNCTYPE(wintypes.BOOL, wintypes.HWND, wintypes.LPARAM)
 _MODIFIER_FLAGS = {"Alt": 1, "Ctrl": 2, "Shift": 4, "Meta": 8}
 # The virtual key of a letter or a digit is its ASCII code.
 _VIRTUAL_KEYS = {"Space": 0x20, **{f"F{number}": 0x6F + number for number in range(1, 13)}}
@@ -62,6 +65,30 @@ class Windows(Platform):
             _user32.UnregisterHotKey(None, _HOTKEY_ID)
 
         return release
+
+    def other_windows(self) -> list[OtherWindow]:
+        found = []
+
+        def note(window: int, _: int) -> bool:
+            handle, pid, title = wintypes.HWND(window), wintypes.DWORD(), ctypes.create_unicode_buffer(512)
+            if _user32.IsWindowVisible(handle) and not _user32.GetWindow(handle, _GW_OWNER):
+                _user32.GetWindowThreadProcessId(handle, ctypes.byref(pid))
+                _user32.InternalGetWindowText(handle, title, len(title))
+                found.append(OtherWindow(window, pid.value, title.value))
+            return True
+
+        _user32.EnumWindows(_EachWindow(note), wintypes.LPARAM())
+        return [window for window in found if window.title]
+
+    def front_window(self) -> int | None:
+        return int(_user32.GetForegroundWindow() or 0) or None
+
+    def raise_other_window(self, window: int) -> None:
+        handle = wintypes.HWND(window)
+        if _user32.IsIconic(handle):
+            _user32.ShowWindowAsync(handle, _SW_RESTORE)
+        # This process has the focus, so it may hand it on.
+        _user32.SetForegroundWindow(handle)
 
     def _activate(self, window: QWidget) -> None:
         if _is_on_another_desktop(window):

@@ -11,12 +11,13 @@ from PySide6.QtCore import QRect, QSocketNotifier
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from popup_gui.system.base import XKB_POSITIONS, Platform, Release, native_id
+from popup_gui.system.base import XKB_POSITIONS, OtherWindow, Platform, Release, native_id
 from popup_gui.system.xcb import HEADER_BYTES, Connection, number_in
 from popup_protocol.stored.hotkey import Hotkey
 
 _KEY_PRESS, _CLIENT_MESSAGE, _MAPPING_NOTIFY = 2, 33, 34
 _CARDINAL = 6
+_MOST_PROPERTY_WORDS = 4096
 _TO_WINDOW_MANAGER = 3 << 19  # SubstructureNotify and SubstructureRedirect.
 # Window managers obey a pager, where they would refuse the focus to an application.
 _FROM_PAGER = 2
@@ -80,17 +81,54 @@ class X11(Platform):
         name = self._server.atom(b"_KDE_NET_WM_BLUR_BEHIND_REGION")
         self._server.send("change_property", 0, native_id(window), name, _CARDINAL, 32, 4, struct.pack("=4i", *region))
 
-    def _activate(self, window: QWidget) -> None:
-        # The move comes first, or the window manager would take the person to the window's workspace.
-        current = self._server.atom(b"_NET_CURRENT_DESKTOP")
-        reply = self._server.ask("get_property", 0, self._root, current, _CARDINAL, 0, 1)
-        if len(reply) > HEADER_BYTES:
-            self._tell_window_manager(window, b"_NET_WM_DESKTOP", number_in(reply, HEADER_BYTES), _FROM_PAGER)
-        super()._activate(window)
+    def can_minimise(self, window: QWidget) -> bool:
+        # Tiling window managers list no actions.
+        allowed = self._numbers(native_id(window), b"_NET_WM_ALLOWED_ACTIONS")
+        return self._server.atom(b"_NET_WM_ACTION_MINIMIZE") in allowed
+
+    def other_windows(self) -> list[OtherWindow]:
+        listed = self._numbers(self._root, b"_NET_CLIENT_LIST_STACKING") or self._numbers(
+            self._root, b"_NET_CLIENT_LIST"
+        )
+        furniture = {self._server.atom(b"_NET_WM_WINDOW_TYPE_" + kind) for kind in (b"DESKTOP", b"DOCK")}
+        return [
+            OtherWindow(
+                window,
+                next(iter(self._numbers(window, b"_NET_WM_PID")), None),
+                self._property(window, b"_NET_WM_NAME").decode(errors="replace"),
+            )
+            for window in reversed(listed)
+            if furniture.isdisjoint(self._numbers(window, b"_NET_WM_WINDOW_TYPE"))
+        ]
+
+    def front_window(self) -> int | None:
+        return next(filter(None, self._numbers(self._root, b"_NET_ACTIVE_WINDOW")), None)
+
+    def raise_other_window(self, window: int) -> None:
+        # A window that is on every workspace has the highest number there is.
+        for workspace in set(self._numbers(window, b"_NET_WM_DESKTOP")) - {0xFFFFFFFF}:
+            if (workspace,) != self._numbers(self._root, b"_NET_CURRENT_DESKTOP"):
+                self._tell_window_manager(self._root, b"_NET_CURRENT_DESKTOP", workspace, 0)
         self._tell_window_manager(window, b"_NET_ACTIVE_WINDOW", _FROM_PAGER, 0)
 
-    def _tell_window_manager(self, window: QWidget, name: bytes, first: int, second: int) -> None:
-        fields = _CLIENT_MESSAGE, 32, native_id(window), self._server.atom(name), first, second
+    def _property(self, window: int, name: bytes) -> bytes:
+        reply = self._server.ask("get_property", 0, window, self._server.atom(name), 0, 0, _MOST_PROPERTY_WORDS)
+        # The reply gives the bits in each item, and the number of items.
+        return reply[HEADER_BYTES : HEADER_BYTES + reply[1] // 8 * number_in(reply, 16)]
+
+    def _numbers(self, window: int, name: bytes) -> tuple[int, ...]:
+        data = self._property(window, name)
+        return struct.unpack_from(f"={len(data) // 4}I", data)
+
+    def _activate(self, window: QWidget) -> None:
+        # The move comes first, or the window manager would take the person to the window's workspace.
+        for workspace in self._numbers(self._root, b"_NET_CURRENT_DESKTOP"):
+            self._tell_window_manager(native_id(window), b"_NET_WM_DESKTOP", workspace, _FROM_PAGER)
+        super()._activate(window)
+        self._tell_window_manager(native_id(window), b"_NET_ACTIVE_WINDOW", _FROM_PAGER, 0)
+
+    def _tell_window_manager(self, window: int, name: bytes, first: int, second: int) -> None:
+        fields = _CLIENT_MESSAGE, 32, window, self._server.atom(name), first, second
         self._server.send("send_event", 0, self._root, _TO_WINDOW_MANAGER, struct.pack("=BB2x4I12x", *fields))
 
     def _read_counter(self, name: bytes) -> int | None:

@@ -47,7 +47,8 @@ class Alerts(QObject):
 
     def _follow_queue(self) -> None:
         tr, settings, known = self._preferences.tr_own, self._preferences.settings, set(self._waiting)
-        self._waiting = [entry for entry in self._inbox.open_entries() if not entry.dormant]
+        unanswered = (entry for entry in self._inbox.entries if entry.is_open or entry.held)
+        self._waiting = [entry for entry in unanswered if not (entry.dormant or self._windows.is_kept_back(entry))]
         arrived = [entry for entry in self._waiting if entry not in known]
         if arrived and not settings.do_not_disturb and not self._hush.isActive():
             self._hush.start()

@@ -1,6 +1,7 @@
 """The tray icon and the application's menu, which also opens from the window for desktops with no tray."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
@@ -11,8 +12,8 @@ from popup_gui import system, workers
 from popup_gui.config.preferences import Preferences
 from popup_gui.look import icons
 from popup_gui.state.inbox import Inbox
+from popup_gui.state.unread import Unread, counts
 from popup_gui.widgets.menu import Menu, add_entry, styled
-from popup_protocol.stored.settings import Settings
 
 if TYPE_CHECKING:
     from popup_gui.windows.small_window import SmallWindow
@@ -22,10 +23,16 @@ class Tray(QObject):
     """Its windows are imported when first opened, to keep them out of the first popup's way."""
 
     def __init__(
-        self, inbox: Inbox, preferences: Preferences, show: Callable[[], object], quit_: Callable[[], None]
+        self,
+        inbox: Inbox,
+        unread: Unread,
+        preferences: Preferences,
+        show: Callable[[], object],
+        quit_: Callable[[], None],
     ) -> None:
         super().__init__()
         self._inbox = inbox
+        self._unread = unread
         self._preferences = preferences
         self._show = show
         self._quit = quit_
@@ -33,7 +40,7 @@ class Tray(QObject):
         self.menu = Menu()
         self.icon: QSystemTrayIcon | None = None
         self._shown: tuple[object, ...] = ()
-        self._menu_is_for: Settings | None = None
+        self._menu_is_for: tuple[object, ...] = ()
         preferences.look_changed.connect(self.refresh)
 
     def appear(self) -> None:
@@ -47,13 +54,15 @@ class Tray(QObject):
         self.icon.show()
 
     def refresh(self) -> None:
-        tr, settings, waiting = self._preferences.tr_own, self._preferences.settings, len(self._inbox.open_entries())
-        if self.icon is None or self._shown == (waiting, settings):
+        tr, now = self._preferences.tr_own, counts(self._inbox, self._unread)
+        quiet = self._preferences.do_not_disturb.words(tr)
+        if self.icon is None or self._shown == (now, quiet, self._preferences.settings):
             return
-        self._shown = waiting, settings
-        state = tr("Waiting: {count}").format(count=waiting) if waiting else tr("Nothing is waiting")
-        self.icon.setIcon(icons.application_icon(waiting))
-        self.icon.setToolTip(f"popup-mcp · {state}")
+        self._shown = now, quiet, self._preferences.settings
+        waiting = tr("Waiting: {count}").format(count=now.waiting) if now.waiting else tr("Nothing is waiting")
+        unread = tr("{count} unread").format(count=now.unread) if now.unread else ""
+        self.icon.setIcon(icons.application_icon(now.waiting, now.unread > 0, bool(quiet)))
+        self.icon.setToolTip(" · ".join(filter(None, ("popup-mcp", waiting, unread, quiet))))
         self._fill_menu()
 
     def open_menu(self) -> None:
@@ -86,21 +95,25 @@ class Tray(QObject):
     def ask_to_quit(self) -> None:
         from popup_gui.tray.quit_question import QuitQuestion
 
-        if waiting := len(self._inbox.open_entries()):
+        if waiting := sum(entry.is_open or entry.held is not None for entry in self._inbox.entries):
             self._open("quit", lambda: QuitQuestion(self._preferences.tr_own, waiting, self._quit))
         else:
             self._quit()
 
     def _fill_menu(self) -> None:
-        if self._menu_is_for == self._preferences.settings:
+        tr, quiet = self._preferences.tr_own, self._preferences.do_not_disturb
+        if self._menu_is_for == (self._preferences.settings, quiet.until):
             return
-        self._menu_is_for = self._preferences.settings
-        tr, quiet = self._preferences.tr_own, self._menu_is_for.do_not_disturb
+        self._menu_is_for = self._preferences.settings, quiet.until
         styled(self.menu).clear()
         add_entry(self.menu, tr("Show requests"), self._show)
-        toggle = add_entry(self.menu, tr("Do not disturb"), lambda: self._preferences.change(do_not_disturb=not quiet))
+        self.menu.addSeparator()
+        words = quiet.words(tr) or tr("Do not disturb")
+        toggle = add_entry(self.menu, words, quiet.turn_off if quiet.is_on else quiet.turn_on)
         toggle.setCheckable(True)
-        toggle.setChecked(quiet)
+        toggle.setChecked(quiet.is_on)
+        add_entry(self.menu, tr("Do not disturb for 30 minutes"), partial(quiet.turn_on, 30))
+        add_entry(self.menu, tr("Do not disturb for 2 hours"), partial(quiet.turn_on, 120))
         self.menu.addSeparator()
         add_entry(self.menu, tr("History…"), self.open_history)
         add_entry(self.menu, tr("Settings…"), self.open_settings)

@@ -1,6 +1,7 @@
 """The keys that work right now."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QPaintEvent
@@ -11,24 +12,30 @@ from popup_gui.look.motion import Tween
 from popup_gui.look.theme import color, font, px
 from popup_gui.look.tokens import Color
 
+_GAP = 10
+
 # The keys, and what they do.
 Hint = tuple[str, str]
 
+# A window that lists all keys on F1 has this property, which holds the words for that hint.
+ALL_KEYS_WORDS = "allKeysWords"
+
 
 class ShortcutBar(QLabel):
-    """Hints come most useful first. Those that do not fit are left out."""
+    """Hints come most useful first. Those that do not fit are behind F1, whose own hint always stays."""
 
-    def __init__(self, centered: bool = False) -> None:
+    def __init__(self, centered: bool = False, names_all_keys: bool = True) -> None:
         super().__init__()
+        self._names_all_keys = names_all_keys
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._centered = centered
-        self._hints: Sequence[Hint] = ()
+        self.hints: Sequence[Hint] = ()
         self._live = Tween(self)
 
     def set_hints(self, hints: Sequence[Hint]) -> None:
-        if hints != self._hints:
-            self._hints = hints
+        if hints != self.hints:
+            self.hints = hints
             self.setText(", ".join(" ".join(hint) for hint in hints))
 
     def set_live(self, live: bool) -> None:
@@ -43,16 +50,36 @@ class ShortcutBar(QLabel):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         small, ink, live = font(11), color(Color.SECONDARY), self._live.value
-        fitted, used = [], 0
-        for keys, action in self._hints:
-            cap, words = max(px(18), paint.text_width(keys, small) + px(10)), paint.text_width(action, small)
-            if used + cap + px(5) + words <= self.width():
-                fitted.append((used, keys, cap, action, words))
-                used += cap + words + px(15)
-        shift = (self.width() - used + px(10)) // 2 if self._centered else 0
+        all_keys = self._names_all_keys and self.window().property(ALL_KEYS_WORDS)
+        last = [_measured(("F1", all_keys))] if all_keys else []
+        room, fitted, used = self.width() - sum(hint.width for hint in last) + px(_GAP), [], 0
+        for hint in map(_measured, self.hints):
+            if used + hint.width <= room:
+                fitted.append(hint)
+                used += hint.width
+        if last and room >= 0:
+            fitted += last
+            used += last[0].width
+        left = (self.width() - used + px(_GAP)) // 2 if self._centered else 0
         with paint.painting(self) as painter:
-            for left, keys, cap, action, words in fitted:
-                rect = QRectF(shift + left, 1, cap, self.height() - 2)
+            for hint in fitted:
+                rect = QRectF(left, 1, hint.cap, self.height() - 2)
                 paint.box(painter, rect, px(5), color(Color.CONTROL, live), color(Color.LINE, 1 - live))
-                paint.label(painter, rect, keys, small, ink, paint.CENTER)
-                paint.label(painter, QRectF(rect.right() + px(5), 1, words, rect.height()), action, small, ink)
+                paint.label(painter, rect, hint.keys, small, ink, paint.CENTER)
+                paint.label(
+                    painter, QRectF(rect.right() + px(5), 1, hint.width, rect.height()), hint.action, small, ink
+                )
+                left += hint.width
+
+
+class _Measured(NamedTuple):
+    keys: str
+    action: str
+    cap: int
+    # With the gap after it.
+    width: int
+
+
+def _measured(hint: Hint) -> _Measured:
+    cap = max(px(18), paint.text_width(hint[0], font(11)) + px(10))
+    return _Measured(*hint, cap, cap + px(5) + paint.text_width(hint[1], font(11)) + px(_GAP))

@@ -76,7 +76,7 @@ class Frame(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_TranslucentBackground)
         self.content = QWidget(self)
         self._grips = [_Grip(self, *sides) for sides in _GRIP_CURSORS] if resizable else []
-        self._margin = 0
+        self._shadow = 0
         self._painted = False
         self.set_topic("")
         report_uncovering(self)
@@ -92,11 +92,15 @@ class Frame(QWidget):
 
     def set_panel(self, panel: QRect, least: tuple[int, int] = (0, 0)) -> None:
         if not self.isVisible():
-            self._margin = _SHADOW if system.has_compositor() else 0
+            self._shadow = _SHADOW if system.has_compositor() else 0
             self._painted = False
         self.setMinimumSize(least[0] + 2 * self._margin, least[1] + 2 * self._margin)
         self.setGeometry(panel.marginsAdded(self._margins))
         self._lay_out_frame()
+
+    @property
+    def _margin(self) -> int:
+        return 0 if self.isMaximized() else self._shadow
 
     @property
     def _margins(self) -> QMargins:
@@ -106,6 +110,9 @@ class Frame(QWidget):
         kind = event.type()
         if kind == QEvent.Type.LayoutRequest:
             self.content_changed.emit()
+        elif kind == QEvent.Type.WindowStateChange:
+            self._lay_out_frame()
+            self.update()
         elif kind in (QEvent.Type.Move, QEvent.Type.Resize):
             self.moved_or_resized.emit()
         return super().event(event)
@@ -130,7 +137,7 @@ class Frame(QWidget):
                 painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Source)
                 paint.box(painter, QRectF(panel), WINDOW_RADIUS, fill)
                 painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceOver)
-            if not inner.contains(event.rect()):
+            if not (inner.contains(event.rect()) or self.isMaximized()):
                 paint.box(painter, QRectF(panel), WINDOW_RADIUS, None, color(Color.BORDER))
 
     def _lay_out_frame(self) -> None:
@@ -138,7 +145,8 @@ class Frame(QWidget):
         self.content.setGeometry(panel.adjusted(1, 1, -1, -1))
         for grip in self._grips:
             grip.follow(panel)
-        if self._margin:
+            grip.setVisible(not self.isMaximized())
+        if self._margin or self.isMaximized():
             self.clearMask()
             system.blur_behind(self, panel.adjusted(5, 5, -5, -5))
         elif not system.has_compositor():

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from popup_gui.state.entry import Entry
 from popup_gui.state.inbox import Listener
 from popup_gui.windows.request_window import RequestWindow
 from popup_gui.windows.template import QueueWindow, Template, WindowContext
@@ -13,7 +14,7 @@ from popup_protocol.wire.messages import UiResponse
 _Flag = Qt.WindowType
 
 TEMPLATES = {
-    "main": Template(RequestWindow, _Flag.Window | _Flag.WindowMinimizeButtonHint, resizable=True),
+    "main": Template(RequestWindow, _Flag.Window | _Flag.WindowMinMaxButtonsHint, resizable=True),
     "toast": Template(
         ToastWindow,
         _Flag.Tool | _Flag.WindowStaysOnTopHint | _Flag.WindowDoesNotAcceptFocus,
@@ -33,6 +34,8 @@ class WindowManager(QObject):
         # A burst of changes is drawn once, and only after the brokers have had their replies.
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._refresh)
+        self._undo_ends = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        self._undo_ends.timeout.connect(self._send_what_is_due)
         context.inbox.subscribe(Listener(queue_changed=self._soon.start))
         context.unread.subscribe(self._soon.start)
         context.preferences.changed.connect(self._soon.start)
@@ -41,17 +44,29 @@ class WindowManager(QObject):
     def window(self, label: str) -> QueueWindow:
         if label not in self._windows:
             self._windows[label] = TEMPLATES[label].window(label, TEMPLATES[label], self._context)
+            self._windows[label].needs_refresh.connect(self._soon.start)
         return self._windows[label]
 
     def bring_back(self) -> bool:
-        return any([window.bring_back() for window in self._windows.values()])  # noqa: C419
+        self._context.unread.restore()
+        return self.window("main").bring_back()
+
+    def is_kept_back(self, entry: Entry) -> bool:
+        return entry.tool.window in self._windows and self._windows[entry.tool.window].is_kept_back(entry)
 
     def post(self, key: Hashable, toast: Toast) -> None:
         window = self.window("toast")
         assert isinstance(window, ToastWindow)
         window.post(key, toast)
 
+    def _send_what_is_due(self) -> None:
+        if (seconds := self._context.inbox.release_due()) is None:
+            self._undo_ends.stop()
+        else:
+            self._undo_ends.start(int(min(seconds, 1) * 1000) + 1)
+
     def _refresh(self) -> None:
+        self._send_what_is_due()
         for posted in self._context.inbox.queue("list"):
             self._context.unread.keep(posted)
             self._context.inbox.respond(posted, UiResponse(status="ok", value={}))

@@ -36,6 +36,7 @@ class Placer(QObject):
         self._placed = self._screen = Rect(0, 0, 0, 0)
         # Height added at the top, which is not part of what is remembered.
         self._strip_height = 0
+        self._is_maximised = False
         self._settled = QTimer(self, singleShot=True, interval=150)
         self._settled.timeout.connect(self._remember)
         frame.moved_or_resized.connect(self._noticed)
@@ -49,11 +50,21 @@ class Placer(QObject):
         self._strip_height = strip_height
         saved = self._saved
         self._screen = screen = saved.screen(screens())
-        width = min(saved.width or min(natural_width, int(screen.width * MOST_OF_SCREEN)), screen.width)
-        width = max(width, self._least[0])
+        width = self.width_of(layout, natural_width)
         height = max(saved.height or self._fitted_height(width), self._least[1])
         x, y, width, height = saved.rect(width, height, screen)
         self._put(Rect(x, y - strip_height, width, height + strip_height))
+
+    def width_of(self, layout: str, natural_width: int) -> int:
+        saved = self._state.placement(self._label, layout)
+        most = saved.screen(screens()).width
+        return min(max(saved.width or min(natural_width, int(most * MOST_OF_SCREEN)), px(_LEAST_WIDTH)), most)
+
+    def follow_state(self) -> None:
+        """Call when the window's state changes. What it holds may have changed while it was maximised."""
+        was_maximised, self._is_maximised = self._is_maximised, self._frame.isMaximized()
+        if was_maximised and not self._is_maximised and self._height_for:
+            self._put(self._placed)
 
     def set_strip_height(self, strip_height: int) -> None:
         """The window grows upward, so that nothing moves under the pointer."""
@@ -88,10 +99,12 @@ class Placer(QObject):
 
     def _put(self, rect: Rect) -> None:
         self._placed = rect.pulled_onto(self._screen)
-        self._frame.set_panel(QRect(*self._placed), self._least)
+        if not self._frame.isMaximized():
+            self._frame.set_panel(QRect(*self._placed), self._least)
 
     def _accept_window_managers_choice(self) -> None:
-        self._placed = _rect(self._frame.panel)
+        if not self._frame.isMaximized():
+            self._placed = _rect(self._frame.panel)
 
     def _noticed(self) -> None:
         if self._frame.isVisible() and _rect(self._frame.panel) != self._placed:
@@ -103,6 +116,9 @@ class Placer(QObject):
         self._settled.stop()
         now, before = _rect(self._frame.panel), self._placed
         if not self._height_for or now == before or not self._frame.isVisible() or self._frame.isMinimized():
+            return
+        # A window manager may take a while to end the maximised size, after Qt has been told that it is over.
+        if self._frame.isMaximized() or _rect(self._frame.geometry()) in screens():
             return
         changes: dict[str, int] = {}
         if system.can_place_windows():

@@ -1,128 +1,130 @@
-"""The window in which requests are answered, one at a time.
+"""The window in which requests are answered, one at a time. This module decides which one it shows.
 
 The rules:
 - The first awaited request is shown, and stays until it ends or the person goes to another.
 - Whatever comes up by itself comes up guarded. It takes the focus unless the person is busy in another program, and
   only at the moment that it arrives.
-- While everything waiting is set aside, the window is minimised, which leaves a way back on any desktop.
+- While everything waiting is set aside, the window is minimised, which leaves a way back on any desktop. It is hidden
+  instead under do not disturb, and where the desktop cannot minimise.
+- A row that needs no answer never brings the window up. It is shown only beside the list.
 """
 
-import logging
+from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent
 from PySide6.QtGui import QCloseEvent, QGuiApplication
-from PySide6.QtWidgets import QWidget
 
 from popup_gui import system
-from popup_gui.look.theme import px
 from popup_gui.state.entry import Entry
-from popup_gui.state.guard import Status
+from popup_gui.state.unread import waits_in_terminal
 from popup_gui.widgets.keys import Keymap
-from popup_gui.widgets.layout import column, discard
-from popup_gui.windows.dialog_host import DialogHost
-from popup_gui.windows.input_filter import InputFilter
-from popup_gui.windows.placer import Placer
-from popup_gui.windows.reach_bar import ReachBar
-from popup_gui.windows.summon_key import SummonKey
-from popup_gui.windows.template import QueueWindow, Template, WindowContext
-from popup_gui.windows.top_bar import TopBar
-from popup_gui.windows.waiting_strip import WaitingStrip
+from popup_gui.windows.request_frame import RequestFrame
+from popup_gui.windows.request_view import RequestView, ViewActions
+from popup_gui.windows.template import Template, WindowContext
+from popup_gui.windows.terminal_link import TerminalWatch, go_to_terminal
 
-log = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from popup_gui.windows.waiting_list.pane import ListPane
 
 
-class _View(QWidget):
-    """All that is built anew for each request, in that request's language."""
-
-    def __init__(self, window: "RequestWindow", entry: Entry) -> None:
-        context = window.context.field_context(entry)
-        host = DialogHost(window.context.inbox, entry, context)
-        super().__init__()
-        self.host = host
-        self.entry = entry
-        self.top_bar = TopBar(context.tr, window.context.open_menu, window.set_aside, host.close_requested)
-        self.strip = WaitingStrip(context.tr, window.go_to)
-        self.state: tuple[object, ...] = ()
-        self.reach_bar: ReachBar | None = None
-        self.advice: tuple[object, ...] = ()
-        column(self.top_bar, self.strip, host, on=self).setStretch(2, 1)
-
-    def natural_height(self, width: int) -> int:
-        return self.top_bar.maximumHeight() + self.host.natural_height(width)
-
-
-class RequestWindow(QueueWindow):
+class RequestWindow(RequestFrame):
     def __init__(self, label: str, template: Template, context: WindowContext) -> None:
         super().__init__(label, template, context)
-        self._view: _View | None = None
         self._queue: list[Entry] = []
-        # The id under which each entry was last seen. A new one means that it was asked again.
+        self._rows: list[Entry] = []
+        # The queue without what is kept back, and the id under which each was last seen. A new id means asked again.
         self._seen: dict[Entry, object] = {}
         self._aside: set[Entry] = set()
-        self._minimised = self._quiet = False
-        self._column = column(on=self.content)
-        self._placer = Placer(self, label, context.window_state)
-        self._has_presented = False
-        self._was_typing = False
-        self._summon_key = SummonKey(self.bring_back)
-        self._input = InputFilter(self, self._keymap, lambda: self.entry is not None and self.entry.draft.begun)
-        self._input.is_summon_key = self._summon_key.matches
-        self._input.changed.connect(self._show_status)
-        self._input.changed.connect(self._remember_focus)
-        self._input.after_input.connect(lambda: self._view and self._view.host.dialog.after_input())
+        self._read: set[Entry] = set()
+        self._quiet = context.preferences.settings.do_not_disturb
+        self._list: ListPane | None = None
+        self._terminals = TerminalWatch(self)
+        self._terminals.released.connect(self.needs_refresh)
+        self._actions = ViewActions(
+            open_menu=context.open_menu,
+            open_list=self.open_list,
+            go_to_terminal=self.go_to_terminal,
+            end_do_not_disturb=context.preferences.do_not_disturb.turn_off,
+            set_aside=self.set_aside,
+            toggle_maximised=self._presenter.toggle_maximised,
+            go_to=self.go_to,
+            undo=self.undo,
+        )
 
-    @property
-    def entry(self) -> Entry | None:
-        return self._view.entry if self._view else None
+    def is_kept_back(self, entry: Entry) -> bool:
+        return entry in self._terminals.kept
 
     def refresh(self) -> None:
-        self._queue = self.context.inbox.queue(self.label)
-        seen = self._seen
-        self._seen = {entry: (entry.sender, entry.payload.id) for entry in self._queue}
-        arrived = {entry for entry, identity in self._seen.items() if seen.get(entry) != identity}
-        self._aside &= self._seen.keys()
-        was_quiet = self._quiet
-        self._quiet = self.context.preferences.settings.do_not_disturb
-        if self._quiet:
-            self._aside |= arrived - {self.entry}
-        else:
-            self._aside = set() if was_quiet else self._aside - arrived
-        self._stay_on_top()
-        something_waits = any(entry.awaited for entry in self._queue)
-        self._summon_key.follow(self.context.preferences.settings.summon_key, something_waits)
-        if not self._queue:
-            self._put_away()
-        elif self.entry in self._seen and self.entry not in self._aside:
+        arrived = self._follow_queue()
+        entry = self.entry
+        if entry in self._rows and (self._input.has_focus or not arrived - self._aside):
             self._follow_entry()
-            if self.entry in arrived or self._minimised:
-                self._present(is_new=self.entry in arrived)
+        elif entry in self._seen and entry not in self._aside:
+            self._follow_entry()
+            if entry in arrived or self._presenter.minimised:
+                self._present(is_new=entry in arrived)
         elif not self._waits_for_last_shown():
             self._show_next(arrived)
         self._show_status()
 
     def rebuild(self) -> None:
-        if self._view and self._view.entry in self._seen:
-            self._load(self._view.entry, guarded=False)
+        if self._list:
+            had_focus = self._list.has_focus
+            self.panes.remove(self._list)
+            self._add_list(had_focus)
+        if self.entry:
+            self._load(self.entry, guarded=False)
 
     def bring_back(self) -> bool:
+        self._terminals.release(*self._terminals.kept)
+        arrived = self._follow_queue()
         self._aside.clear()
-        self.refresh()
+        if self._seen and self.entry not in self._seen and not self._presenter.is_on_screen:
+            self._load(self._next_of(list(self._seen)), guarded=True)
+        elif self._view is None and (self._rows or self.context.inbox.last_held):
+            self._show_without_requests()
         if self._view:
-            self._show(with_focus=True)
-            self._input.summoned()
-            system.take_focus(self)
+            self._presenter.summon()
+        if arrived or self._view:
+            self.refresh()
         return self._view is not None
 
     def go_to(self, entry: Entry) -> None:
-        if entry is not self.entry and entry in self._seen:
-            self._aside.discard(entry)
-            self._load(entry, guarded=False)
-            self._input.switched(entry.tool.asks_consent)
+        if entry is not self.entry and (entry in self._queue or entry in self._rows):
+            self._switch_to(entry)
 
     def set_aside(self) -> None:
-        self._aside = set(self._queue)
-        self._minimise()
+        self._aside = set(self._seen)
+        self._get_out_of_the_way()
+
+    def undo(self) -> None:
+        if entry := self.context.inbox.last_held:
+            self.context.inbox.take_back(entry)
+            self._switch_to(entry)
+
+    def go_to_terminal(self) -> None:
+        if self._list:
+            self._list.commit()
+        if view := self._view:
+            go_to_terminal(view.entry, view.translate, view, partial(self._went_to_terminal, view))
+
+    def open_list(self) -> None:
+        if self._list:
+            self._list.setFocus()
+        elif self.entry:
+            self._add_list(with_focus=True)
+            self.panes_changed()
+        self._show_status()
+
+    def close_list(self) -> None:
+        self._drop_list()
+        if self.entry in self._rows:
+            self._show_next(set())
+        elif self._view:
+            self._view.host.take_focus()
+            self.panes_changed()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         # Logging out closes windows too, and is nobody's answer.
@@ -133,179 +135,179 @@ class RequestWindow(QueueWindow):
         if not (self._view and event.spontaneous()):
             return
         host, allowed = self._view.host, self._input.allows_closing()
-        if self._minimised:
+        if self._presenter.minimised:
             self.bring_back()
-        if allowed:
+        if self.entry not in self._seen:
+            self.set_aside()
+        elif allowed:
             host.close_requested()
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.WindowStateChange and self._view and self.isMinimized() != self._minimised:
+        is_change = event.type() == QEvent.Type.WindowStateChange and self._view
+        if is_change and self.isMinimized() != self._presenter.minimised:
             # The person did it, through the desktop.
-            self._minimised = self.isMinimized()
-            self._aside = set(self._queue) if self._minimised else set()
+            self._presenter.minimised = self.isMinimized()
+            self._aside = set(self._seen) if self.isMinimized() else set()
         super().changeEvent(event)
 
-    def _keymap(self) -> Keymap:
-        if self._view is None:
-            return {}
-        return {
-            **self._view.host.keymap(),
+    # Keys.
+
+    def _window_keys(self) -> Keymap:
+        keys: dict[str, Callable[[], object]] = {
             "Ctrl+Tab": partial(self._go_by, 1),
             "Ctrl+Shift+Tab": partial(self._go_by, -1),
+            "Ctrl+L": self.close_list if self._list and self._list.has_focus else self.open_list,
+            "Ctrl+G": self.go_to_terminal,
             "Ctrl+M": self.set_aside,
-            "Ctrl+,": self.context.open_menu,
         }
+        if self._view and self._list and self._list.has_focus and self._list.is_at_rest:
+            # The request's numbered choices are in view, so their keys work from the list too.
+            keys |= {key: partial(self._enter_with, key) for key in self._view.host.keymap() if key.isdigit()}
+        editor = self._view.host.dialog.editor if self._view else None
+        if self.context.inbox.last_held and not (editor and editor.document().isUndoAvailable()):
+            keys["Ctrl+Z"] = self.undo
+        return keys
 
     def _go_by(self, places: int) -> None:
+        if queue := self._queue:
+            self.go_to(queue[(queue.index(self.entry) + places) % len(queue) if self.entry in queue else 0])
+
+    def _enter_with(self, key: str = "") -> None:
         if self._view:
-            self.go_to(self._queue[(self._queue.index(self._view.entry) + places) % len(self._queue)])
+            self._view.host.take_focus()
+            self._view.host.keymap().get(key, lambda: None)()
+
+    # Which entry is shown.
+
+    def _follow_queue(self) -> set[Entry]:
+        """Returns what has arrived, or has stopped being kept back, since the last time."""
+        settings, seen = self.context.preferences.settings, self._seen
+        self._queue = self.context.inbox.queue(self.label)
+        self._rows = self.context.unread.entries
+        self._terminals.follow(self._queue)
+        kept = self._terminals.kept
+        self._seen = {entry: (entry.sender, entry.payload.id) for entry in self._queue if entry not in kept}
+        arrived = {entry for entry, identity in self._seen.items() if seen.get(entry) != identity}
+        self._aside &= self._seen.keys()
+        was_quiet, self._quiet = self._quiet, settings.do_not_disturb
+        if self._quiet and not was_quiet:
+            self.set_aside()
+        elif self._quiet:
+            self._aside |= arrived - {self.entry}
+        else:
+            self._aside = set() if was_quiet else self._aside - arrived
+        self._presenter.follow_settings()
+        something_waits = any(entry.awaited for entry in self._queue) or any(map(waits_in_terminal, self._rows))
+        self._summon_key.follow(settings.summon_key, something_waits or self.context.inbox.last_held is not None)
+        if self._list:
+            self._list.show_entries(self._queue, self._rows)
+        return arrived
 
     def _waits_for_last_shown(self) -> bool:
         """After a restart, the request that was on screen gets a moment for its broker to come back."""
         last = self.context.inbox.on_screen
         return self._view is None and last is not None and last.dormant and last.is_open
 
-    def _show_next(self, arrived: set[Entry]) -> None:
-        wanted = [entry for entry in self._queue if entry not in self._aside]
+    def _next_of(self, choices: list[Entry]) -> Entry:
         last = self.context.inbox.on_screen
-        choices = wanted or self._queue
-        entry = last if last in choices else next((entry for entry in choices if entry.awaited), choices[0])
-        assert entry
+        return last if last and last in choices else next((entry for entry in choices if entry.awaited), choices[0])
+
+    def _show_next(self, arrived: set[Entry]) -> None:
+        wanted = [entry for entry in self._seen if entry not in self._aside]
+        is_on_screen, held = self._presenter.is_on_screen, self.context.inbox.last_held
+        # With the list open, the person is working down it.
+        below = self._list.entry if self._list and is_on_screen and self._input.has_focus else None
+        if below and (below in self._queue or not wanted or self._read):
+            self._terminals.release(below)
+            self._follow_queue()
+            self._aside.discard(below)
+            self._show(below)
+        elif wanted:
+            if self._show(entry := self._next_of(wanted)):
+                self._present(is_new=entry in arrived or not self._presenter.has_presented)
+        elif held and is_on_screen:
+            self._show(held)
+        else:
+            self._get_out_of_the_way()
+
+    def _show_without_requests(self) -> None:
+        if held := self.context.inbox.last_held:
+            self._load(held, guarded=True)
+        elif (first := self._add_list(with_focus=True).entry) is not None:
+            self._load(first, guarded=True)
+
+    def _show(self, entry: Entry) -> bool:
         if entry is self.entry:
             self._follow_entry()
-        elif not self._load(entry, guarded=True):
-            return
-        if wanted:
-            self._present(is_new=entry in arrived or not self._has_presented)
-        elif not self._minimised:
-            self._minimise()
+            return True
+        return self._load(entry, guarded=True)
 
-    def _load(self, entry: Entry, guarded: bool) -> bool:
-        self.context.inbox.showing(entry)
-        try:
-            self._install(_View(self, entry), guarded)
-        except Exception as error:
-            log.exception("a dialog could not be built")
-            self.context.give_up(entry, error)
-            return False
-        return True
-
-    def _install(self, view: _View, guarded: bool) -> None:
-        self._drop_view()
-        self._view = view
-        self._column.addWidget(view)
-        view.host.dialog.take_focus()
-        strip_height = self._follow_entry()
-        dialog, hinted = view.host.dialog, view.entry.payload.ui_hints.layout
-        width = px(self.template.width or dialog.natural_width)
-        self._placer.place(hinted or dialog.layout_name, width, view.natural_height, strip_height)
-        view.show()
-        if guarded:
-            self._input.appeared()
-        self.set_topic(view.entry.topic)
-        self.setAccessibleDescription(dialog.accessibleDescription())
-        self._show_status()
-
-    def _follow_entry(self) -> int:
-        view = self._view
-        assert view
-        state = view.entry.awaited, self._seen[view.entry]
-        if state != view.state:
-            was_shown = bool(view.state)
-            view.state = state
-            view.host.follow_entry()
-            view.top_bar.show_entry(view.entry, view.host.dialog.tool_name)
-            if was_shown:
-                self._input.buttons_changed()
-        strip_height = view.strip.show_queue(self._queue, view.entry)
-        self._placer.set_strip_height(strip_height)
-        return strip_height
+    def _switch_to(self, entry: Entry) -> None:
+        """The person asked for this entry."""
+        self._terminals.release(entry)
+        # Whatever else has arrived meanwhile is in the count, and the window is already in front.
+        self._follow_queue()
+        self._aside.discard(entry)
+        self._load(entry, guarded=False)
+        self._input.switched(entry.tool.asks_consent)
 
     def _present(self, is_new: bool) -> None:
-        """Put the loaded request in front of the person, who has not asked for it."""
         assert self.entry
-        is_on_screen = self.isVisible() and not self._minimised
-        if is_on_screen and self._input.has_focus:
-            return
-        had_focus = self.entry.had_focus and not self._has_presented
-        is_expected = had_focus or (is_new and self.entry.payload.asker.in_terminal)
-        is_busy = not is_expected and self._input.person_is_busy()
-        # A request that only moves up in the queue has had its moment.
-        may_take_focus = self.context.preferences.settings.take_focus and (is_new or not is_on_screen)
-        self._has_presented = True
-        self._was_typing = is_busy and system.platform().idle_seconds() is not None
-        if may_take_focus and not is_busy:
-            self._input.takes_focus()
-            self._show(with_focus=True)
-            system.take_focus(self)
+        self._presenter.present(self.entry, is_new, never_takes_focus=self.entry in self._terminals.late)
+
+    def _get_out_of_the_way(self) -> None:
+        self._drop_list()
+        if self._seen and not self._quiet and self._view and system.platform().can_minimise(self):
+            if self._show(self._next_of(list(self._seen))) and not self._presenter.minimised:
+                self._presenter.minimise()
+                self.panes_changed()
         else:
-            self._input.leaves_focus()
-            self._show(with_focus=False)
-            system.platform().raise_without_focus(self)
+            self._put_away()
 
-    def _show(self, with_focus: bool) -> None:
-        if self._minimised:
-            # Wayland has no way to restore a window but to show it anew.
-            self._minimised = False
-            self.hide()
-            self.setWindowState(Qt.WindowState.WindowNoState)
-            self._input.appeared()
-        self._show_activates(with_focus)
-        self.show()
+    def _new_view(self, entry: Entry) -> RequestView:
+        is_row = entry in self._rows
+        self.context.inbox.showing(None if is_row else entry)
+        view = RequestView(self.context, entry, self._actions)
+        view.host.followed.connect(self.go_to_terminal)
+        if is_row and not waits_in_terminal(entry):
+            self._read.add(entry)
+        if self._list:
+            self._list.follow(entry)
+        return view
 
-    def _show_status(self) -> None:
-        view, status = self._view, self._input.status
-        if view is None:
-            return
-        view.host.dialog.set_keys_live(status is Status.LIVE)
-        tr = view.host.dialog.context.tr
-        reasons = {
-            Status.LOCKED: tr("Keys are locked."),
-            Status.UNREACHED: tr("You were typing.") if self._was_typing else "",
-        }
-        # A locked window that has the focus gets the key even where it cannot be grabbed.
-        key_works = self._summon_key.works_everywhere or self._input.has_focus
-        reason, hotkey = reasons.get(status), self._summon_key.hotkey if key_works else None
-        if (reason, hotkey) != view.advice:
-            view.advice = reason, hotkey
-            if view.reach_bar:
-                discard(view.reach_bar)
-            view.reach_bar = None if reason is None else ReachBar(view, tr, reason, hotkey)
+    def _show_others(self, view: RequestView, width: int) -> None:
+        view.show_others(self._queue, self._rows, self._list is not None, width)
 
-    def _remember_focus(self) -> None:
-        # A crash must not be a way out of the lock.
-        self.context.inbox.remember_focus(self._input.has_focus and self._input.status is not Status.LOCKED)
+    def _went_to_terminal(self, view: RequestView, problem: str | None) -> None:
+        if problem:
+            view.say(problem)
+        elif view is self._view and view.entry in self._rows:
+            self.close_list()
 
-    def _minimise(self) -> None:
-        self._minimised = True
-        self._show_activates(False)
-        self.showMinimized()
+    # The list.
 
-    def _show_activates(self, activates: bool) -> None:
-        # WA_ShowWithoutActivating sets this too, but only at the moment that the native window is made.
-        self.windowHandle().setProperty("_q_showWithoutActivating", not activates)
+    def _add_list(self, with_focus: bool) -> "ListPane":
+        from popup_gui.windows.waiting_list.pane import ListPane
 
-    def _put_away(self) -> None:
-        if self._view:
-            self._placer.let_go()
-            self.hide()
-            self._drop_view()
-            self._input.hidden()
-            self._minimised = False
-            self.setWindowState(Qt.WindowState.WindowNoState)
-            self.set_topic("")
-            self.context.inbox.showing(None)
+        tr = self._view.translate if self._view else self.context.preferences.tr_own
+        self._list = pane = ListPane(tr, self.context.open_menu, self.context.open_history)
+        self.panes.add(pane)
+        pane.show_entries(self._queue, self._rows)
+        if self.entry:
+            pane.follow(self.entry)
+        pane.chosen.connect(self.go_to)
+        pane.entered.connect(self._enter_with)
+        pane.closed.connect(self.close_list)
+        pane.dismissed.connect(self.context.unread.remove)
+        if with_focus:
+            pane.setFocus()
+        return pane
 
-    def _drop_view(self) -> None:
-        if self._view:
-            self._placer.let_go()
+    def _drop_list(self) -> None:
+        """Rows that were read leave only now, so that none vanishes from under the cursor."""
+        if self._list:
             self.content.setFocus()
-            discard(self._view)
-            self._view = None
-
-    def _stay_on_top(self) -> None:
-        # Set on the native window, because the widget's own setter would hide it.
-        flag, wanted = Qt.WindowType.WindowStaysOnTopHint, self.context.preferences.settings.stay_on_top
-        if bool(self.windowFlags() & flag) != wanted:
-            self.overrideWindowFlags(self.windowFlags() ^ flag)
-            self.windowHandle().setFlag(flag, wanted)
+            self.panes.remove(self._list)
+            self._list = None
+        read, self._read = self._read, set()
+        self.context.unread.remove(read)

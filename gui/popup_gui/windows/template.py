@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 
 from popup_gui.config.preferences import Preferences
 from popup_gui.dialogs import new_draft
@@ -36,6 +36,9 @@ class WindowContext:
         )
 
     def give_up(self, entry: Entry, error: Exception) -> None:
+        if entry in self.unread.entries:
+            self.unread.remove([entry])
+            return
         message = f"The window could not show this request ({type(error).__name__}). Run `popup-mcp doctor`."
         self.inbox.respond(entry, UiResponse(status="error", detail_message=message))
         self.inbox.dismiss(entry)
@@ -53,6 +56,9 @@ class Template:
 class QueueWindow(Frame):
     """Shows the inbox's queue for one label, and hides when there is nothing to show."""
 
+    # Something other than the inbox has changed what it should show.
+    needs_refresh = Signal()
+
     def __init__(self, label: str, template: Template, context: WindowContext) -> None:
         super().__init__(template.flags, template.resizable)
         self.label = label
@@ -65,6 +71,10 @@ class QueueWindow(Frame):
 
     def rebuild(self) -> None:
         """The look has changed."""
+
+    def is_kept_back(self, entry: Entry) -> bool:
+        """Whether the entry waits without wanting the person's attention yet."""
+        return False
 
     def bring_back(self) -> bool:
         """The person asked to see what is waiting. False if there is nothing."""

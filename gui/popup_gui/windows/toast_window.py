@@ -1,4 +1,7 @@
-"""The window in the corner whose dialogs need no answer, take no focus, and go by themselves."""
+"""The window in the corner whose dialogs need no answer, take no focus, and go by themselves.
+
+A notice that nobody could have seen stays in the list as an unread row.
+"""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -9,20 +12,22 @@ from PySide6.QtCore import QRect, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QWidget
 
+from popup_gui import system
 from popup_gui.dialogs import dialog_for
-from popup_gui.look.theme import font, px
+from popup_gui.look.theme import css, font, px
 from popup_gui.look.tokens import Color
 from popup_gui.state.drafts.draft import Draft
+from popup_gui.state.entry import Entry
 from popup_gui.widgets.field import FieldContext
 from popup_gui.widgets.label import Hairline, Label
-from popup_gui.widgets.layout import column, discard
-from popup_gui.windows.askers import asker_name
+from popup_gui.widgets.layout import column, discard, row
+from popup_gui.windows.askers import asker_name, project_color
 from popup_gui.windows.placer import screens
 from popup_gui.windows.template import QueueWindow, Template, WindowContext
 from popup_protocol.wire.messages import UiResponse
 
 _MOST_SHOWN = 3
-# The history has the older ones.
+# The older ones become unread rows.
 _MOST_WAITING = 20
 _INSET = 16
 
@@ -36,27 +41,51 @@ class Toast:
     on_click: Callable[[], object] = lambda: None
     # The person asked for it, so it shows even under do not disturb.
     asked_for: bool = False
+    # Absent for the GUI's own news.
+    entry: Entry | None = None
 
 
 class _Row(QWidget):
-    def __init__(self, toast: Toast, done: Callable[[], None], rearrange: Callable[[], None]) -> None:
+    def __init__(self, toast: Toast, done: Callable[[bool], None], rearrange: Callable[[], None]) -> None:
         dialog = dialog_for(toast.kind)(toast.draft, toast.context)
         super().__init__()
         self.toast = toast
         self._done = done
         self.divider = Hairline()
         asker = Label(toast.asker, font(11), Color.SECONDARY, inset=0)
-        column(self.divider, column(asker, 5, dialog, margins=(_INSET, 11, _INSET, 14)), on=self)
+        who = row(asker)
+        if toast.entry and toast.asker:
+            who.insertWidget(0, _dot(project_color(toast.entry.payload.asker.project, toast.entry.sender.machine)))
+            who.setSpacing(px(5))
+        column(self.divider, column(who, 5, dialog, margins=(_INSET, 11, _INSET, 14)), on=self)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self._timer = QTimer(self, interval=dialog.lingers_seconds * 1000)
-        self._timer.timeout.connect(lambda: None if self.underMouse() else done())
+        self._timer.timeout.connect(self._time_is_up)
         self._timer.start()
         dialog.expanded.connect(lambda: self._timer.start(dialog.lingers_seconds * 1000))
         dialog.expanded.connect(rearrange)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self._done()
+        self._done(True)
         self.toast.on_click()
+
+    def _time_is_up(self) -> None:
+        if not self.underMouse():
+            # It could have been seen if there was any input while it was up. A system that will not tell means yes.
+            self._done((system.platform().idle_seconds() or 0) * 1000 < self._timer.interval())
+
+
+def _key_of(entry: Entry) -> Hashable:
+    """Each run of `popup-mcp notify` is a broker of its own, so a script's toasts are known by its folder."""
+    asker = entry.payload.asker
+    return entry.sender.machine, asker.project if asker.host == "Shell" else entry.sender.broker, entry.topic
+
+
+def _dot(ink: Color) -> QWidget:
+    dot = QWidget()
+    dot.setFixedSize(px(7), px(7))
+    dot.setStyleSheet(f"background: {css(ink)}; border-radius: {px(7) // 2}px")
+    return dot
 
 
 class ToastWindow(QueueWindow):
@@ -67,16 +96,23 @@ class ToastWindow(QueueWindow):
         self.setAttribute(Qt.WidgetAttribute.WA_MacAlwaysShowToolWindow)
         self._toasts: dict[Hashable, Toast] = {}
         self._rows: dict[Hashable, _Row] = {}
-        self._column = column(on=self.content)
+        # Those that wait for do not disturb to end, and meanwhile have an unread row.
+        self._listed: set[Entry] = set()
+        self._column = column()
+        self._more = Label("", font(11), Color.SECONDARY, inset=_INSET)
+        self._footer = QWidget()
+        column(Hairline(), 6, self._more, 8, on=self._footer)
+        column(self._column, self._footer, on=self.content)
 
     def refresh(self) -> None:
         for entry in self.context.inbox.queue(self.label):
             self.context.inbox.respond(entry, UiResponse(status="ok", value={}))
             asker = asker_name(entry.payload.asker.host, entry.payload.asker.project, entry.sender.machine)
             self._keep(
-                (entry.sender, entry.topic),
-                Toast(entry.payload.kind, entry.draft, self.context.field_context(entry), asker),
+                _key_of(entry),
+                Toast(entry.payload.kind, entry.draft, self.context.field_context(entry), asker, entry=entry),
             )
+        self._follow_unread_rows()
         self._arrange()
 
     def post(self, key: Hashable, toast: Toast) -> None:
@@ -91,10 +127,28 @@ class ToastWindow(QueueWindow):
     def _keep(self, key: Hashable, toast: Toast) -> None:
         self._toasts[key] = toast
         if len(self._toasts) > _MOST_WAITING:
-            del self._toasts[next(key for key in self._toasts if key not in self._rows)]
+            self._let_go(next(key for key in self._toasts if key not in self._rows), was_seen=False)
 
-    def _done(self, key: Hashable) -> None:
-        self._toasts.pop(key, None)
+    def _follow_unread_rows(self) -> None:
+        unread, quiet = self.context.unread, self.context.preferences.settings.do_not_disturb
+        for key, toast in list(self._toasts.items()):
+            if toast.entry in self._listed and toast.entry and not unread.has_row_for(toast.entry):
+                # The person has read it in the list.
+                del self._toasts[key]
+            elif quiet and toast.entry and toast.entry not in self._listed:
+                self._listed.add(toast.entry)
+                unread.keep(toast.entry)
+        self._listed &= {toast.entry for toast in self._toasts.values()}
+
+    def _let_go(self, key: Hashable, was_seen: bool) -> None:
+        if (toast := self._toasts.pop(key, None)) and toast.entry:
+            if was_seen:
+                self.context.unread.remove([toast.entry])
+            elif toast.entry not in self._listed:
+                self.context.unread.keep(toast.entry)
+
+    def _done(self, key: Hashable, was_seen: bool) -> None:
+        self._let_go(key, was_seen)
         self._arrange()
 
     def _arrange(self) -> None:
@@ -102,7 +156,7 @@ class ToastWindow(QueueWindow):
         allowed = [key for key, toast in self._toasts.items() if toast.asked_for or not quiet]
         # The newest, so that a few long jobs cannot keep news from being seen.
         shown = allowed[-_MOST_SHOWN:]
-        for key in [key for key, row in self._rows.items() if key not in shown or row.toast is not self._toasts[key]]:
+        for key in [key for key, old in self._rows.items() if key not in shown or old.toast is not self._toasts[key]]:
             discard(self._rows.pop(key))
         for place, key in enumerate(shown):
             if key not in self._rows:
@@ -110,9 +164,13 @@ class ToastWindow(QueueWindow):
                 self._column.insertWidget(place, self._rows[key])
                 self._rows[key].show()
             self._rows[key].divider.setVisible(place > 0)
+        tr, more = self.context.preferences.tr_own, len(allowed) - len(shown)
+        self._more.setText(tr("{count} more waiting").format(count=more))
+        self._footer.setVisible(more > 0)
         if shown:
             screen, width = screens()[0], px(self.template.width or 0)
-            height = sum(row.heightForWidth(width - 2) for row in self._rows.values()) + 2
+            height = sum(one.heightForWidth(width - 2) for one in self._rows.values()) + 2
+            height += self._footer.sizeHint().height() if more else 0
             self.set_panel(QRect(screen.x + screen.width - width - 28, screen.y + 28, width, height))
         self.set_topic(" · ".join(self._toasts[key].draft.request.topic for key in shown))
         self.setVisible(bool(shown))

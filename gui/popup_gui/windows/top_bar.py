@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QMouseEvent
@@ -17,7 +18,8 @@ from popup_gui.state.entry import Entry
 from popup_gui.widgets.button import QuietButton, set_tip
 from popup_gui.widgets.label import Label, Pill, tip_for
 from popup_gui.widgets.layout import column, row
-from popup_gui.windows.askers import asker_name
+from popup_gui.widgets.pill_button import PillButton
+from popup_gui.windows.askers import asker_name, project_color
 from popup_protocol.text import one_line
 
 
@@ -31,48 +33,81 @@ class DragBar(QWidget):
             self.window().windowHandle().startSystemMove()
 
 
+@dataclass(frozen=True)
+class WindowActions:
+    open_menu: Callable[[], None]
+    open_list: Callable[[], None]
+    go_to_terminal: Callable[[], None]
+    end_do_not_disturb: Callable[[], None]
+    set_aside: Callable[[], None]
+    toggle_maximised: Callable[[], None]
+
+
 class TopBar(DragBar):
-    def __init__(
-        self, tr: Translate, on_menu: Callable[[], None], on_set_aside: Callable[[], None], on_close: Callable[[], None]
-    ) -> None:
+    def __init__(self, tr: Translate, actions: WindowActions, on_close: Callable[[], None], can_maximise: bool) -> None:
         super().__init__()
         self._tr = tr
         self._deadline: float | None = None
         self._header = Label("", font(11), Color.SECONDARY, inset=0)
         self._topic = Label("", font(14, BOLD), inset=0)
         self._topic.setMinimumWidth(px(84))
-        self._asker = Pill()
+        self.topic = ""
+        self._asker = PillButton(actions.go_to_terminal, icons.arrow_out)
+        self._others = PillButton(actions.open_list)
+        set_tip(self._others, f"{tr('The list')} ({system.CTRL_NAME}+L)")
+        self._quiet = PillButton(actions.end_do_not_disturb, icons.moon, Color.PURPLE)
         # Apart from the names that an agent chooses, so that none of them can pass for it.
         self._machine = Pill(Color.PURPLE_TEXT, Color.PURPLE)
         self._machine.setMaximumWidth(px(140))
         self._countdown = Pill(Color.ORANGE_TEXT, Color.ORANGE)
-        for pill in (self._machine, self._countdown):
+        for pill in (self._machine, self._countdown, self._quiet, self._others):
             pill.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self._tick = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._tick.timeout.connect(self._count_down)
-        menu = QuietButton(icons.app, tr("Menu"), on_menu, ink=Color.BLUE)
-        aside = QuietButton(icons.minus, f"{tr('Set aside')} ({system.CTRL_NAME}+M)", on_set_aside)
+        self._menu = QuietButton(icons.app, tr("Menu"), actions.open_menu, ink=Color.BLUE)
+        aside = QuietButton(icons.minus, f"{tr('Set aside')} ({system.CTRL_NAME}+M)", actions.set_aside)
+        self._can_maximise = can_maximise
+        self._maximise = QuietButton(icons.maximise, f"{tr('Maximise')} (F11)", actions.toggle_maximised)
         close = QuietButton(icons.close, f"{tr('Close')} (Esc)", on_close)
         close.decisive = True
         titles = column(None, self._header, self._topic, None)
-        pills = row(self._countdown, self._asker, self._machine)
+        pills = row(self._quiet, self._others, self._countdown, self._asker, self._machine)
         pills.setSpacing(6)
-        row(menu, 5, titles, 8, None, pills, 6, aside, close, margins=(9, 0, 10, 0), on=self)
+        self._row = row(self._menu, 5, titles, 8, None, pills, 6, aside, self._maximise, close, on=self)
 
-    def show_entry(self, entry: Entry, tool_name: str) -> None:
+    def show_others(self, waiting: int, unread: int, list_is_open: bool) -> None:
+        """The open list has the count and the menu in its own top bar."""
+        tr = self._tr
+        words = tr("{count} more").format(count=waiting) if waiting else tr("{count} unread").format(count=unread)
+        self._others.show_words(words if (waiting or unread) and not list_is_open else "")
+        self._menu.setVisible(not list_is_open)
+        self._row.setContentsMargins(19 if list_is_open else 9, 0, 10, 0)
+
+    def show_do_not_disturb(self, words: str, end: str) -> None:
+        self._quiet.show_words(end, words)
+        set_tip(self._quiet, f"{words}\n{self._tr('Click to turn it off.')}")
+
+    def show_maximised(self, is_maximised: bool) -> None:
+        self._maximise.setVisible(is_maximised or self._can_maximise)
+
+    def show_entry(self, entry: Entry, tool_name: str, topic: str) -> None:
+        self.topic = topic
         asker, machine = entry.payload.asker, entry.sender.machine
         self._header.setText(one_line(asker.header or tool_name))
-        self._topic.setText(one_line(entry.topic))
-        set_tip(self._topic, tip_for(self._tr, entry.topic))
+        self._topic.setText(one_line(topic))
+        set_tip(self._topic, tip_for(self._tr, topic))
         set_tip(self._header, tip_for(self._tr, asker.header or tool_name))
-        self._asker.setText(asker_name(asker.host, asker.project))
-        self._asker.setMinimumWidth(0 if machine else min(self._asker.sizeHint().width(), px(110)))
-        self._asker.setVisible(bool(self._asker.text()))
-        set_tip(self._asker, tip_for(self._tr, f"{asker.host}\n{asker.project}".strip()))
+        names = asker_name(asker.host, asker.project), one_line(asker.session or asker.branch, 40)
+        self._asker.dot = project_color(asker.project, machine)
+        self._asker.show_words(" · ".join(filter(None, names)))
+        if not machine:
+            self._asker.setMinimumWidth(min(self._asker.sizeHint().width(), px(80)))
+        who = "\n".join(filter(None, (asker.host, asker.project, asker.session, asker.branch)))
+        set_tip(self._asker, f"{tip_for(self._tr, who)}\n{self._tr('Go to its terminal')} ({system.CTRL_NAME}+G)")
         self._machine.setText(one_line(machine))
         self._machine.setVisible(bool(machine))
         set_tip(self._machine, self._tr("Paired machine: {name}").format(name=machine))
-        self._deadline = entry.deadline if entry.awaited else None
+        self._deadline = entry.deadline if entry.awaited and not entry.held else None
         self._count_down()
 
     def _count_down(self) -> None:

@@ -1,4 +1,4 @@
-"""The strip of requests that are waiting."""
+"""The strip of requests that are waiting. When they do not all fit, the count in the top bar stands for them."""
 
 from collections.abc import Callable
 
@@ -13,6 +13,8 @@ from popup_gui.widgets.layout import row
 from popup_gui.windows.askers import asker_name, project_color
 from popup_protocol.text import one_line
 
+_MOST_CHIPS = 6
+
 
 class WaitingStrip(QWidget):
     def __init__(self, tr: Translate, go_to: Callable[[Entry], None]) -> None:
@@ -23,12 +25,17 @@ class WaitingStrip(QWidget):
         self.setFixedHeight(px(26) + 10)
         row(self._chips, margins=(14, 0, 14, 10), on=self)
 
-    def show_queue(self, queue: list[Entry], current: Entry) -> int:
-        """Returns the height that it takes."""
+    def show_queue(self, queue: list[Entry], current: Entry, width: int) -> int:
+        """Returns the height that it takes in a window of that width."""
         self._queue = queue
-        self._chips.set(len(queue), queue.index(current))
-        self.setVisible(len(queue) > 1)
-        return self.maximumHeight() if len(queue) > 1 else 0
+        fits = current in queue and 1 < len(queue) <= _MOST_CHIPS and self._width_of_all() <= width - 30
+        self._queue = queue if fits else [current]
+        self._chips.set(len(self._queue), self._queue.index(current))
+        self.setVisible(fits)
+        return self.maximumHeight() if fits else 0
+
+    def _width_of_all(self) -> int:
+        return sum(self._face(index).width(px(170)) + 6 for index in range(len(self._queue)))
 
     def _face(self, index: int) -> ChipFace:
         tr, entry = self._tr, self._queue[index]

@@ -31,6 +31,7 @@ class Settings(BaseModel):
     motion: bool = True
     do_not_disturb: bool = False
     remind_minutes: float = Field(5, ge=0, le=1440)
+    undo_seconds: float = Field(0, ge=0, le=60)
     history: bool = True
     history_days: int = Field(0, ge=0, le=36500)
     quick_replies: tuple[str, ...] = ()
@@ -91,5 +92,6 @@ _COMMENTS = {
     "text_size": "percent, 80 to 200",
     "summon_key": "brings the window to you; empty turns it off",
     "remind_minutes": "0 never reminds",
+    "undo_seconds": "how long an answer can be taken back; 0 sends it at once",
     "history_days": "0 keeps everything",
 }

@@ -62,7 +62,11 @@ class ConfirmAction(UiTool[Confirmation, Decision]):
         "Only confirmed: true is consent, and only for this one action. false, pending, a timeout, an error, or a "
         "call that is still running in the background all mean: do not do it. Follow extraInfo if there is any."
     )
-    result_fields = {"confirmed": {"type": "boolean"}, "extraInfo": {"type": "string"}}
+    result_fields = {
+        "confirmed": {"type": "boolean"},
+        "extraInfo": {"type": "string"},
+        "attachments": {"type": "array", "items": {"type": "string"}},
+    }
 
     def answered(self, request: Confirmation, value: Decision) -> Result:
         return {"confirmed": value.confirmed, **present(extraInfo=value.note)}

@@ -1,8 +1,9 @@
-"""A confirmation's note, and its decision once made."""
+"""A confirmation's note and attachments, and its decision once made."""
 
 from collections.abc import Mapping
 from typing import Any
 
+from popup_gui.state.drafts.attachments import Attached
 from popup_gui.state.drafts.draft import Draft
 from popup_protocol.model import Model, Text
 from popup_protocol.text import encodable
@@ -13,6 +14,7 @@ from popup_protocol.wire.messages import UiResponse
 class _Snapshot(Model):
     note: Text = ""
     confirmed: bool | None = None
+    attachments: tuple[Attached, ...] = ()
 
 
 class ConfirmDraft(Draft[Confirmation]):
@@ -37,15 +39,16 @@ class ConfirmDraft(Draft[Confirmation]):
     def summary(self) -> str:
         verdict = "confirmed" if self._confirmed else "declined"
         decision = "" if self._confirmed is None else f"{self.request.title} → {verdict}"
-        return f"{decision}\n{self.note}".strip()
+        return "\n".join(filter(None, (decision, self.note, *(file.path for file in self.attachments)))).strip()
 
     def snapshot(self) -> dict[str, Any]:
-        return _Snapshot(note=self.note, confirmed=self._confirmed).plain()
+        return _Snapshot(note=self.note, confirmed=self._confirmed, attachments=self.attachments).plain()
 
     def restore(self, snapshot: Mapping[str, Any]) -> None:
         saved = _Snapshot.model_validate(snapshot)
         self.note = saved.note
         self._confirmed = saved.confirmed
+        self.attachments = saved.attachments
 
     def reopen(self) -> None:
         self._confirmed = None

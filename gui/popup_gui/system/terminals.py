@@ -1,0 +1,126 @@
+"""From an asker's processes to its tmux pane, and to the window of its terminal or editor.
+
+`trace` and `select_pane` read other processes and run tmux, so they belong on a worker thread.
+"""
+
+import re
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import PureWindowsPath
+from typing import NamedTuple
+
+from popup_gui.system.base import OtherWindow
+from popup_protocol.wire.messages import Terminal
+
+_TMUX_SECONDS = 2
+# A process's start is known only this well, and the request's arrival may have been stamped just before it.
+_CLOCK_SLACK_SECONDS = 5
+
+
+class TmuxClient(NamedTuple):
+    name: str
+    # The client and its parents, one of which is its terminal.
+    pids: list[int]
+    has_session: bool
+    has_pane: bool
+
+
+@dataclass(frozen=True)
+class Pane:
+    socket: str
+    id: str
+    # The best first: one that shows the pane, one that shows its session, and then the most recently used.
+    clients: list[TmuxClient]
+
+
+@dataclass(frozen=True)
+class Trail:
+    pids: list[int]
+    window: int | None
+    pane: Pane | None
+
+
+def trace(terminal: Terminal, asked_at: float, thorough: bool) -> Trail:
+    """Without `thorough`, it skips what matters only for an old request or a host that strips the environment."""
+    pids, socket, pane, window = list(terminal.pids), terminal.tmux, terminal.pane, terminal.window
+    if thorough or sys.platform != "linux":
+        pids = _living(pids, asked_at)
+        if not pane:
+            inherited = _environment_of(pids)
+            socket, pane = inherited.get("TMUX", "").rsplit(",", 2)[0], inherited.get("TMUX_PANE", "")
+            window = window or (int(named) if (named := inherited.get("WINDOWID", "")).isdecimal() else None)
+    return Trail(pids, window, _find_pane(socket, pane, pids))
+
+
+def choose_window(windows: Sequence[OtherWindow], pids: Sequence[int], named: int | None, project: str) -> int | None:
+    """The window of the nearest process that has any. `windows` come topmost first."""
+    for pid in pids:
+        if own := [window for window in windows if window.pid == pid]:
+            # One process often has all of a terminal's or an editor's windows.
+            folder = PureWindowsPath(project).name
+            return max(own, key=lambda window: (window.id == named, bool(folder) and folder in window.title)).id
+    # Some terminals do not say which process they are.
+    return next((window.id for window in windows if window.id == named and window.pid is None), None)
+
+
+def select_pane(pane: Pane) -> None:
+    _tmux(pane.socket, "select-window", "-t", pane.id, ";", "select-pane", "-t", pane.id)
+    if pane.clients and not pane.clients[0].has_session:
+        _tmux(pane.socket, "switch-client", "-c", pane.clients[0].name, "-t", pane.id)
+
+
+def _find_pane(socket: str, pane: str, pids: Sequence[int]) -> Pane | None:
+    if not (socket and re.fullmatch(r"%\d+", pane)):
+        return None
+    server, _, session = _tmux(socket, "display-message", "-p", "-t", pane, "#{pid} #{session_id}").partition(" ")
+    # An editor that was started from tmux hands the variables on, and a new server uses the same ids again.
+    if not (server.isdecimal() and int(server) in pids and session):
+        return None
+    fields = "#{client_activity} #{client_pid} #{session_id} #{pane_id} #{client_name}"
+    lines = sorted(_tmux(socket, "list-clients", "-F", fields).splitlines(), reverse=True)
+    clients = [
+        TmuxClient(found[4], _living([int(found[1])]), found[2] == session, found[3] == pane)
+        for line in lines
+        if (found := re.fullmatch(r"\d+ (\d+) (\S+) (\S+) (.+)", line))
+    ]
+    return Pane(socket, pane, sorted(clients, key=lambda client: (not client.has_pane, not client.has_session)))
+
+
+def _tmux(socket: str, *arguments: str) -> str:
+    """What it prints, or "" if it is missing, fails or hangs."""
+    try:
+        command = ["tmux", "-S", socket, *arguments]
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TMUX_SECONDS, check=True)
+    except (OSError, ValueError, subprocess.SubprocessError):
+        return ""
+    return done.stdout.decode(errors="replace").strip()
+
+
+def _living(pids: Sequence[int], since: float = float("inf")) -> list[int]:
+    """The first process that is still the same one, and its parents."""
+    import psutil
+
+    for pid in pids:
+        with suppress(psutil.Error, OverflowError):
+            process = psutil.Process(pid)
+            if process.create_time() <= since + _CLOCK_SLACK_SECONDS:
+                line = [process, *process.parents()]
+                if sys.platform == "win32":
+                    # Explorer starts nearly every program, and its own windows are no terminal.
+                    line = [one for one in line if one.name().lower() != "explorer.exe"]
+                return list(dict.fromkeys([*(one.pid for one in line), *pids[pids.index(pid) :]]))
+    return []
+
+
+def _environment_of(pids: Sequence[int]) -> dict[str, str]:
+    """That of the nearest process which names a terminal."""
+    import psutil
+
+    for pid in pids:
+        with suppress(psutil.Error, OSError):
+            if (environment := psutil.Process(pid).environ()).keys() & {"TMUX_PANE", "WINDOWID"}:
+                return environment
+    return {}

@@ -1,0 +1,68 @@
+"""Web addresses in plain text. Each is shown exactly as it was written, and leads exactly there."""
+
+import re
+from collections.abc import Iterator
+
+from PySide6.QtCore import QPointF
+from PySide6.QtGui import QFont, QTextCharFormat, QTextCursor, QTextDocument, QTextLayout, QTextLine
+
+from popup_gui.look import paint
+from popup_gui.look.theme import color
+from popup_gui.look.tokens import Color
+
+# Only ASCII, so that no host can pass for another. It does not end in the sentence's own punctuation.
+_ADDRESS = re.compile(r"(?<![A-Za-z0-9])https?://[A-Za-z0-9](?:[!#-&*-;=?-Z_a-z~]|\([\w%-]{0,200}\)){0,2000}", re.ASCII)
+
+
+def addresses_in(text: str) -> Iterator[tuple[int, str]]:
+    """Each address and where it starts, counted in UTF-16 units as Qt does."""
+    counted = position = 0
+    for match in _ADDRESS.finditer(text):
+        position += len(text[counted : match.start()].encode("utf-16-le", "replace")) // 2
+        counted = match.start()
+        following = text[match.end() : match.end() + 1]
+        # If it runs on in another alphabet, the part that matched is some other address. Chinese has no spaces.
+        if not (following.isalnum() and following < "\u2e80"):
+            yield position, match[0].rstrip(".,:;!?*_~")
+
+
+def link_addresses(document: QTextDocument) -> None:
+    cursor = QTextCursor(document)
+    for start, address in addresses_in(document.toRawText()):
+        cursor.setPosition(start)
+        cursor.setPosition(start + len(address), QTextCursor.MoveMode.KeepAnchor)
+        cursor.mergeCharFormat(_link_format(address))
+
+
+class LinkedParagraph(paint.Paragraph):
+    def __init__(self, text: str, font: QFont, whole: str) -> None:
+        """`text` may be only the beginning of `whole`. An address that was cut short is no link."""
+        super().__init__(text, font)
+        real = {address for _, address in addresses_in(whole[: len(text) + 2100])}
+        self._links = [(start, address) for start, address in addresses_in(self._layout.text()) if address in real]
+        ranges = [QTextLayout.FormatRange() for _ in self._links]
+        for made, (start, address) in zip(ranges, self._links, strict=True):
+            made.start = start
+            made.length = len(address)
+            made.format = _link_format(address)
+        self._layout.setFormats(ranges)
+
+    def address_at(self, point: QPointF) -> str | None:
+        """Among the lines as they were last drawn."""
+        number = int(point.y() // self.line_height)
+        if not (self._links and 0 <= number < self._layout.lineCount()):
+            return None
+        line = self._layout.lineAt(number)
+        if not line.naturalTextRect().left() <= point.x() <= line.naturalTextRect().right():
+            return None
+        at = line.xToCursor(point.x(), QTextLine.CursorPosition.CursorOnCharacter)
+        return next((address for start, address in self._links if start <= at < start + len(address)), None)
+
+
+def _link_format(address: str) -> QTextCharFormat:
+    look = QTextCharFormat()
+    look.setAnchor(True)
+    look.setAnchorHref(address)
+    look.setFontUnderline(True)
+    look.setForeground(color(Color.BLUE_TEXT))
+    return look

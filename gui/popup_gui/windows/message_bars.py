@@ -1,0 +1,63 @@
+"""Lines under the top bar: an answer that can still be taken back, and a passing message from the window."""
+
+import math
+import time
+from collections.abc import Callable
+
+from PySide6.QtCore import QRectF, Qt, QTimer
+from PySide6.QtGui import QAccessible, QAccessibleEvent, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from popup_gui import system
+from popup_gui.language import Translate
+from popup_gui.look import icons, paint
+from popup_gui.look.theme import color, font, px
+from popup_gui.look.tokens import TINT, Color
+from popup_gui.state.entry import Entry
+from popup_gui.widgets.button import QuietButton
+from popup_gui.widgets.label import Label
+from popup_gui.widgets.layout import row
+from popup_protocol.text import one_line
+
+_SIDE, _BELOW = 14, 8
+
+
+class MessageBar(QWidget):
+    def __init__(self, text: str, tint: Color = Color.ORANGE, ink: Color = Color.ORANGE_TEXT) -> None:
+        super().__init__()
+        self._tint = tint
+        self._label = Label(text, font(12), ink, inset=0)
+        self.setAccessibleName(text)
+        self.setFixedHeight(px(30) + _BELOW)
+        self._row = row(self._label, None, margins=(_SIDE + px(12), 0, _SIDE + 3, _BELOW), on=self)
+
+    def showEvent(self, event: object) -> None:
+        QAccessible.updateAccessibility(QAccessibleEvent(self, QAccessible.Event.Alert))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with paint.painting(self) as painter:
+            paint.box(painter, QRectF(self.rect()).adjusted(_SIDE, 0, -_SIDE, -_BELOW), px(8), color(self._tint, TINT))
+
+
+class UndoBar(MessageBar):
+    def __init__(self, tr: Translate, entry: Entry, undo: Callable[[], None], send_now: Callable[[], None]) -> None:
+        super().__init__("", Color.BLUE, Color.TEXT)
+        self._tr = tr
+        self.entry = entry
+        words = tr("Undo")
+        now = QuietButton(icons.check, tr("Send now"), send_now, tr("Send now"))
+        # The second half of a double click on the dialog's button must not land here.
+        now.decisive = True
+        self._row.addWidget(now)
+        self._row.addWidget(QuietButton(icons.undo, words, undo, f"{words} ({system.CTRL_NAME}+Z)", Color.BLUE_TEXT))
+        self._tick = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        self._tick.timeout.connect(self._count_down)
+        self._count_down()
+
+    def _count_down(self) -> None:
+        left = max(0, self.entry.held.until - time.time()) if self.entry.held else 0
+        text = self._tr("Sending in {seconds} s: {topic}")
+        self._label.setText(text.format(seconds=math.ceil(left), topic=one_line(self.entry.topic, 80)))
+        self.setAccessibleName(self._label.text())
+        if left:
+            self._tick.start(int(left % 1 * 1000) + 5)

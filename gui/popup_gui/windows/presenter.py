@@ -1,0 +1,86 @@
+"""Puts the request window on screen and takes it off. Every way onto the screen is reported to the input guard."""
+
+from PySide6.QtCore import Qt
+
+from popup_gui import system
+from popup_gui.config.preferences import Preferences
+from popup_gui.state.entry import Entry
+from popup_gui.windows.frame import Frame
+from popup_gui.windows.input_filter import InputFilter
+
+
+class Presenter:
+    def __init__(self, window: Frame, guard: InputFilter, preferences: Preferences) -> None:
+        self._window = window
+        self._input = guard
+        self._preferences = preferences
+        self.minimised = False
+        self.has_presented = False
+        # The window left the focus alone because the person was using another program.
+        self.was_typing = False
+
+    @property
+    def is_on_screen(self) -> bool:
+        return self._window.isVisible() and not self.minimised
+
+    def present(self, entry: Entry, is_new: bool, never_takes_focus: bool = False) -> None:
+        """Put the loaded request in front of the person, who has not asked for it."""
+        is_on_screen = self.is_on_screen
+        if is_on_screen and self._input.has_focus:
+            return
+        had_focus = entry.had_focus and not self.has_presented
+        is_expected = had_focus or (is_new and entry.payload.asker.in_terminal)
+        is_busy = not is_expected and self._input.person_is_busy()
+        # A request that only moves up in the queue has had its moment.
+        may_take_focus = self._preferences.settings.take_focus and (is_new or not is_on_screen)
+        self.has_presented = True
+        self.was_typing = is_busy and system.platform().idle_seconds() is not None
+        if may_take_focus and not is_busy and not never_takes_focus:
+            self._input.takes_focus()
+            self._show(with_focus=True)
+            system.take_focus(self._window)
+        else:
+            self._input.leaves_focus()
+            self._show(with_focus=False)
+            system.platform().raise_without_focus(self._window)
+
+    def summon(self) -> None:
+        self._show(with_focus=True)
+        self._input.summoned()
+        system.take_focus(self._window)
+
+    def minimise(self) -> None:
+        self.minimised = True
+        self._show_activates(False)
+        self._window.showMinimized()
+
+    def hide(self) -> None:
+        self._window.hide()
+        self._input.hidden()
+        self.minimised = False
+        self._window.setWindowState(Qt.WindowState.WindowNoState)
+
+    def toggle_maximised(self) -> None:
+        self._window.setWindowState(self._window.windowState() ^ Qt.WindowState.WindowMaximized)
+        self._input.switched(asks_consent=False)
+
+    def follow_settings(self) -> None:
+        # Set on the native window, because the widget's own setter would hide it.
+        window, flag = self._window, Qt.WindowType.WindowStaysOnTopHint
+        if bool(window.windowFlags() & flag) != (wanted := self._preferences.settings.stay_on_top):
+            window.overrideWindowFlags(window.windowFlags() ^ flag)
+            window.windowHandle().setFlag(flag, wanted)
+
+    def _show(self, with_focus: bool) -> None:
+        if self.minimised:
+            # Wayland has no way to restore a window but to show it anew.
+            self.minimised = False
+            self._window.hide()
+            self._window.setWindowState(Qt.WindowState.WindowNoState)
+            self._input.appeared()
+        self._show_activates(with_focus)
+        self._window.show()
+
+    def _show_activates(self, activates: bool) -> None:
+        # WA_ShowWithoutActivating sets this too, but only at the moment that the native window is made.
+        self._window.windowHandle().setProperty("_q_showWithoutActivating", not activates)

@@ -1,0 +1,194 @@
+"""The request window's body: one view with panes beside it, its size and place, and where its keys go.
+
+`RequestWindow` builds on this, and decides which entry the view shows.
+"""
+
+import logging
+
+from PySide6.QtCore import QEvent
+
+from popup_gui.look.theme import px
+from popup_gui.state.entry import Entry
+from popup_gui.state.guard import Status
+from popup_gui.widgets.keys import Keymap
+from popup_gui.widgets.layout import discard
+from popup_gui.widgets.shortcut_bar import ALL_KEYS_WORDS
+from popup_gui.windows.input_filter import InputFilter
+from popup_gui.windows.placer import Placer
+from popup_gui.windows.presenter import Presenter
+from popup_gui.windows.request_view import RequestView
+from popup_gui.windows.side_panes import SidePanes
+from popup_gui.windows.summon_key import SummonKey
+from popup_gui.windows.template import QueueWindow, Template, WindowContext
+
+log = logging.getLogger(__name__)
+
+# Beside a pane, every request gets at least this much, and the window keeps its size from one to the next.
+_WIDTH_WITH_PANES, _HEIGHT_WITH_PANES = 640, 580
+
+
+class RequestFrame(QueueWindow):
+    _view: RequestView | None = None
+
+    def __init__(self, label: str, template: Template, context: WindowContext) -> None:
+        super().__init__(label, template, context)
+        self.panes = SidePanes(self.content)
+        self._placer = Placer(self, label, context.window_state)
+        self._placed_for: tuple[str, int] = "", 0
+        self._summon_key = SummonKey(self.bring_back)
+        self._input = InputFilter(self, self._keymap, self._is_begun)
+        self._presenter = Presenter(self, self._input, context.preferences)
+        self._input.is_summon_key = self._summon_key.matches
+        self._input.changed.connect(self._show_status)
+        self._input.changed.connect(self._remember_focus)
+        self._input.after_input.connect(self._after_input)
+
+    @property
+    def entry(self) -> Entry | None:
+        return self._view.entry if self._view else None
+
+    def panes_changed(self) -> None:
+        """Call this after adding a pane or removing one."""
+        if self._view:
+            self._place(self._view)
+            self._input.switched(asks_consent=False)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.WindowStateChange and self._view:
+            self._view.top_bar.show_maximised(self.isMaximized())
+            self._placer.follow_state()
+        super().changeEvent(event)
+
+    def _new_view(self, entry: Entry) -> RequestView:
+        raise NotImplementedError
+
+    def _show_others(self, view: RequestView, width: int) -> None:
+        raise NotImplementedError
+
+    def _window_keys(self) -> Keymap:
+        raise NotImplementedError
+
+    def _keymap(self) -> Keymap:
+        if self._view is None:
+            return {}
+        return {
+            **(self.panes.focused or self._view.host).keymap(),
+            **self._window_keys(),
+            "Ctrl+,": self.context.open_menu,
+            "F1": self._toggle_all_keys,
+            "F11": self._presenter.toggle_maximised,
+        }
+
+    def _is_begun(self) -> bool:
+        return self.entry is not None and self.entry.draft.begun
+
+    def _toggle_all_keys(self) -> None:
+        from popup_gui.windows.all_keys import AllKeys, dialog_keys, window_keys
+
+        assert self._view
+        host, tr, settings = self._view.host, self._view.translate, self.context.preferences.settings
+        was_open = isinstance(host.cover, AllKeys)
+        host.uncover()
+        if not was_open:
+            sections = {
+                tr("This request"): dialog_keys(tr, host.hints(), host.keymap()),
+                tr("The window"): window_keys(tr, settings.summon_key, settings.undo_seconds > 0),
+                **{pane.accessibleName(): pane.all_keys() for pane in self.panes.open},
+            }
+            host.cover_with(AllKeys(tr, sections, host.uncover))
+
+    def _load(self, entry: Entry, guarded: bool) -> bool:
+        try:
+            self._install(self._new_view(entry), guarded)
+        except Exception as error:
+            log.exception("a dialog could not be built")
+            self.context.give_up(entry, error)
+            return False
+        return True
+
+    def _install(self, view: RequestView, guarded: bool) -> None:
+        pane = self.panes.focused
+        self._drop_view()
+        self._view = view
+        self.setProperty(ALL_KEYS_WORDS, view.translate("all keys"))
+        self.panes.middle.addWidget(view)
+        view.bars_changed.connect(self._follow_entry)
+        view.host.covered.connect(lambda: self._input.switched(view.entry.tool.asks_consent))
+        view.host.take_focus()
+        view.follow_entry()
+        view.top_bar.show_maximised(self.isMaximized())
+        self._place(view)
+        view.show()
+        if pane:
+            pane.setFocus()
+        if guarded:
+            self._input.appeared()
+        self.set_topic(view.top_bar.topic)
+        self.setAccessibleDescription(view.host.dialog.accessibleDescription())
+        self._show_status()
+
+    def _place(self, view: RequestView) -> None:
+        dialog, panes = view.host.dialog, self.panes
+        width = px(self.template.width or dialog.natural_width)
+        if panes.open:
+            layout, before = panes.layout_name, self._placed_for
+            width = max(width, px(_WIDTH_WITH_PANES)) + panes.natural_width
+            self._show_others(view, width)
+            if before[0] != layout or before[1] < width:
+                self._placed_for = layout, width
+                self._placer.place(layout, width, lambda _: px(_HEIGHT_WITH_PANES))
+        else:
+            layout = view.entry.payload.ui_hints.layout or dialog.layout_name
+            self._placed_for = "", 0
+            self._show_others(view, self._placer.width_of(layout, width))
+            self._placer.place(layout, width, view.natural_height, view.bars_height)
+
+    def _follow_entry(self) -> None:
+        if view := self._view:
+            if view.follow_entry():
+                self._input.buttons_changed()
+            self._show_others(view, self.panel.width())
+            self._placer.set_strip_height(0 if self.panes.open else view.bars_height)
+
+    def _after_input(self) -> None:
+        if self._view:
+            self._view.host.dialog.after_input()
+            self._show_status()
+
+    def _show_status(self) -> None:
+        view, status = self._view, self._input.status
+        if view is None:
+            return
+        view.host.dialog.set_keys_live(status is Status.LIVE and not self.panes.focused)
+        for pane in self.panes.open:
+            pane.set_keys_live(status is Status.LIVE)
+        tr = view.translate
+        reasons = {
+            Status.LOCKED: tr("Keys are locked."),
+            Status.UNREACHED: tr("You were typing.") if self._presenter.was_typing else "",
+        }
+        # A locked window that has the focus gets the key even where it cannot be grabbed.
+        key_works = self._summon_key.works_everywhere or self._input.has_focus
+        view.advise(reasons.get(status), self._summon_key.hotkey if key_works else None)
+
+    def _remember_focus(self) -> None:
+        # A crash must not be a way out of the lock.
+        self.context.inbox.remember_focus(self._input.has_focus and self._input.status is not Status.LOCKED)
+
+    def _put_away(self) -> None:
+        if self._view:
+            self._placer.let_go()
+            self._placed_for = "", 0
+            self.hide()
+            self._drop_view()
+            self._presenter.hide()
+            self.set_topic("")
+            self.context.inbox.showing(None)
+
+    def _drop_view(self) -> None:
+        if self._view:
+            if not self._placed_for[0]:
+                self._placer.let_go()
+            self.content.setFocus()
+            discard(self._view)
+            self._view = None

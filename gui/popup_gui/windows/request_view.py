@@ -1,0 +1,113 @@
+"""The middle of the request window: all that is built anew for each request, in that request's language."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QWidget
+
+from popup_gui.state.entry import Entry
+from popup_gui.state.unread import waits_in_terminal
+from popup_gui.widgets.layout import column, discard
+from popup_gui.windows.dialog_host import DialogHost
+from popup_gui.windows.reach_bar import ReachBar
+from popup_gui.windows.template import WindowContext
+from popup_gui.windows.top_bar import TopBar, WindowActions
+from popup_gui.windows.waiting_strip import WaitingStrip
+from popup_protocol.stored.hotkey import Hotkey
+
+_MESSAGE_MS = 6000
+# A dialog at least this wide is something to read, and gets a button that maximises it.
+_WIDE = 760
+
+
+@dataclass(frozen=True)
+class ViewActions(WindowActions):
+    go_to: Callable[[Entry], None]
+    undo: Callable[[], None]
+
+
+class RequestView(QWidget):
+    # `bars_height` has changed by itself.
+    bars_changed = Signal()
+
+    def __init__(self, context: WindowContext, entry: Entry, actions: ViewActions) -> None:
+        host = DialogHost(context, entry)
+        super().__init__()
+        self.host = host
+        self.entry = entry
+        self.translate = tr = host.dialog.context.tr
+        self._context = context
+        self._actions = actions
+        self.top_bar = TopBar(tr, actions, host.close_requested, can_maximise=host.dialog.natural_width >= _WIDE)
+        self._strip = WaitingStrip(tr, actions.go_to)
+        self._strip_height = 0
+        self._state: tuple[object, ...] = ()
+        self.reach_bar: ReachBar | None = None
+        self._advice: tuple[object, ...] = ()
+        self._bars: dict[str, QWidget] = {}
+        self._undoable: Entry | None = None
+        self._column = column(self.top_bar, self._strip, host, on=self)
+        self._column.setStretch(2, 1)
+
+    @property
+    def bars_height(self) -> int:
+        """What lies between the top bar and the dialog."""
+        return self._strip_height + sum(bar.maximumHeight() for bar in self._bars.values())
+
+    def natural_height(self, width: int) -> int:
+        return self.top_bar.maximumHeight() + self.host.natural_height(width)
+
+    def follow_entry(self) -> bool:
+        """Returns whether other buttons have taken the place of those that were on screen."""
+        entry, before = self.entry, self._state
+        self._state = entry.awaited, entry.held is not None, entry.sender, entry.payload.id
+        if self._state != before:
+            self.host.follow_entry()
+            self.top_bar.show_entry(entry, self.host.dialog.tool_name, self.host.topic)
+        return bool(before) and self._state != before and not entry.held
+
+    def show_others(self, queue: list[Entry], rows: Sequence[Entry], list_is_open: bool, width: int) -> None:
+        others = [entry for entry in (*queue, *rows) if entry is not self.entry]
+        unread = sum(not waits_in_terminal(entry) for entry in rows if entry is not self.entry)
+        self.top_bar.show_others(len(others) - unread, unread, list_is_open)
+        quiet = self._context.preferences.do_not_disturb
+        self.top_bar.show_do_not_disturb(quiet.words(self.translate), quiet.end)
+        self._strip_height = self._strip.show_queue([] if list_is_open else queue, self.entry, width)
+        undoable = self._context.inbox.last_held
+        if undoable is not self._undoable:
+            from popup_gui.windows.message_bars import UndoBar
+
+            self._undoable = undoable
+            send_now = self._context.inbox.send_held
+            bar = (
+                UndoBar(self.translate, undoable, self._actions.undo, partial(send_now, undoable)) if undoable else None
+            )
+            self._set_bar("undo", bar)
+
+    def say(self, message: str) -> None:
+        from popup_gui.windows.message_bars import MessageBar
+
+        def end() -> None:
+            self._set_bar("message", None)
+            self.bars_changed.emit()
+
+        self._set_bar("message", bar := MessageBar(message))
+        self.bars_changed.emit()
+        QTimer.singleShot(_MESSAGE_MS, bar, end)
+
+    def advise(self, reason: str | None, hotkey: Hotkey | None) -> None:
+        """Say how to reach the window, or with no reason, stop saying it."""
+        if (reason, hotkey) != self._advice:
+            self._advice = reason, hotkey
+            if self.reach_bar:
+                discard(self.reach_bar)
+            self.reach_bar = None if reason is None else ReachBar(self, self.translate, reason, hotkey)
+
+    def _set_bar(self, name: str, bar: QWidget | None) -> None:
+        if old := self._bars.pop(name, None):
+            discard(old)
+        if bar:
+            self._bars[name] = bar
+            self._column.insertWidget(1, bar)
