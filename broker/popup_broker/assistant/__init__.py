@@ -1,0 +1,1 @@
+"""The assistant: a headless process that reads and explains. It cannot reach the window's socket."""

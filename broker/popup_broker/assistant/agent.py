@@ -1,0 +1,298 @@
+"""The agent loop: ask the model, run the tools that it wants, and go round until it has only words."""
+
+import asyncio
+import hashlib
+import json
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from popup_broker.assistant import context, keys
+from popup_broker.assistant.checks import Call, Check, Refusal, Secrets, chain, summary
+from popup_broker.assistant.servers import Offered, Outcome, Servers
+from popup_broker.assistant.service import Json, Response, Service, WantedCall
+from popup_broker.assistant.threads import in_thread
+from popup_broker.assistant.trouble import Trouble
+from popup_protocol import paths
+from popup_protocol.stored import settings
+from popup_protocol.stored.conversation import (
+    CallState,
+    Item,
+    Problem,
+    Reply,
+    Risk,
+    Session,
+    ToolCall,
+    new_id,
+)
+from popup_protocol.stored.settings import AssistantSettings
+from popup_protocol.text import encodable
+from popup_protocol.wire.assistant import MOST_QUESTION_CHARACTERS, Ask, Delta, Event, Scene
+
+log = logging.getLogger(__name__)
+
+MOST_STEPS = 12
+MOST_CALLS_IN_STEP = 16
+# The rest of the model's context is left for its reply.
+_PROMPT_SHARE = 0.8
+_PROGRESS_SECONDS = 0.05
+
+Emit = Callable[[Event], None]
+# Waits for the person's word on a call that asks.
+Confirm = Callable[[ToolCall], Awaitable[bool]]
+
+
+class Agent:
+    """What lasts from one question to the next: the connection to the service, and the servers."""
+
+    def __init__(self, session: Session, emit: Emit, confirm: Confirm) -> None:
+        self.session = session
+        self.emit = emit
+        self.confirm = confirm
+        self.servers = Servers()
+        self.secrets = Secrets("", AssistantSettings())
+        # How many bytes a prompt may have. It shrinks if the service finds one too long.
+        self.room = 0
+        self._connected: tuple[AssistantSettings, keys.KeyRecord, Service] | None = None
+
+    async def ask(self, ask: Ask) -> Problem | None:
+        """Returns what ended the question early, if anything did. Cancel the task to stop it."""
+        try:
+            configured, service = await self._connect()
+            if len(ask.text) > MOST_QUESTION_CHARACTERS:
+                raise Trouble("too-long", f"A question is limited to {MOST_QUESTION_CHARACTERS:,} characters.")
+            await _Turn(self, service, ask).run(configured)
+        except asyncio.CancelledError:
+            self._end(ask, Trouble("stopped"))
+            raise
+        except Trouble as trouble:
+            return self._end(ask, trouble)
+        except OSError as error:
+            return self._end(ask, Trouble("storage", str(error)))
+        except Exception as error:
+            log.exception("a question failed")
+            return self._end(ask, Trouble("crashed", type(error).__name__))
+        return None
+
+    async def test(self) -> Problem | None:
+        """Send a few words, with no tools and nothing of the conversation."""
+        try:
+            _, service = await self._connect()
+            await service.respond([{"role": "user", "content": "Reply with the word OK."}], [], lambda _: None)
+        except Trouble as trouble:
+            return self.problem("", trouble)
+        return None
+
+    async def close(self) -> None:
+        await self.servers.close()
+        if self._connected:
+            await self._connected[2].close()
+
+    def record(self, item: Item) -> None:
+        self.emit(item)
+        self.session.append(item)
+
+    def problem(self, turn: str, trouble: Trouble) -> Problem:
+        # A service that rejects a key may quote it.
+        return Problem(turn=turn, cause=trouble.cause, detail=self.secrets.hide(trouble.detail)[:500])
+
+    def _end(self, ask: Ask, trouble: Trouble) -> Problem:
+        problem = self.problem(ask.id, trouble)
+        if ask.id not in self.session.transcript.items:
+            self.emit(problem)
+            return problem
+        with suppress(OSError):
+            self.record(problem)
+        return problem
+
+    async def _connect(self) -> tuple[AssistantSettings, Service]:
+        """The settings and the key are looked at for each question, so that a change needs no restart."""
+        loaded = settings.load()
+        configured, key_record = loaded.settings.assistant, keys.record()
+        if not configured.is_on:
+            advice = f"Set `base_url` and `model` under [assistant] in {paths.settings_file()}."
+            raise Trouble("settings", loaded.problem or advice)
+        if self._connected is None or self._connected[:2] != (configured, key_record):
+            key = await in_thread(lambda: keys.read(key_record))
+            self.secrets = Secrets(key, configured)
+            self.room = int(configured.context_tokens * _PROMPT_SHARE * context.BYTES_IN_TOKEN)
+            try:
+                service = Service(configured, key)
+            except (ValueError, ImportError) as error:
+                raise Trouble("settings", str(error)) from None
+            old, self._connected = self._connected, (configured, key_record, service)
+            if old:
+                await old[2].close()
+        return configured, self._connected[2]
+
+
+class _Turn:
+    """One question."""
+
+    def __init__(self, agent: Agent, service: Service, ask: Ask) -> None:
+        self._agent = agent
+        self._service = service
+        self._ask = ask.model_copy(update={"text": agent.secrets.hide(ask.text)})
+        self._checks = chain(agent.secrets, agent.session)
+        self._tools: dict[str, Offered] = {}
+
+    async def run(self, configured: AssistantSettings) -> None:
+        agent = self._agent
+        agent.record(self._ask.question())
+        self._tools, failed = await agent.servers.discover(configured.servers)
+        for server in failed:
+            agent.record(agent.problem(self._ask.id, Trouble("server", f"{server.name or 'built-in'}: {server.problem}")))
+        for _ in range(MOST_STEPS):
+            step = new_id()
+            if not (wanted := list((await self._respond(step)).calls.values())):
+                return
+            runs = [_Run(agent, self._ask, step, call, self._find(call.name)) for call in wanted[:MOST_CALLS_IN_STEP]]
+            try:
+                async with asyncio.TaskGroup() as tasks:
+                    for run in runs:
+                        tasks.create_task(run.run(self._checks))
+            except ExceptionGroup as group:
+                raise group.exceptions[0] from None
+        raise Trouble("steps", f"The limit is {MOST_STEPS}.")
+
+    async def _respond(self, step: str) -> Response:
+        agent, reply, pieces = self._agent, Reply(turn=self._ask.id, step=step), list[str]()
+
+        def on_text(text: str) -> None:
+            agent.emit(Delta(id=reply.id, text=text) if pieces else reply.model_copy(update={"text": encodable(text)}))
+            pieces.append(text)
+
+        is_whole = False
+        try:
+            response = await self._send(on_text)
+            if response.finish_reason in ("length", "content_filter"):
+                raise Trouble("cut-short", f"finish_reason: {response.finish_reason}")
+            if not response.calls and not "".join(pieces).strip():
+                raise Trouble("empty")
+            is_whole = True
+            return response
+        finally:
+            if pieces:
+                agent.record(reply.model_copy(update={"text": encodable("".join(pieces)), "is_whole": is_whole}))
+
+    async def _send(self, on_text: Callable[[str], None]) -> Response:
+        agent = self._agent
+        tools = [_definition(name, tool) for name, tool in self._tools.items()]
+        turns = agent.session.transcript.turns()
+        current = next(turn for turn in turns if turn[0].id == self._ask.id)
+        earlier = [turn for turn in turns if turn is not current]
+        room = agent.room
+        while True:
+            system = context.instructions(self._scene(room // 8))
+            messages = context.messages(system, earlier, current, room - context.size_of(tools))
+            try:
+                response = await self._service.respond(messages, tools, on_text)
+            except Trouble as trouble:
+                if trouble.cause != "too-long":
+                    raise
+                # The model's context is smaller than the settings say. `messages` raises when nothing more can go.
+                room = (context.size_of(messages) + context.size_of(tools)) * 2 // 3
+            else:
+                agent.room = room
+                return response
+
+    def _scene(self, most_characters: int) -> Scene:
+        """A large request is stored like a large result."""
+        scene, hide = self._ask.scene, self._agent.secrets.hide
+        request = hide(scene.request)
+        if len(request) > most_characters:
+            result_id = hashlib.sha256(request.encode()).hexdigest()[:12]
+            self._agent.session.store(result_id, request)
+            request = summary(request, result_id, most_characters)
+        return scene.model_copy(update={"request": request, "inbox": tuple(map(hide, scene.inbox))})
+
+    def _find(self, name: str) -> Offered | None:
+        """Models sometimes leave out the server's prefix."""
+        alike = [tool for tool in self._tools.values() if tool.described.name == name]
+        return self._tools.get(name) or (alike[0] if len(alike) == 1 else None)
+
+
+class _Run:
+    """One tool call, and its card."""
+
+    def __init__(self, agent: Agent, ask: Ask, step: str, wanted: WantedCall, tool: Offered | None) -> None:
+        self._agent = agent
+        self._scene = ask.scene
+        self._tool = tool
+        self._progress_at = 0.0
+        self._arguments: Any = None
+        shown = encodable(wanted.arguments)
+        with suppress(ValueError, RecursionError):
+            parsed = json.loads(shown.strip() or "{}", parse_constant=_not_json)
+            # The card shows, and the server gets, one and the same reading of what the model wrote.
+            shown = encodable(json.dumps(parsed, ensure_ascii=False, allow_nan=False))
+            self._arguments = json.loads(shown)
+        self._card = ToolCall(
+            turn=ask.id,
+            step=step,
+            call_id=wanted.id or new_id(),
+            function=wanted.name or "unnamed",
+            extra=wanted.extra,
+            tool=tool.described.name if tool else wanted.name,
+            server=tool.server.name if tool else "",
+            arguments=shown,
+        )
+        # Saved at once, so that the calls keep their order, and one that a crash interrupts is not forgotten.
+        agent.session.append(self._card.model_copy(update={"state": "stopped", "result": _STOPPED}))
+
+    async def run(self, checks: list[Check]) -> None:
+        if self._tool is None:
+            self._finish("failed", Outcome(f"There is no tool called {self._card.tool[:100]!r}."))
+            return
+        call, began = Call(self._tool, self._arguments, self._confirm), None
+        try:
+            for check in checks:
+                await check.before(call)
+            self._show(state="running")
+            began = time.monotonic()
+            outcome = await self._tool.server.call(self._card.tool, self._arguments, self._scene, self._progress)
+            state: CallState = "failed" if outcome.is_error else "done"
+        except Refusal as refusal:
+            state, outcome = refusal.state, Outcome(str(refusal), is_error=True)
+        except asyncio.CancelledError:
+            self._finish("stopped", Outcome(_STOPPED), began)
+            raise
+        for check in checks:
+            check.after(call, outcome)
+        self._finish(state, outcome, began)
+
+    async def _confirm(self, risk: Risk) -> bool:
+        self._show(state="asking", risk=risk)
+        return await self._agent.confirm(self._card)
+
+    def _progress(self, done: float, total: float | None, message: str | None) -> None:
+        if not self._card.is_over and time.monotonic() - self._progress_at > _PROGRESS_SECONDS:
+            self._progress_at = time.monotonic()
+            text = self._agent.secrets.hide(encodable(message or ("" if total else f"{done:g}")))
+            self._show(progress=min(1, max(0, done / total)) if total else None, progress_text=text[:200])
+
+    def _show(self, **changes: Any) -> None:
+        self._card = self._card.model_copy(update=changes)
+        self._agent.emit(self._card)
+
+    def _finish(self, state: CallState, outcome: Outcome, began: float | None = None) -> None:
+        seconds = None if began is None else round(time.monotonic() - began, 3)
+        found = {"result": outcome.text, "stored": outcome.stored, "counts": outcome.counts}
+        self._card = self._card.model_copy(update={"state": state, "seconds": seconds, **found})
+        self._agent.record(self._card)
+
+
+_STOPPED = "The call was stopped before it gave a result."
+
+
+def _not_json(constant: str) -> NoReturn:
+    raise ValueError(constant)
+
+
+def _definition(name: str, tool: Offered) -> Json:
+    described = tool.described
+    parameters = {"properties": {}, **described.input_schema}
+    function = {"name": name, "description": (described.description or "")[:1024], "parameters": parameters}
+    return {"type": "function", "function": function}

@@ -1,0 +1,145 @@
+"""A project folder as the assistant may see it: only what git lists, and nothing that a link leads out to."""
+
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from popup_protocol import paths, programs
+
+MOST_FILE_BYTES = 8 << 20
+_GIT_SECONDS = 60
+# Files and folders that usually hold credentials. They are skipped even where nobody told git to ignore them.
+_PRIVATE = re.compile(
+    r"\.git|\.ssh|\.aws|\.gnupg|\.kube|\.netrc|\.npmrc|\.pypirc|\.pgpass|\.git-credentials|\.?credentials\.json"
+    r"|\.envrc|\.env(\.(?!example$|sample$|template$).*)?|id_(rsa|dsa|ecdsa|ed25519)|.*\.(pem|key|p12|pfx)",
+    re.I,
+)
+
+
+class Denied(Exception):
+    """The message tells the model why."""
+
+
+class Project:
+    def __init__(self, folder: str, machine: str) -> None:
+        if machine:
+            raise Denied(f"This request comes from the paired machine {machine!r}, so there are no files to read here.")
+        if not (Path(folder).is_absolute() and Path(folder).is_dir()):
+            raise Denied("The asker named no project folder that exists, so there are no files to read.")
+        self.root = Path(folder).resolve()
+        # Some hosts start their servers in one of these. Neither is a project, and both are full of credentials.
+        if Path.home().resolve().is_relative_to(self.root):
+            raise Denied(f"The asker works in {self.root}, which is not a project, so there are no files to read.")
+        own = (paths.run_folder(), paths.data_folder(), paths.settings_file(), paths.cache_folder(), paths.log_folder())
+        self._own = [path.resolve() for path in own]
+
+    def inside(self, name: str) -> Path:
+        """The real path that a name leads to."""
+        path = self.root / name
+        # Windows would sign in to another machine's share merely to resolve its path.
+        if path.drive.lower() != self.root.drive.lower() or not (path := path.resolve()).is_relative_to(self.root):
+            raise Denied(f"{name} is outside the project folder.")
+        return path
+
+    def file(self, name: str) -> Path:
+        path = self.inside(name)
+        if path.is_dir():
+            raise Denied(f"{name} is a folder. Use list-files.")
+        if path not in self.files(path):
+            raise Denied(f"{name} does not exist, or is ignored by git, or may hold credentials.")
+        return path
+
+    def files(self, under: Path) -> list[Path]:
+        found = _listed(self.root, under)
+        return sorted(path for path in found if not self.is_private(path) and path.resolve() == path and path.is_file())
+
+    def is_private(self, path: Path) -> bool:
+        is_own = any(path.is_relative_to(own) for own in self._own)
+        return is_own or any(_PRIVATE.fullmatch(part) for part in path.relative_to(self.root).parts)
+
+    def name_of(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
+    def git(self, *arguments: str) -> str:
+        if not _is_in_repository(self.root):
+            raise Denied("The project folder is not in a git repository.")
+        # `status` and `diff` would run the filter programs that the repository's configuration names.
+        names = _git(self.root, "config", "--list", "--name-only", "-z").split("\0")
+        filters = {name.rpartition(".")[0] for name in names if name.startswith("filter.")}
+        off = {f"{name}.{part}": "" for name in filters for part in ("clean", "smudge", "process", "required")}
+        return _git(self.root, *arguments, configuration=off)
+
+
+def text_of(path: Path) -> str:
+    with path.open("rb") as file:
+        data = file.read(8192)
+        if b"\0" in data:
+            raise Denied(f"{path.name} is not UTF-8 text.")
+        data += file.read(MOST_FILE_BYTES)
+    if len(data) > MOST_FILE_BYTES:
+        raise Denied(f"{path.name} is larger than the limit of {MOST_FILE_BYTES >> 20} MiB.")
+    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+def _listed(folder: Path, under: Path) -> set[Path]:
+    """What git lists at or below `under`. A repository within the folder is asked about its own files."""
+    between = [path for path in (*reversed(under.parents), under) if path.is_relative_to(folder) and path != folder]
+    wanted = next((path for path in between if (path / ".git").exists()), under)
+    with _repository_for(folder) as options:
+        listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        names = _git(folder, *options, *listing, "--", wanted.relative_to(folder).as_posix())
+    found = set()
+    for path in (folder / name for name in names.split("\0") if name):
+        if not path.is_symlink() and (path / ".git").exists():
+            found |= _listed(path, under if under.is_relative_to(path) else path)
+        else:
+            found.add(path)
+    return found
+
+
+@contextmanager
+def _repository_for(folder: Path) -> Iterator[tuple[str, ...]]:
+    """Git's options for a folder. One that is in no repository borrows an empty one, so that .gitignore counts."""
+    if _is_in_repository(folder):
+        yield ()
+        return
+    with tempfile.TemporaryDirectory() as empty:
+        _git(Path(empty), "init", "--bare", "--quiet", "--template=")
+        yield f"--git-dir={empty}", f"--work-tree={folder}"
+
+
+def _is_in_repository(folder: Path) -> bool:
+    try:
+        return _git(folder, "rev-parse", "--is-inside-work-tree").strip() == "true"
+    except Denied:
+        return False
+
+
+def _git(folder: Path, *arguments: str, configuration: dict[str, str] | None = None) -> str:
+    overrides = {"core.fsmonitor": "false", "core.quotePath": "false", "diff.autoRefreshIndex": "false"}
+    overrides |= configuration or {}
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    environment |= {"GIT_NO_LAZY_FETCH": "1", "GIT_CONFIG_COUNT": str(len(overrides))}
+    for number, (name, value) in enumerate(overrides.items()):
+        environment |= {f"GIT_CONFIG_KEY_{number}": name, f"GIT_CONFIG_VALUE_{number}": value}
+    try:
+        done = subprocess.run(
+            ["git", "-C", str(folder), "--no-optional-locks", "--literal-pathspecs", *arguments],
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_GIT_SECONDS,
+            creationflags=programs.NO_CONSOLE,
+            check=False,
+        )
+    except FileNotFoundError:
+        raise Denied("git is not installed, and without it there is no telling which files are private.") from None
+    except subprocess.TimeoutExpired:
+        raise Denied(f"git did not finish within {_GIT_SECONDS} seconds.") from None
+    if done.returncode:
+        raise Denied(f"git failed: {done.stderr.decode(errors='replace').strip()[:300]}")
+    return done.stdout.decode(errors="surrogateescape")

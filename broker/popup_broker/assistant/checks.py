@@ -1,0 +1,132 @@
+"""The checks that every tool call and every result passes. To add one, write a `Check` and list it in `chain`."""
+
+import re
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import jsonschema
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
+from popup_broker.assistant.servers import Offered, Outcome
+from popup_protocol import paths
+from popup_protocol.stored.conversation import CallState, Risk, Session, new_id
+from popup_protocol.stored.settings import AssistantSettings
+
+LARGE_RESULT_CHARACTERS = 6000
+_PREVIEW_CHARACTERS = 1500
+# Hiding anything shorter would hit ordinary words, and so give it away.
+_SHORTEST_SECRET = 6
+_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH", re.I)
+_PASSWORD_IN_URL = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: Offered
+    arguments: Any
+    # Shows the call on its card, and says whether the person let it run.
+    confirm: Callable[[Risk], Awaitable[bool]]
+
+
+class Refusal(Exception):
+    """Stops a call before it runs. The model is told the message."""
+
+    def __init__(self, message: str, state: CallState = "failed") -> None:
+        super().__init__(message)
+        self.state = state
+
+
+class Check:
+    async def before(self, call: Call) -> None:
+        """Raise Refusal to keep the call from running."""
+
+    def after(self, call: Call, outcome: Outcome) -> None:
+        """Change the outcome before the model, the card or the disk gets it. It sees failures and refusals too."""
+
+
+class ValidArguments(Check):
+    async def before(self, call: Call) -> None:
+        if not isinstance(call.arguments, dict):
+            raise Refusal("Invalid arguments: they must be one JSON object. Correct them and call again.")
+        schema = call.tool.described.input_schema
+        validator = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
+        try:
+            validator.check_schema(schema)
+            # With a registry of its own, the validator does not fetch a `$ref` from the network.
+            fault = jsonschema.exceptions.best_match(validator(schema, registry=Registry()).iter_errors(call.arguments))
+        except (jsonschema.SchemaError, Unresolvable, RecursionError, re.error):
+            raise Refusal("This tool's schema is not valid, so its arguments cannot be checked.") from None
+        if fault:
+            where = f"{fault.json_path.removeprefix('$.')}: " if fault.path else ""
+            raise Refusal(f"Invalid arguments: {where}{fault.message[:500]}. Correct them and call again.")
+
+
+class Confirmation(Check):
+    async def before(self, call: Call) -> None:
+        if (risk := risk_of(call.tool)) != "none" and not await call.confirm(risk):
+            raise Refusal("The person did not allow this call, so it did not run. Do not repeat it.", "skipped")
+
+
+def risk_of(tool: Offered) -> Risk:
+    hints = tool.described.annotations
+    if tool.server.is_builtin:
+        return "none"
+    if hints is None:
+        return "unmarked"
+    if hints.destructive_hint:
+        return "destructive"
+    if hints.read_only_hint:
+        return "none" if tool.server.is_trusted else "claims-read-only"
+    # In MCP, a tool that writes may destroy unless it says that it does not.
+    return "destructive" if hints.read_only_hint is False and hints.destructive_hint is None else "unmarked"
+
+
+class Secrets(Check):
+    """Hides the service's key, the servers' credentials and the secrets that agents have been given."""
+
+    def __init__(self, key: str, settings: AssistantSettings) -> None:
+        self._known = [key, *_PASSWORD_IN_URL.findall(f"{settings.base_url} {settings.proxy}")]
+        for server in settings.servers.values():
+            self._known += [value for name, value in server.env.items() if _SECRET_NAME.search(name)]
+            self._known += _PASSWORD_IN_URL.findall(" ".join((*server.args, *server.env.values())))
+
+    def hide(self, text: str) -> str:
+        for secret in sorted({*self._known, *_given_to_agents()}, key=len, reverse=True):
+            if len(secret) >= _SHORTEST_SECRET:
+                text = text.replace(secret, "(secret)")
+        return text
+
+    def after(self, call: Call, outcome: Outcome) -> None:
+        outcome.text = self.hide(outcome.text)
+
+
+def _given_to_agents() -> Iterable[str]:
+    for path in (paths.run_folder() / "secrets").rglob("*"):
+        with suppress(OSError):
+            yield path.read_bytes().decode(errors="replace").strip()
+
+
+class LargeResults(Check):
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def after(self, call: Call, outcome: Outcome) -> None:
+        if len(outcome.text) > LARGE_RESULT_CHARACTERS:
+            outcome.stored = new_id()
+            self._session.store(outcome.stored, outcome.text)
+            outcome.text = summary(outcome.text, outcome.stored, _PREVIEW_CHARACTERS)
+
+
+def summary(text: str, result_id: str, preview: int) -> str:
+    return (
+        f"This is large: {len(text):,} characters in {text.count(chr(10)) + 1:,} lines. It is stored with the id "
+        f'"{result_id}". Call read-result with that id to read or search it. It begins:\n{text[:preview]}…'
+    )
+
+
+def chain(secrets: Secrets, session: Session) -> list[Check]:
+    """In the order in which they see a call, and then its result."""
+    return [ValidArguments(), Confirmation(), secrets, LargeResults(session)]

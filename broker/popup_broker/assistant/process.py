@@ -1,0 +1,155 @@
+"""`popup-mcp assistant serve`: the process that the window starts. It ends when its stdin does."""
+
+import asyncio
+import gc
+import os
+import sys
+from collections.abc import Coroutine
+from contextlib import suppress
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from popup_broker.assistant import keys
+from popup_broker.assistant.threads import in_thread
+from popup_broker.assistant.trouble import Trouble
+from popup_protocol.stored.conversation import Problem, Session, ToolCall
+from popup_protocol.wire.assistant import (
+    ORDERS,
+    Ask,
+    Decide,
+    Event,
+    Finished,
+    KeyState,
+    Order,
+    Replay,
+    StoreKey,
+    Tested,
+    line_of,
+)
+
+if TYPE_CHECKING:
+    from popup_broker.assistant.agent import Agent
+
+# The window shows this many of the latest questions.
+_TURNS_REPLAYED = 20
+
+
+class Process:
+    def __init__(self) -> None:
+        self._session = Session()
+        self._agent: Agent | None = None
+        self._turn: asyncio.Task[None] | None = None
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._asking: dict[str, asyncio.Future[bool]] = {}
+        # Whatever a library prints must not be taken for a message.
+        self._out = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+
+    async def run(self) -> None:
+        try:
+            while line := await in_thread(sys.stdin.buffer.readline):
+                await self._obey(ORDERS.validate_json(line))
+        finally:
+            await self._stop()
+            if self._agent:
+                await self._agent.close()
+
+    async def _obey(self, order: Order) -> None:
+        if isinstance(order, Ask):
+            await self._stop()
+            self._turn = self._start(self._answer(order))
+            # Let it begin, so that a Stop which follows at once still finishes it properly.
+            await asyncio.sleep(0)
+        elif isinstance(order, Decide):
+            if (waiting := self._asking.get(order.call)) and not waiting.done():
+                waiting.set_result(order.run)
+        elif isinstance(order, StoreKey):
+            self._start(self._report_key(order.key))
+        elif order.type == "find-key":
+            self._start(self._report_key(None))
+        elif order.type == "test":
+            self._start(self._test())
+        elif order.type == "stop":
+            await self._stop()
+        elif order.type == "clear":
+            await self._stop()
+            self._replay(clear=True)
+        elif self._turn is None or self._turn.done():
+            self._replay()
+            self._start(self._get_ready())
+
+    def _start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def _stop(self) -> None:
+        if self._turn and self._turn.cancel():
+            await asyncio.wait([self._turn])
+
+    async def _get_ready(self) -> None:
+        await self._loaded()
+
+    async def _loaded(self) -> "Agent":
+        """The libraries take a second or two to import, so the conversation is sent first, and Stop still works."""
+        if self._agent is None:
+            module = await in_thread(_import_agent)
+            self._agent = self._agent or module.Agent(self._session, self._emit, self._confirm)
+        return self._agent
+
+    async def _answer(self, ask: Ask) -> None:
+        try:
+            try:
+                agent = await self._loaded()
+            except asyncio.CancelledError:
+                self._emit(Problem(turn=ask.id, cause="stopped"))
+                raise
+            self._replay(only_if_changed=True)
+            await agent.ask(ask)
+        finally:
+            self._emit(Finished(turn=ask.id))
+
+    async def _confirm(self, call: ToolCall) -> bool:
+        self._asking[call.id] = asyncio.get_running_loop().create_future()
+        try:
+            return await self._asking[call.id]
+        finally:
+            del self._asking[call.id]
+
+    async def _test(self) -> None:
+        self._emit(Tested(problem=await (await self._loaded()).test()))
+
+    async def _report_key(self, new_key: str | None) -> None:
+        try:
+            self._emit(KeyState(place=await in_thread(keys.place if new_key is None else lambda: keys.store(new_key))))
+        except (Trouble, OSError) as error:
+            detail = error.detail if isinstance(error, Trouble) else str(error)
+            self._emit(KeyState(place="none", problem=Problem(turn="", cause="keychain", detail=detail)))
+
+    def _replay(self, clear: bool = False, only_if_changed: bool = False) -> None:
+        try:
+            if clear:
+                self._session.clear()
+            if self._session.refresh() or not only_if_changed:
+                turns = self._session.transcript.turns()[-_TURNS_REPLAYED:]
+                self._emit(Replay(items=tuple(item for turn in turns for item in turn)))
+        except OSError as error:
+            self._emit(Problem(turn="", cause="storage", detail=str(error)))
+
+    def _emit(self, event: Event) -> None:
+        # If the window has gone, stdin ends too, and that ends the process.
+        with suppress(OSError):
+            self._out.write(line_of(event))
+            self._out.flush()
+
+
+def _import_agent() -> Any:
+    gc.disable()
+    try:
+        # The library would otherwise import this during the first question.
+        import_module("openai.resources.chat")
+        return import_module("popup_broker.assistant.agent")
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -1,0 +1,58 @@
+"""Ends what the assistant's servers leave behind, even if the assistant itself is killed.
+
+Each server's environment has a mark, which its children inherit. A small process waits for the assistant to end, and
+then kills whatever bears the mark. On Windows the MCP SDK's job objects do the same.
+"""
+
+import secrets
+import subprocess
+import sys
+from contextlib import suppress
+
+import psutil
+
+from popup_protocol import programs
+
+MARK_VARIABLE = "POPUP_MCP_ASSISTANT_SERVER"
+
+
+class Reaper:
+    def __init__(self) -> None:
+        self._prefix = secrets.token_hex(8)
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def new_mark(self) -> str:
+        if sys.platform != "win32" and (self._process is None or self._process.poll() is not None):
+            self._process = subprocess.Popen(
+                [*programs.broker_command(), "assistant", "reap", self._prefix],
+                env=programs.helper_environment(),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+        return self._prefix + secrets.token_hex(4)
+
+    def close(self) -> None:
+        if self._process:
+            self._process.communicate()
+
+
+def wait_and_reap(prefix: str) -> None:
+    sys.stdin.buffer.read()
+    reap(prefix)
+
+
+def reap(prefix: str) -> None:
+    if sys.platform == "win32" or len(prefix) < 16:
+        return
+    doomed: list[psutil.Process] = []
+    born = psutil.Process().create_time()
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            # No server is older than the process that waits for it. The second allows for the clock's coarse steps.
+            if process.create_time() > born - 1 and process.environ().get(MARK_VARIABLE, "").startswith(prefix):
+                doomed += [process, *process.children(recursive=True)]
+    for process in doomed:
+        with suppress(psutil.Error):
+            process.kill()

@@ -1,0 +1,242 @@
+"""The MCP servers: each is started when a question first needs it, and again after it has died."""
+
+import asyncio
+import json
+import re
+import tempfile
+import zlib
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, TextIO, cast
+
+import anyio
+import mcp_types as types
+from mcp import Client, StdioServerParameters, stdio_client
+from mcp.shared.exceptions import ConnectionClosedError, MCPError
+from mcp.shared.message import SessionMessage
+
+from popup_broker.assistant.builtin import SCOPE
+from popup_broker.assistant.reaper import MARK_VARIABLE, Reaper, reap
+from popup_protocol import paths, programs
+from popup_protocol.stored.settings import AssistantServer
+from popup_protocol.text import encodable
+from popup_protocol.wire.assistant import Scene
+
+_START_SECONDS = 60
+_CALL_SECONDS = 600
+_MOST_PAGES = 50
+
+Progress = Callable[[float, float | None, str | None], None]
+
+
+@dataclass
+class Outcome:
+    text: str
+    is_error: bool = False
+    counts: dict[str, int] = field(default_factory=dict)
+    # The id under which the whole text is kept, if `text` is only its summary.
+    stored: str | None = None
+
+
+class Offered(NamedTuple):
+    server: "Server"
+    described: types.Tool
+
+
+class Server:
+    def __init__(self, name: str, settings: AssistantServer | None, reaper: Reaper) -> None:
+        self.name = name
+        self.settings = settings
+        self.is_builtin = settings is None
+        self.is_trusted = bool(settings and settings.trusted)
+        self.tools: list[types.Tool] = []
+        # Why it last failed to start, or "".
+        self.problem = ""
+        self._reaper = reaper
+        self._client: Client | None = None
+        self._lives: set[asyncio.Task[None]] = set()
+        self._settled = asyncio.Event()
+        self._ended = asyncio.Event()
+        self._ended.set()
+        self._tools_changed = False
+
+    def start(self) -> None:
+        if self._ended.is_set():
+            self._client, self._settled, self._ended = None, asyncio.Event(), asyncio.Event()
+            life = asyncio.create_task(self._live(self._settled, self._ended))
+            self._lives.add(life)
+            life.add_done_callback(self._lives.discard)
+
+    async def ready(self) -> Client | None:
+        """None if it cannot start."""
+        self.start()
+        await self._settled.wait()
+        if self._client and self._tools_changed:
+            self._tools_changed = False
+            with suppress(MCPError, ValueError):
+                self.tools = await _all_tools(self._client)
+        return self._client
+
+    async def call(self, tool: str, arguments: dict[str, Any], scene: Scene, progress: Progress) -> Outcome:
+        """Cancelling this sends MCP's cancellation. A call that a crash interrupted is never repeated."""
+
+        async def on_progress(progress_made: float, total: float | None, message: str | None) -> None:
+            progress(progress_made, total, message)
+
+        if (client := await self.ready()) is None:
+            return Outcome(f"The server could not start: {self.problem}", is_error=True)
+        # The scope travels beside the arguments, where the model cannot change it.
+        meta: Any = {SCOPE: {"project": scene.project, "machine": scene.machine}} if self.is_builtin else None
+        try:
+            result = await client.call_tool(tool, arguments, _CALL_SECONDS, cast(Any, on_progress), meta=meta)
+        except ConnectionClosedError:
+            return Outcome("The server stopped during the call. It starts again for the next one.", is_error=True)
+        except (MCPError, ValueError, RuntimeError) as error:
+            return Outcome(encodable(f"The call failed: {error}"), is_error=True)
+        counts = result.structured_content if self.is_builtin else None
+        return Outcome(encodable(_text_of(result)), result.is_error, counts or {})
+
+    async def close(self) -> None:
+        self._ended.set()
+        await asyncio.gather(*self._lives)
+
+    async def _live(self, settled: asyncio.Event, ended: asyncio.Event) -> None:
+        """One run of the server. The SDK's client must be entered and left by the same task."""
+        mark = ""
+        with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as errors:
+            try:
+                mark = "" if self.is_builtin else self._reaper.new_mark()
+                async with anyio.create_task_group() as tasks:
+                    tasks.start_soon(self._connect, _watched(self._parameters(mark), errors, ended), settled)
+                    with anyio.move_on_after(_START_SECONDS):
+                        await _first_of(settled, ended)
+                    if not settled.is_set() and not ended.is_set():
+                        raise TimeoutError(f"it did not answer within {_START_SECONDS} seconds")
+                    await ended.wait()
+                    tasks.cancel_scope.cancel()
+                if not settled.is_set():
+                    raise ConnectionError("it exited")
+            except Exception as error:  # noqa: BLE001 - Whatever a server does, the assistant goes on without it.
+                self.problem = _last_line(errors) or _innermost(error)
+                self.tools = []
+            finally:
+                ended.set()
+                settled.set()
+        await asyncio.to_thread(reap, mark)
+
+    async def _connect(self, transport: Any, settled: asyncio.Event) -> None:
+        # Not every server survives the probe for the newer handshake.
+        async with Client(transport, mode="legacy", message_handler=self._hear, cache=None) as client:
+            self.tools = await _all_tools(client)
+            self._client, self.problem = client, ""
+            settled.set()
+            await anyio.sleep_forever()
+
+    async def _hear(self, message: object) -> None:
+        self._tools_changed |= isinstance(message, types.ToolListChangedNotification)
+
+    def _parameters(self, mark: str) -> StdioServerParameters:
+        if self.settings:
+            command, arguments = str(Path(self.settings.command).expanduser()), list(self.settings.args)
+            environment = {**self.settings.env, MARK_VARIABLE: mark}
+        else:
+            command, *arguments = *programs.broker_command(), "assistant", "tools"
+            environment = programs.helper_environment()
+            if moved := paths.moved_home():
+                environment[paths.HOME_VARIABLE] = str(moved)
+        # Never in a project, whose files could otherwise decide what `npx` or `python -m` runs.
+        return StdioServerParameters(command=command, args=arguments, env=environment, cwd=Path.home())
+
+
+class Servers:
+    def __init__(self) -> None:
+        self._reaper = Reaper()
+        self._builtin = Server("", None, self._reaper)
+        self._added: dict[str, Server] = {}
+
+    async def discover(self, wanted: dict[str, AssistantServer]) -> tuple[dict[str, Offered], list[Server]]:
+        """The tools by the names that the model knows them by, and the servers that could not start."""
+        stale = [self._added.pop(name) for name, old in list(self._added.items()) if wanted.get(name) != old.settings]
+        await asyncio.gather(*(server.close() for server in stale))
+        for name in wanted.keys() - self._added.keys():
+            self._added[name] = Server(name, wanted[name], self._reaper)
+        servers = [self._builtin, *(self._added[name] for name in wanted)]
+        for server in servers:
+            server.start()
+        # One that failed before is tried again, but must not hold up every question.
+        await asyncio.gather(*(server.ready() for server in servers if not server.problem))
+        tools: dict[str, Offered] = {}
+        for server in servers:
+            for tool in server.tools:
+                tools.setdefault(_function_name(server.name, tool.name), Offered(server, tool))
+        return tools, [server for server in servers if server.problem]
+
+    async def close(self) -> None:
+        await asyncio.gather(*(server.close() for server in (self._builtin, *self._added.values())))
+        self._reaper.close()
+
+
+def _function_name(server: str, tool: str) -> str:
+    """Services take at most 64 letters, digits, `_` and `-`. The prefix keeps a server from posing as a built-in."""
+    name = f"{server}__{tool}" if server else tool
+    allowed = re.sub("[^A-Za-z0-9_-]", "_", name)
+    return name if allowed == name and len(name) <= 64 else f"{zlib.crc32(encodable(name).encode()):x}_{allowed[-55:]}"
+
+
+@asynccontextmanager
+async def _watched(parameters: StdioServerParameters, errors: TextIO, ended: asyncio.Event) -> AsyncIterator[Any]:
+    """The SDK's stdio transport, which also sets `ended` when the server goes, even between calls."""
+    async with stdio_client(parameters, errors) as (incoming, outgoing), anyio.create_task_group() as tasks:
+        sender, receiver = anyio.create_memory_object_stream[SessionMessage | Exception]()
+
+        async def pass_on() -> None:
+            with sender, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+                async for message in incoming:
+                    await sender.send(message)
+            ended.set()
+
+        tasks.start_soon(pass_on)
+        with receiver:
+            yield receiver, outgoing
+        tasks.cancel_scope.cancel()
+
+
+async def _first_of(*events: asyncio.Event) -> None:
+    waits = [asyncio.create_task(event.wait()) for event in events]
+    try:
+        await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for wait in waits:
+            wait.cancel()
+
+
+async def _all_tools(client: Client) -> list[types.Tool]:
+    tools, cursor = [], None
+    for _ in range(_MOST_PAGES):
+        page = await client.list_tools(cursor=cursor)
+        tools += page.tools
+        if not (cursor := page.next_cursor):
+            break
+    return tools
+
+
+def _text_of(result: types.CallToolResult) -> str:
+    parts = []
+    for block in result.content:
+        inner = block.resource if isinstance(block, types.EmbeddedResource) else block
+        text = getattr(inner, "text", None)
+        parts.append(text if text is not None else f"({block.type} {getattr(inner, 'uri', 'that cannot be shown')})")
+    if not parts and result.structured_content is not None:
+        return json.dumps(result.structured_content, ensure_ascii=False)
+    return "\n".join(parts)
+
+
+def _last_line(errors: TextIO) -> str:
+    errors.seek(0)
+    return errors.read(1 << 16).strip().rpartition("\n")[2]
+
+
+def _innermost(error: BaseException) -> str:
+    return _innermost(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else str(error) or repr(error)

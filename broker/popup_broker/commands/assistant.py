@@ -1,0 +1,88 @@
+"""`popup-mcp assistant`. Each command imports only its own part, because the libraries are slow to load."""
+
+import argparse
+import os
+import sys
+from collections.abc import Coroutine
+from typing import Any, NoReturn
+
+
+def ask(flags: argparse.Namespace) -> int:
+    from popup_protocol import paths
+    from popup_protocol.stored import settings
+
+    loaded = settings.load()
+    if not loaded.settings.assistant.is_on:
+        advice = f"Set `base_url` and `model` under [assistant] in {paths.settings_file()}."
+        return _fail(f"The assistant is off until a model is configured. {loaded.problem or advice}")
+    if not (text := " ".join(flags.text).strip()):
+        return _fail("The question is empty.")
+    from popup_broker.assistant.terminal import Terminal
+
+    _run_and_exit(Terminal().ask(text))
+
+
+def key(flags: argparse.Namespace) -> int:
+    import getpass
+
+    from popup_broker.assistant import keys
+    from popup_broker.assistant.trouble import Trouble
+
+    if flags.forget:
+        text = ""
+    elif sys.stdin.isatty():
+        text = getpass.getpass("The service's key: ")
+    else:
+        text = sys.stdin.buffer.read(2 * keys.MOST_CHARACTERS).decode("utf-8-sig", "replace")
+    if not text.strip() and not flags.forget:
+        return _fail("No key came on stdin, so nothing was changed. To remove the key, add --forget.")
+    try:
+        place = keys.store(text)
+    except Trouble as trouble:
+        return _fail(str(trouble))
+    in_file = f"No keychain is available, so the key is in a file that only you can read: {keys.key_file()}"
+    print({"keychain": "The key is in the system's keychain.", "file": in_file, "none": "No key is stored now."}[place])
+    return 0
+
+
+def clear(flags: argparse.Namespace) -> int:
+    from popup_protocol.stored.conversation import Session
+
+    Session().clear()
+    print("The conversation has been cleared.")
+    return 0
+
+
+def serve(flags: argparse.Namespace) -> NoReturn:
+    from popup_broker.assistant.process import Process
+
+    _run_and_exit(Process().run())
+
+
+def tools(flags: argparse.Namespace) -> NoReturn:
+    from popup_broker.assistant.builtin.server import serve
+
+    _run_and_exit(serve())
+
+
+def reap(flags: argparse.Namespace) -> int:
+    from popup_broker.assistant.reaper import wait_and_reap
+
+    wait_and_reap(flags.mark)
+    return 0
+
+
+def _run_and_exit(work: Coroutine[Any, Any, int | None]) -> NoReturn:
+    import asyncio
+
+    try:
+        code = asyncio.run(work) or 0
+    except KeyboardInterrupt:
+        code = 130
+    # A normal exit would trip over a thread that is blocked reading stdin. All output has been flushed.
+    os._exit(code)
+
+
+def _fail(message: str) -> int:
+    print(f"popup-mcp: {message}", file=sys.stderr)
+    return 2

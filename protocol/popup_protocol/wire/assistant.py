@@ -1,0 +1,102 @@
+"""What the window and the assistant's process say to each other: one JSON object a line, on stdin and stdout.
+
+No message names a request or carries an answer, so the assistant has no way to answer one.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from popup_protocol.model import Model, Text
+from popup_protocol.stored.conversation import Item, Problem, Question, Reply, ToolCall, new_id
+
+MOST_QUESTION_CHARACTERS = 20_000
+MOST_REQUEST_CHARACTERS = 200_000
+
+KeyPlace = Literal["none", "keychain", "file"]
+
+
+class Scene(Model):
+    """What the person is looking at. It is made from what agents sent, and never from a draft."""
+
+    project: Text = ""
+    # The name of the paired machine that asks, or "" for this one.
+    machine: Text = ""
+    host: Text = ""
+    topic: Text = ""
+    request: Text = ""
+    # A line for each of the other requests that wait.
+    inbox: tuple[Text, ...] = ()
+
+
+class Ask(Model):
+    """With the id of an earlier question, it goes on from where that one failed."""
+
+    type: Literal["ask"] = "ask"
+    id: str = Field(default_factory=new_id)
+    text: Text
+    scene: Scene
+
+    def question(self) -> Question:
+        return Question(id=self.id, turn=self.id, text=self.text, topic=self.scene.topic, project=self.scene.project)
+
+
+class Decide(Model):
+    """The person's word on a tool call that asks."""
+
+    type: Literal["decide"] = "decide"
+    call: str
+    run: bool
+
+
+class StoreKey(Model):
+    """An empty key removes the one that is stored."""
+
+    type: Literal["store-key"] = "store-key"
+    key: Text = Field(repr=False)
+
+
+class Do(Model):
+    """`open` asks for the conversation and gets ready for a question. `test` tries the connection."""
+
+    type: Literal["open", "stop", "clear", "test", "find-key"]
+
+
+class Replay(Model):
+    type: Literal["replay"] = "replay"
+    items: tuple[Item, ...]
+
+
+class Delta(Model):
+    """More text for a reply."""
+
+    type: Literal["delta"] = "delta"
+    id: str
+    text: Text
+
+
+class Finished(Model):
+    type: Literal["finished"] = "finished"
+    turn: str
+
+
+class Tested(Model):
+    type: Literal["tested"] = "tested"
+    problem: Problem | None = None
+
+
+class KeyState(Model):
+    type: Literal["key"] = "key"
+    place: KeyPlace
+    problem: Problem | None = None
+
+
+Order = Ask | Decide | StoreKey | Do
+Event = Question | Reply | ToolCall | Problem | Replay | Delta | Finished | Tested | KeyState
+
+ORDERS: TypeAdapter[Order] = TypeAdapter(Annotated[Order, Field(discriminator="type")])
+EVENTS: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+
+
+def line_of(message: Order | Event) -> bytes:
+    return message.model_dump_json().encode() + b"\n"
