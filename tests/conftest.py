@@ -22,4 +22,5 @@ def home(tmp_path, monkeypatch):
     for name, value in windows_folders(folder).items():
         monkeypatch.setenv(name, value)
     monkeypatch.setenv("POPUP_MCP_HOME", str(folder / "popup"))
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     return folder

@@ -125,6 +125,25 @@ def _parser() -> argparse.ArgumentParser:
     history.add_argument("words", metavar="WORD", nargs="*", help="list only entries that hold all of these")
     history.add_argument("--json", action="store_true", help="print one object a line")
 
+    assistant = command("assistant", "", "ask the assistant about this folder, store its key, or start afresh")
+    actions = assistant.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def action(name: str, **summary: Any) -> argparse.ArgumentParser:
+        added = actions.add_parser(name, **summary)
+        added.set_defaults(run=f"assistant:{name}")
+        return added
+
+    action("ask", help="ask about this folder; exit 0 replied, 2 failed").add_argument(
+        "text", metavar="TEXT", nargs="+"
+    )
+    key = action("key", help="store the service's key, from stdin")
+    key.add_argument("--forget", action="store_true", help="remove the stored key")
+    action("clear", help="delete the conversation")
+    # The window and the assistant start these three, so --help does not list them.
+    action("serve")
+    action("tools")
+    action("reap").add_argument("mark")
+
     pair = command("pair", "pairing:pair", "make a key with which another machine can ask in this window")
     pair.add_argument("name", metavar="NAME")
     pair.add_argument("--json", action="store_true", help="print the token and port as JSON")

@@ -76,7 +76,11 @@ class _Handler(BaseHTTPRequestHandler):
             self.begin()
             for index, (name, arguments) in enumerate(step):
                 text = arguments if isinstance(arguments, str) else json.dumps(arguments)
-                first = {"index": index, "id": f"c{time.monotonic_ns()}", "function": {"name": name, "arguments": text[:3]}}
+                first = {
+                    "index": index,
+                    "id": f"c{time.monotonic_ns()}",
+                    "function": {"name": name, "arguments": text[:3]},
+                }
                 self.chunk({"tool_calls": [first]})
                 self.chunk({"tool_calls": [{"index": index, "function": {"arguments": text[3:]}}]})
             self.chunk({}, "tool_calls")

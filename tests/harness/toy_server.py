@@ -39,7 +39,9 @@ def send(**message):
 
 def main():
     quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    child = subprocess.Popen([sys.executable, "-S", "-c", "import time; time.sleep(120)"], start_new_session=True, **quiet)
+    child = subprocess.Popen(
+        [sys.executable, "-S", "-c", "import time; time.sleep(120)"], start_new_session=True, **quiet
+    )
     note(f"started {os.getpid()} {child.pid}")
     for message in map(json.loads, sys.stdin):
         method, params = message.get("method"), message.get("params", {})

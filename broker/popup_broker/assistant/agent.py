@@ -53,8 +53,6 @@ class Agent:
         self.confirm = confirm
         self.servers = Servers()
         self.secrets = Secrets("", AssistantSettings())
-        # How many bytes a prompt may have. It shrinks if the service finds one too long.
-        self.room = 0
         self._connected: tuple[AssistantSettings, keys.KeyRecord, Service] | None = None
 
     async def ask(self, ask: Ask) -> Problem | None:
@@ -63,7 +61,7 @@ class Agent:
             configured, service = await self._connect()
             if len(ask.text) > MOST_QUESTION_CHARACTERS:
                 raise Trouble("too-long", f"A question is limited to {MOST_QUESTION_CHARACTERS:,} characters.")
-            await _Turn(self, service, ask).run(configured)
+            await _Turn(self, service, configured, ask).run()
         except asyncio.CancelledError:
             self._end(ask, Trouble("stopped"))
             raise
@@ -117,7 +115,6 @@ class Agent:
         if self._connected is None or self._connected[:2] != (configured, key_record):
             key = await in_thread(lambda: keys.read(key_record))
             self.secrets = Secrets(key, configured)
-            self.room = int(configured.context_tokens * _PROMPT_SHARE * context.BYTES_IN_TOKEN)
             try:
                 service = Service(configured, key)
             except (ValueError, ImportError) as error:
@@ -131,19 +128,24 @@ class Agent:
 class _Turn:
     """One question."""
 
-    def __init__(self, agent: Agent, service: Service, ask: Ask) -> None:
+    def __init__(self, agent: Agent, service: Service, configured: AssistantSettings, ask: Ask) -> None:
         self._agent = agent
         self._service = service
         self._ask = ask.model_copy(update={"text": agent.secrets.hide(ask.text)})
         self._checks = chain(agent.secrets, agent.session)
         self._tools: dict[str, Offered] = {}
+        self._servers = configured.servers
+        # How many bytes a prompt may have.
+        self._room = int(configured.context_tokens * _PROMPT_SHARE * context.BYTES_IN_TOKEN)
 
-    async def run(self, configured: AssistantSettings) -> None:
+    async def run(self) -> None:
         agent = self._agent
         agent.record(self._ask.question())
-        self._tools, failed = await agent.servers.discover(configured.servers)
+        self._tools, failed = await agent.servers.discover(self._servers)
         for server in failed:
-            agent.record(agent.problem(self._ask.id, Trouble("server", f"{server.name or 'built-in'}: {server.problem}")))
+            agent.record(
+                agent.problem(self._ask.id, Trouble("server", f"{server.name or 'built-in'}: {server.problem}"))
+            )
         for _ in range(MOST_STEPS):
             step = new_id()
             if not (wanted := list((await self._respond(step)).calls.values())):
@@ -183,20 +185,16 @@ class _Turn:
         turns = agent.session.transcript.turns()
         current = next(turn for turn in turns if turn[0].id == self._ask.id)
         earlier = [turn for turn in turns if turn is not current]
-        room = agent.room
         while True:
-            system = context.instructions(self._scene(room // 8))
-            messages = context.messages(system, earlier, current, room - context.size_of(tools))
+            system = context.instructions(self._scene(self._room // 8))
+            messages = context.messages(system, earlier, current, self._room - context.size_of(tools))
             try:
-                response = await self._service.respond(messages, tools, on_text)
+                return await self._service.respond(messages, tools, on_text)
             except Trouble as trouble:
                 if trouble.cause != "too-long":
                     raise
                 # The model's context is smaller than the settings say. `messages` raises when nothing more can go.
-                room = (context.size_of(messages) + context.size_of(tools)) * 2 // 3
-            else:
-                agent.room = room
-                return response
+                self._room = (context.size_of(messages) + context.size_of(tools)) * 2 // 3
 
     def _scene(self, most_characters: int) -> Scene:
         """A large request is stored like a large result."""

@@ -50,8 +50,8 @@ def reap(prefix: str) -> None:
     born = psutil.Process().create_time()
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
-            # No server is older than the process that waits for it. The second allows for the clock's coarse steps.
-            if process.create_time() > born - 1 and process.environ().get(MARK_VARIABLE, "").startswith(prefix):
+            # No server is older than the process that waits for it. The margin allows for a slow start.
+            if process.create_time() > born - 60 and process.environ().get(MARK_VARIABLE, "").startswith(prefix):
                 doomed += [process, *process.children(recursive=True)]
     for process in doomed:
         with suppress(psutil.Error):

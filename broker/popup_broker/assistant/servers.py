@@ -142,7 +142,7 @@ class Server:
             command, arguments = str(Path(self.settings.command).expanduser()), list(self.settings.args)
             environment = {**self.settings.env, MARK_VARIABLE: mark}
         else:
-            command, *arguments = *programs.broker_command(), "assistant", "tools"
+            command, *arguments = [*programs.broker_command(), "assistant", "tools"]
             environment = programs.helper_environment()
             if moved := paths.moved_home():
                 environment[paths.HOME_VARIABLE] = str(moved)

@@ -40,7 +40,7 @@ class Terminal:
         if isinstance(event, Delta) or (isinstance(event, Reply) and event.id != self._reply):
             self._reply = event.id
             self._held += event.text
-            if self._held[-1:].isascii() and not self._held.endswith("\r") or self._held[-1:].isalnum():
+            if (self._held[-1:].isascii() and not self._held.endswith("\r")) or self._held[-1:].isalnum():
                 self._flush("")
         elif isinstance(event, Reply):
             self._flush("" if event.text.endswith("\n") else "\n")

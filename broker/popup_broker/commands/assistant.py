@@ -4,7 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Coroutine
-from typing import Any, NoReturn
+from typing import Any
 
 
 def ask(flags: argparse.Namespace) -> int:
@@ -19,7 +19,7 @@ def ask(flags: argparse.Namespace) -> int:
         return _fail("The question is empty.")
     from popup_broker.assistant.terminal import Terminal
 
-    _run_and_exit(Terminal().ask(text))
+    return _run_and_exit(Terminal().ask(text))
 
 
 def key(flags: argparse.Namespace) -> int:
@@ -53,16 +53,16 @@ def clear(flags: argparse.Namespace) -> int:
     return 0
 
 
-def serve(flags: argparse.Namespace) -> NoReturn:
+def serve(flags: argparse.Namespace) -> int:
     from popup_broker.assistant.process import Process
 
-    _run_and_exit(Process().run())
+    return _run_and_exit(Process().run())
 
 
-def tools(flags: argparse.Namespace) -> NoReturn:
+def tools(flags: argparse.Namespace) -> int:
     from popup_broker.assistant.builtin.server import serve
 
-    _run_and_exit(serve())
+    return _run_and_exit(serve())
 
 
 def reap(flags: argparse.Namespace) -> int:
@@ -72,7 +72,7 @@ def reap(flags: argparse.Namespace) -> int:
     return 0
 
 
-def _run_and_exit(work: Coroutine[Any, Any, int | None]) -> NoReturn:
+def _run_and_exit(work: Coroutine[Any, Any, int | None]) -> int:
     import asyncio
 
     try:

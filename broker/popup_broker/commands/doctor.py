@@ -3,9 +3,11 @@
 import argparse
 import json
 import os
+import shutil
 import socket
 import subprocess
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from popup_broker.hooks.check import check_hooks
@@ -32,7 +34,7 @@ class Finding(NamedTuple):
 def doctor(flags: argparse.Namespace) -> int:
     print(f"popup-mcp {release()}")
     failed = False
-    for check in (_window, _files, _settings, _hosts, _hooks):
+    for check in (_window, _files, _settings, _assistant, _hosts, _hooks):
         try:
             findings = list(check())
         except OSError as error:
@@ -164,6 +166,25 @@ def _settings() -> Iterator[Finding]:
         )
     else:
         yield Finding("ok", "Settings", str(paths.settings_file()))
+
+
+def _assistant() -> Iterator[Finding]:
+    """It sends nothing to the service, and starts no server."""
+    from popup_broker.assistant import keys
+    from popup_broker.assistant.trouble import Trouble
+
+    configured = settings.load().settings.assistant
+    state = f"uses the model {configured.model}" if configured.is_on else "off until a model is configured"
+    try:
+        where = {"keychain": "in the system's keychain", "file": f"in the owner-only file {keys.key_file()}"}
+        key = f"its key is {where[place]}" if (place := keys.place()) != "none" else "no key is stored"
+        yield Finding("ok", "Assistant", f"{state}; {key}")
+    except Trouble as trouble:
+        yield Finding("note", "Assistant", trouble.detail, "Run `popup-mcp assistant key`.")
+    for name, server in configured.servers.items():
+        if not shutil.which(Path(server.command).expanduser(), path=server.env.get("PATH")):
+            problem = f"the command of its server {name} does not exist"
+            yield Finding("note", "Assistant", problem, f"Correct it in {paths.settings_file()}.")
 
 
 def _hosts() -> Iterator[Finding]:

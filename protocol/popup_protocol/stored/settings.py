@@ -1,5 +1,6 @@
 """The settings file, which people also edit by hand."""
 
+import re
 import tomllib
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -16,9 +17,39 @@ _WithoutRegion = BeforeValidator(
 )
 
 
-class Settings(BaseModel):
+def web_address(text: str) -> str:
+    """Raises ValueError unless the text is empty or an address. The service's endpoint may be pasted whole."""
+    text = text.strip()
+    if text and not re.fullmatch(r"(?i)https?://[^\s/?#]+\S*", text):
+        raise ValueError("should be an address that starts with http:// or https://")
+    return text.removesuffix("/chat/completions")
+
+
+class _Table(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True, defer_build=True)
 
+
+class AssistantServer(_Table):
+    command: str = Field(min_length=1)
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    # Whether its tools that call themselves read-only run without asking.
+    trusted: bool = False
+
+
+class AssistantSettings(_Table):
+    base_url: Annotated[str, AfterValidator(web_address)] = ""
+    model: str = ""
+    context_tokens: int = Field(32_000, ge=2000, le=1_000_000)
+    proxy: Annotated[str, AfterValidator(web_address)] = ""
+    servers: dict[Annotated[str, Field(min_length=1)], AssistantServer] = {}
+
+    @property
+    def is_on(self) -> bool:
+        return bool(self.base_url and self.model)
+
+
+class Settings(_Table):
     version: Literal[1] = 1
     theme: Annotated[Literal["dark", "light", "system"], AnyCase] = "dark"
     language: Annotated[Literal["system", "en", "zh"], AnyCase, _WithoutRegion] = "system"
@@ -35,6 +66,7 @@ class Settings(BaseModel):
     history: bool = True
     history_days: int = Field(0, ge=0, le=36500)
     quick_replies: tuple[str, ...] = ()
+    assistant: AssistantSettings = Field(default_factory=AssistantSettings.model_construct)
 
 
 class Loaded(NamedTuple):
@@ -72,15 +104,30 @@ def save(changes: dict[str, Any]) -> None:
     text = path.read_bytes().decode() if path.exists() else _commented_defaults()
     mark = "\ufeff" if text.startswith("\ufeff") else ""
     document = tomlkit.parse(text.removeprefix(mark).replace("\r\n", "\n"))
-    document.update({"version": 1, **changes})
+    plain = dict(changes)
+    if assistant := plain.pop("assistant", None):
+        document.setdefault("assistant", {})
+        _match(document["assistant"], assistant.model_dump(mode="json", exclude_defaults=True))
+    document.update({"version": 1, **plain})
     write_whole(path, mark + tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n"))
+
+
+def _match(table: Any, values: dict[str, Any]) -> None:
+    """Give a TOML table these values, and touch only the lines that differ."""
+    for name, value in values.items():
+        if isinstance(value, dict) and name in table:
+            _match(table[name], value)
+        elif table.get(name) != value:
+            table[name] = value
+    for name in [name for name in table if name not in values]:
+        del table[name]
 
 
 def _commented_defaults() -> str:
     import tomlkit
 
     document = tomlkit.document()
-    for name, value in Settings().model_dump(mode="json").items():
+    for name, value in Settings().model_dump(mode="json", exclude={"assistant"}).items():
         item = tomlkit.item(value)
         document[name] = item.comment(_COMMENTS[name]) if name in _COMMENTS else item
     return tomlkit.dumps(document)

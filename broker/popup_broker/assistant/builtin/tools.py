@@ -85,7 +85,9 @@ def git_diff(scope: Scope, path: str = ".") -> Found:
     plain = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--ignore-submodules=all", "--relative")
     listed = project.git("diff", *plain, "--name-only", "-z", base, "--", project.name_of(project.inside(path)))
     # A file that has just been untracked and ignored would otherwise show whole, as a deletion.
-    ignored = set(project.git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory").split("\0"))
+    ignored = set(
+        project.git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory").split("\0")
+    )
     names = [
         name
         for name in listed.split("\0")
@@ -180,7 +182,7 @@ TOOLS = {
     "git-diff": Builtin(git_diff, "The changes since the last commit, staged or not.", {"path": _PATH}),
     "past-decisions": Builtin(
         past_decisions,
-        "What the person answered to earlier requests in this project, newest first. All words of the query must occur.",
+        "The person's earlier answers in this project, newest first. All words of the query must occur.",
         {"query": _TEXT},
     ),
     "read-result": Builtin(
