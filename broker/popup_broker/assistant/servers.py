@@ -139,15 +139,15 @@ class Server:
 
     def _parameters(self, mark: str) -> StdioServerParameters:
         if self.settings:
-            command, arguments = str(Path(self.settings.command).expanduser()), list(self.settings.args)
+            line = [str(Path(self.settings.command).expanduser()), *self.settings.args]
             environment = {**self.settings.env, MARK_VARIABLE: mark}
         else:
-            command, *arguments = [*programs.broker_command(), "assistant", "tools"]
+            line = [*programs.broker_command(), "assistant", "tools"]
             environment = programs.helper_environment()
             if moved := paths.moved_home():
                 environment[paths.HOME_VARIABLE] = str(moved)
         # Never in a project, whose files could otherwise decide what `npx` or `python -m` runs.
-        return StdioServerParameters(command=command, args=arguments, env=environment, cwd=Path.home())
+        return StdioServerParameters(command=line[0], args=line[1:], env=environment, cwd=Path.home())
 
 
 class Servers:
