@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import io
 import logging
 import threading
@@ -14,8 +15,8 @@ from popup_broker.hooks.invocation import Invocation
 from popup_broker.hooks.processes import HostWatch
 from popup_broker.server.options import Options
 from popup_broker.server.whereabouts import located
-from popup_protocol.tools import TOOLS
-from popup_protocol.tools.tool import Failure
+from popup_protocol.tools import TOOLS, permission
+from popup_protocol.tools.tool import AnyTool, Failure
 from popup_protocol.wire.messages import Asker
 
 _LOOK_SECONDS = 0.1
@@ -23,7 +24,7 @@ _LOOK_SECONDS = 0.1
 
 def ask(invocation: Invocation, session: Session, prompt: Prompt, marker: str) -> Result | None:
     """The person's answer, or None if they gave none in the window. Raises Failure."""
-    host_is_gone, options, tool = HostWatch(), options_of(invocation), TOOLS[prompt.kind]
+    host_is_gone, options, tool = HostWatch(), options_of(invocation), _tool_for(prompt.kind)
     try:
         request = tool.parse(prompt.arguments)
     except Failure:
@@ -34,11 +35,18 @@ def ask(invocation: Invocation, session: Session, prompt: Prompt, marker: str) -
     with Client() as client:
         asker = asker_of(invocation, options, session).model_copy(update={"shown_in_terminal": prompt.is_in_terminal})
         call = client.ask(tool, request, asker, options.timeout_seconds, on_ready=settled.set)
+        gc.freeze()
+        gc.enable()
         while not settled.wait(_LOOK_SECONDS):
             if not markers.exists(marker) or prompt.was_answered() or host_is_gone():
                 return None
         answered = call.wait(0)
     return answered.result if answered and "status" not in answered.result else None
+
+
+def _tool_for(kind: str) -> AnyTool:
+    """The registry would first import every kind that it lists earlier, and most prompts are permissions."""
+    return permission.TOOL if kind == permission.KIND else TOOLS[kind]
 
 
 def options_of(invocation: Invocation) -> Options:

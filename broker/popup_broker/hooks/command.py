@@ -3,6 +3,7 @@
 Most events need no work, and are recognised here before even `json` is imported.
 """
 
+import gc
 import os
 import sys
 
@@ -40,6 +41,10 @@ def hook(arguments: list[str]) -> int:
     try:
         data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read()
         if any(sign in data for sign in _SIGNS) or markers.any_session_in(data):
+            # Imports make many objects and no garbage. The collector is turned on again before any long wait.
+            gc.disable()
+            # Looking for plugins would read the metadata of every installed package.
+            os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
             from popup_broker.hooks.handling import handle
 
             if reply := handle(arguments, data):

@@ -4,6 +4,7 @@ That process is this same command, started again with the event and a `popupRow`
 stays until the prompt is answered or the host is gone. A row's key is the name of its marker.
 """
 
+import gc
 import json
 import os
 import subprocess
@@ -61,6 +62,7 @@ def keep(invocation: Invocation, session: Session, shown: object, orders: Event)
             markers.remove(key)
     if orders["state"] == "waiting":
         was_answered = shown.was_answered if isinstance(shown, Row) else lambda host: False
+        gc.enable()
         while markers.exists(key) and not was_answered(host) and (host is None or processes.is_alive(host)):
             time.sleep(_LOOK_SECONDS)
         markers.remove(key)

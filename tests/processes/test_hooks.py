@@ -1,0 +1,69 @@
+"""`popup-mcp hook` as a host runs it, with a real window."""
+
+import json
+
+import pytest
+
+from tests.harness import host_events as events
+from tests.harness.host_events import counts_become, decision_of, reply_of, start_hook, unread_text
+from tests.harness.waiting import stays, until
+
+COMMAND = events.claude_command()
+
+
+def test_whatever_goes_wrong_the_hook_is_silent_and_exits_0(headless):
+    runs = [
+        ("claude-code", COMMAND),
+        ("claude-code", COMMAND, "--no-such-flag"),
+        ("claude-code", COMMAND, "--ui-lang", "xx"),
+        ("no-such-host", COMMAND),
+        ("codex", COMMAND | {"tool_name": 7}),
+        ("codex", '{"hook_event_name": "PermissionRequest"'),
+        ("opencode", '["PermissionRequest"]'),
+        ("gemini", ""),
+    ]
+    assert [reply_of(hook) for hook in [start_hook(headless, *run) for run in runs]] == [None] * len(runs)
+
+
+def test_parallel_prompts_each_get_their_own_ending(machine):
+    topics = "First", "Second", "Third"
+    hooks = []
+    for topic, fields in zip(topics, ({}, {}, {"agent_id": "a"}), strict=True):
+        hooks.append(start_hook(machine, "claude-code", events.claude_command(topic, **fields)))
+        until(lambda: topic in machine.read("data/drafts.jsonl"), "the prompt to arrive", 40)  # noqa: B023
+    first, second, background = hooks
+    assert reply_of(start_hook(machine, "claude-code", events.claude_command("First", "PostToolUse"))) is None
+    assert reply_of(first) is None
+    machine.answer("Second", "2", "Return")
+    assert decision_of(second) == {"behavior": "allow", "updatedPermissions": [events.RULES]}
+    reply_of(start_hook(machine, "claude-code", events.claude("Stop", last_assistant_message="Shipped")))
+    until(lambda: "Shipped" in unread_text(machine), "the finished notice")
+    machine.answer("Third", "Escape")
+    assert reply_of(background) is None
+    reply_of(start_hook(machine, "claude-code", events.claude("UserPromptSubmit")))
+    counts_become(machine)
+
+
+@pytest.mark.parametrize("ending", ["terminate", "kill", "hang up"])
+def test_the_card_leaves_when_nobody_is_left_to_read_the_reply(machine, ending):
+    hook = start_hook(machine, "codex", events.codex("PermissionRequest", "Bash", events.MIGRATION))
+    machine.answer("Run the migration", "1")
+    if ending == "hang up":
+        hook.stdout.close()
+        hook.stdout = None
+    else:
+        getattr(hook, ending)()
+    until(lambda: not machine.desktop.windows(), "the card to leave", 5)
+    assert hook.wait(10) == (-9 if ending == "kill" else 0)
+
+
+def test_a_waiting_row_lasts_as_long_as_its_host_and_finished_notices_can_be_turned_off(machine):
+    machine.settings("finished_notices = false\n")
+    hook = [str(machine.programs / "popup-mcp"), "hook", "gemini"]
+    event = json.dumps(events.gemini_prompt(type="exec", command="make")).encode()
+    host = machine.start("python", "-c", f"import subprocess; subprocess.run({hook}, input={event}); input()")
+    reply_of(start_hook(machine, "codex", events.codex("Stop", session="session-2", last_assistant_message="Done")))
+    counts_become(machine, waiting=1)
+    assert stays(lambda: not unread_text(machine) and not machine.desktop.windows(), 0.5)
+    host.kill()
+    counts_become(machine)
