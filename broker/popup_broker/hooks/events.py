@@ -2,8 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Event = Mapping[str, Any]
 Result = dict[str, Any]
@@ -17,8 +16,7 @@ class CannotShow(Exception):
     """The window cannot take this prompt, as when it is too large. The message is the prompt's topic."""
 
 
-@dataclass(frozen=True)
-class Session:
+class Session(NamedTuple):
     id: str
     folder: str
     name: str = ""
@@ -26,8 +24,7 @@ class Session:
     knows_terminal: bool = True
 
 
-@dataclass(frozen=True)
-class Prompt:
+class Prompt(NamedTuple):
     """Something that the person can answer in the window."""
 
     kind: str
@@ -43,8 +40,7 @@ class Prompt:
     was_answered: Callable[[], bool] = lambda: False
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     """Something that the window only tells of. A session has at most one row, so a new one replaces the last."""
 
     state: Literal["waiting", "finished", "failed"]
@@ -54,16 +50,14 @@ class Row:
     was_answered: Callable[[int | None], bool] = lambda host: False
 
 
-@dataclass(frozen=True)
-class Ended:
+class Ended(NamedTuple):
     """A tool call, a turn or a session is over, so its prompts are no longer open. None stands for all."""
 
     agent: str | None = MAIN
     call: str | None = None
 
 
-@dataclass(frozen=True)
-class Meaning:
+class Meaning(NamedTuple):
     session: Session
     shows: Prompt | Row | None = None
     ends: tuple[Ended, ...] = ()
