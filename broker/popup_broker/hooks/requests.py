@@ -56,7 +56,7 @@ def questionnaire(questions: Sequence[Event], multiple: str) -> dict[str, Any]:
             "question": question["question"],
             "header": question.get("header"),
             "type": "choice" if question.get("options") else "text",
-            "options": question.get("options") or [],
+            "options": [_option(option) for option in question.get("options") or ()],
             "multiSelect": bool(question.get(multiple)),
         }
         for question in questions
@@ -83,6 +83,10 @@ def plan_feedback(result: Result) -> str:
 
 def plan_refusal(result: Result) -> str:
     return _paragraphs(["The user did not approve the plan, and asks for changes.", plan_feedback(result)])
+
+
+def _option(option: Event) -> dict[str, Any]:
+    return {name: option.get(name) for name in ("label", "description", "preview")}
 
 
 def _comment(comment: Mapping[str, Any]) -> str:
