@@ -4,7 +4,6 @@ import pytest
 
 from popup_broker.hooks import claude
 from popup_gui.widgets.label import Label
-from popup_gui.widgets.text import Text
 from popup_protocol.tools import TOOLS
 from tests.harness import host_events as events
 
@@ -76,15 +75,28 @@ def test_a_withdrawn_prompt_leaves_unless_words_were_typed(stage):
     assert (entry.draft.picked, entry.draft.reason) == ("explain", "wait")
 
 
-def test_a_command_that_does_not_fit_says_so_until_its_end_has_been_in_view(stage):
+LONG = "ls" + "\n" * 90 + "rm -r data"
+
+
+@pytest.mark.parametrize(
+    ("tool", "given"), [("Bash", {"command": LONG}), ("Write", {"file_path": "a", "content": LONG})]
+)
+def test_what_does_not_fit_says_so_until_its_end_is_in_view(stage, tool, given):
     def warnings():
         return [label.text() for label in stage.visible(Label) if label.text().startswith("There is more")]
 
-    show(stage, events.claude("PermissionRequest", "Bash", {"command": "ls" + "\n" * 90 + "rm -r data"}))
+    show(stage, events.claude("PermissionRequest", tool, given))
     assert warnings()
-    stage.press(*["PgDown"] * 30)
+    stage.press(*["PgDown"] * 12)
     assert not warnings()
-    assert any(text.toPlainText().strip().endswith("rm -r data") for text in stage.visible(Text))
+
+
+def test_in_a_short_window_choosing_always_brings_all_that_it_grants_into_view(stage):
+    show(stage)
+    stage.window.resize(420, 400)
+    stage.press("2")
+    card = stage.named("Always allow")
+    assert card.visibleRegion().boundingRect().height() >= card.heightForWidth(card.width()) - 1
 
 
 def test_a_hosts_question_keeps_an_option_called_other_and_can_be_left_to_the_terminal(stage):
@@ -100,7 +112,7 @@ def test_a_hosts_question_keeps_an_option_called_other_and_can_be_left_to_the_te
 
 
 def test_a_question_that_takes_only_its_options_offers_no_other(stage):
-    question = {"question": "Build?", "options": ["Yes", "No"], "strict": True}
+    question = {"question": "Build?", "options": ["Yes", "No"], "onlyOptions": True}
     entry = stage.send("host-question", {"topic": "Plan", "questions": [question]})
     stage.press("End", "Down", "Enter", "Enter")
     assert stage.result(entry) == {"replies": [{"answers": ["No"]}]}

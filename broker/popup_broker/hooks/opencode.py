@@ -73,7 +73,7 @@ def _question(asked: Event, worktree: str, folder: str) -> Prompt:
     arguments = requests.questionnaire(questions, "multiple")
     for question, shown in zip(questions, arguments["questions"], strict=True):
         # opencode takes any answer but "No" as approval of a plan, so typed words must not pass for an option.
-        shown["strict"] = question.get("custom") is False
+        shown["onlyOptions"] = question.get("custom") is False
     return Prompt(requests.QUESTION, arguments, partial(_answers, questions), asked["id"])
 
 

@@ -12,13 +12,6 @@ KIND = "host-question"
 
 
 class HostQuestion(Question):
-    # Only an option will do, so Other is not offered.
-    strict: bool = False
-
-    @property
-    def offers_other(self) -> bool:
-        return not self.strict
-
     @field_validator("options")
     @classmethod
     def _enough_real_options(cls, options: tuple[Option, ...], info: ValidationInfo) -> tuple[Option, ...]:

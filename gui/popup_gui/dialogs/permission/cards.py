@@ -1,17 +1,20 @@
 """The cards of a permission prompt, and the words that say what "Always allow" grants."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import groupby
 
-from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QRadioButton
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QPainter, QResizeEvent
+from PySide6.QtWidgets import QRadioButton, QScrollArea, QWidget
 
 from popup_gui.dialogs.questionnaire.cards import Card
 from popup_gui.language import Translate
 from popup_gui.look import paint
 from popup_gui.look.theme import MEDIUM, color, font, px
-from popup_gui.look.tokens import RING, Color
-from popup_gui.widgets.layout import wraps
+from popup_gui.look.tokens import GUTTER, RING, Color
+from popup_gui.widgets.layout import column, wraps
+from popup_gui.widgets.scrolling import Fade, scrolls_quietly
 from popup_protocol.text import visible
 from popup_protocol.tools.permission import Grant
 
@@ -36,6 +39,46 @@ class RulingCard(Card, QRadioButton):
         left, top, room = self._text_left, RING + px(12), self.width() - self._text_left - self._text_right
         self._name.draw(painter, left, top, room, color(Color.TEXT))
         self._meaning.draw(painter, left, top + self._name.height(room) + self._gap, room, color(Color.SECONDARY))
+
+
+class CardList(QScrollArea):
+    """In a short window the cards scroll. Squeezing them would hide what "Always allow" grants."""
+
+    def __init__(self, cards: Iterable[Card]) -> None:
+        super().__init__()
+        scrolls_quietly(self)
+        wraps(self)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setWidgetResizable(True)
+        self._sheet = QWidget()
+        column(*cards, None, on=self._sheet)
+        self.setWidget(self._sheet)
+        self._sheet.setAutoFillBackground(False)
+        self._fade = Fade(self)
+        self._revealed: tuple[QWidget, QSize] | None = None
+
+    def reveal(self, card: QWidget) -> None:
+        """Scrolls only if the card or its size is new, so that the person can scroll away from it."""
+        if self._revealed == (card, card.sizeHint()):
+            return
+        self._revealed = card, card.sizeHint()
+        self.updateGeometry()
+        # Its place is known only once the layouts have run. If it cannot all be in view, its top is.
+        QTimer.singleShot(0, self, partial(self._scroll_to, card))
+
+    def _scroll_to(self, card: QWidget) -> None:
+        for edge in (card.geometry().bottom(), card.y()):
+            self.ensureVisible(0, edge, 0, 0)
+
+    def heightForWidth(self, width: int) -> int:
+        return self._sheet.heightForWidth(width - GUTTER)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, 0)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fade.follow()
 
 
 def grant_words(tr: Translate, grants: Sequence[Grant]) -> list[Piece]:

@@ -2,20 +2,22 @@
 
 from functools import partial
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from popup_gui import system
 from popup_gui.dialogs.dialog import Dialog
-from popup_gui.dialogs.permission.cards import RulingCard, grant_words
+from popup_gui.dialogs.permission.cards import CardList, RulingCard, grant_words
 from popup_gui.dialogs.permission.subject import Subject
 from popup_gui.dialogs.questionnaire.cards import Card, RadioOther
 from popup_gui.look.motion import shake
+from popup_gui.look.theme import px
 from popup_gui.state.drafts.permission import PermissionDraft, Pick
 from popup_gui.widgets.button import Button, Look
 from popup_gui.widgets.field import Field, FieldContext
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.label import Hairline
-from popup_gui.widgets.layout import PAGE_MARGINS, beside_gutter, column, row
+from popup_gui.widgets.layout import PAGE_MARGINS, column, row
 from popup_gui.widgets.shortcut_bar import Hint, ShortcutBar
 from popup_protocol.text import one_line
 from popup_protocol.tools.permission import KIND
@@ -24,6 +26,7 @@ from popup_protocol.wire.messages import UiResponse
 
 # A key means the same on every prompt, so 2 does nothing where "always" is not offered.
 _KEYS: dict[Pick, str] = {"once": "1", "always": "2", "deny": "3", "explain": "0"}
+_GAPS = 8 + 2 + 12
 
 
 class PermissionDialog(Dialog[PermissionDraft]):
@@ -46,8 +49,7 @@ class PermissionDialog(Dialog[PermissionDraft]):
         explain = Option(label=tr("Deny, and say what to do instead"))
         self._explain = RadioOther(tr, explain, partial(self._pick, "explain"), self._make_field)
         self._cards: dict[Pick, Card] = {pick: self._make_card(pick) for pick in draft.picks}
-        self._choices = QWidget()
-        column(*map(beside_gutter, self._cards.values()), on=self._choices)
+        self._choices = CardList(self._cards.values())
 
         self._shortcuts = ShortcutBar()
         self._leave = Button(tr("Answer in the terminal"), self.close_requested)
@@ -97,6 +99,18 @@ class PermissionDialog(Dialog[PermissionDraft]):
 
     def after_input(self) -> None:
         self._shortcuts.set_hints(self._hints())
+        if isinstance(card := self._explain if self.editor else self.focused, Card):
+            self._choices.reveal(card)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a short window, what is being allowed gets its room before the cards do."""
+        wanted = min(self._subject.heightForWidth(self.width() - PAGE_MARGINS[0] - PAGE_MARGINS[2]), px(220))
+        self._choices.setMaximumHeight(max(px(96), self.height() - self._footer.sizeHint().height() - _GAPS - wanted))
+
+    def natural_height(self, width: int) -> int:
+        inner = width - PAGE_MARGINS[0] - PAGE_MARGINS[2]
+        footer = self._footer.sizeHint().height() if self.awaited else 0
+        return self._subject.heightForWidth(inner) + self._choices.heightForWidth(inner) + _GAPS + footer
 
     def _make_card(self, pick: Pick) -> Card:
         if pick == "explain":

@@ -34,13 +34,17 @@ class Subject(QWidget):
         if request.folder and not (is_file and request.subject.startswith(("/", "~"))):
             before, _, after = tr("in {folder}").partition("{folder}")
             layout.addWidget(self._text(12, Color.SECONDARY).set_plain(before + request.folder + after))
-        language = "bash" if request.action == "command" else ""
-        subject = self._text(13, Color.SECONDARY if is_file else Color.TEXT)
-        layout.addWidget(subject.set_code(request.subject, language, boxes_code=not is_file))
-        if request.arguments:
-            layout.addWidget(self._text(13).set_code(request.argument_lines()))
+        if request.action == "tool" and "\n" not in request.subject:
+            layout.addWidget(self._text(13).set_code(f"{request.subject}\n\n{request.argument_lines()}".rstrip("\n")))
+        else:
+            language = "bash" if request.action == "command" else ""
+            subject = self._text(13, Color.SECONDARY if is_file else Color.TEXT)
+            layout.addWidget(subject.set_code(request.subject, language, boxes_code=not is_file))
+            if request.arguments:
+                layout.addWidget(self._text(13).set_code(request.argument_lines()))
         if request.diff:
             self._areas.append(diff := _Diff(tr, request.diff))
+            diff.view.arranged.connect(self._say_if_more)
             layout.addWidget(diff)
         layout.addWidget(self._more)
         self._more.hide()
