@@ -19,6 +19,7 @@ from tests.harness.waiting import stays, until
 pytestmark = pytest.mark.timeout(300)
 PLAN = "# Refund plan\n\nDrop the table\n"
 ASK = Call("AskUserQuestion", {"questions": [QUEUE | {"multiSelect": False}]})
+NOTICE = Call("notify-user", {"topic": "News", "message": "An argument"})
 
 
 def install(machine, host, command):
@@ -41,6 +42,12 @@ def made(machine):
 def deny(machine, topic, reason):
     machine.answer(topic, "0")
     machine.desktop.type(f"{reason}\n")
+
+
+def deny_the_notice(machine):
+    machine.ready("notify-user")
+    assert '{"name":"message","value":"An argument"}' in machine.read("data/drafts.jsonl")
+    deny(machine, "notify-user", "No news")
 
 
 def leaves(machine, topic):
@@ -71,7 +78,7 @@ def test_claude_code_allow_deny_always_and_an_edit(machine):
     (file := machine.project / "app.py").write_text("x = 1\n")
     edit = Call("Edit", {"file_path": str(file), "old_string": "x = 1", "new_string": "x = 2"})
     always = [Call("Bash", {"command": "git init -q", "description": topic}) for topic in ("Start git", "Again")]
-    script = touch("one"), touch("two"), *always, Call("Read", {"file_path": str(file)}), edit
+    script = touch("one"), touch("two"), *always, Call("Read", {"file_path": str(file)}), edit, NOTICE
     with claude_code(machine, *script) as (terminal, model):
         machine.ready("Make one")
         assert made(machine) == set()
@@ -79,6 +86,7 @@ def test_claude_code_allow_deny_always_and_an_edit(machine):
         deny(machine, "Make two", "Use the other name")
         machine.answer("Start git", "2", "Return")
         machine.answer("app.py", "1", "Return")
+        deny_the_notice(machine)
         finishes(machine)
         assert "refunds" in unread_text(machine)
         terminal.say("/exit")
@@ -183,7 +191,7 @@ def test_an_unattended_claude_code_never_waits_for_the_window(machine):
 def opencode(machine, *script, flags=()):
     # With any plugin, opencode first tries to download a package of its own, for over a minute.
     machine.environment["npm_config_offline"] = "true"
-    (machine.project / "opencode.json").write_text(json.dumps({"permission": {"bash": "ask"}}))
+    (machine.project / "opencode.json").write_text(json.dumps({"permission": {"bash": "ask", "popup*": "ask"}}))
     with ScriptedModel(*script) as model:
         install(machine, "opencode", command := real_hosts.opencode(machine, model))
         with Terminal(machine, *command, *flags, "--prompt", "Go") as terminal:
@@ -193,7 +201,7 @@ def opencode(machine, *script, flags=()):
 
 def test_opencode_permissions_and_questions(machine):
     question = Call("question", {"questions": [QUEUE]})
-    script = *(touch(name, "bash") for name in ("one", "two", "three", "four", "five")), question
+    script = *(touch(name, "bash") for name in ("one", "two", "three", "four", "five")), question, NOTICE
     with opencode(machine, *script) as (terminal, model):
         machine.answer("one", "1", "Return")
         deny(machine, "two", "Use the other name")
@@ -205,6 +213,7 @@ def test_opencode_permissions_and_questions(machine):
         machine.answer("Queue", "2")
         machine.desktop.type("Be quick\n")
         until(lambda: model.was_sent("Be quick"), "the extra information")
+        deny_the_notice(machine)
         finishes(machine)
     assert made(machine) == {"one", "three", "four", "five"}
     assert "Use the other name" in model.results[1].text

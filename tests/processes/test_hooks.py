@@ -44,6 +44,24 @@ def test_parallel_prompts_each_get_their_own_ending(machine):
     counts_become(machine)
 
 
+def test_the_ending_of_a_call_never_withdraws_its_identical_twin(machine):
+    def arrives(count):
+        hook = start_hook(machine, "claude-code", COMMAND)
+        counts_become(machine, waiting=count)
+        return hook
+
+    arrives(1).kill()
+    counts_become(machine)
+    first, second = arrives(1), arrives(2)
+    machine.answer("Run the migration", "1", "Return")
+    assert decision_of(first) == {"behavior": "allow"}
+    ending = events.claude_command(name="PostToolUse")
+    reply_of(start_hook(machine, "claude-code", ending))
+    assert stays(lambda: second.poll() is None, 0.5)
+    reply_of(start_hook(machine, "claude-code", ending))
+    assert reply_of(second) is None
+
+
 @pytest.mark.parametrize("ending", ["terminate", "kill", "hang up"])
 def test_the_card_leaves_when_nobody_is_left_to_read_the_reply(machine, ending):
     hook = start_hook(machine, "codex", events.codex("PermissionRequest", "Bash", events.MIGRATION))

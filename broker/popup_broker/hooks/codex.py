@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from popup_broker.hooks import patches, requests
+from popup_broker.hooks import diffs, patches, requests
 from popup_broker.hooks.claude import wrapped
 from popup_broker.hooks.events import MAIN, ROWS, Ended, Event, Meaning, Prompt, Result, Row, Session, text_of
 from popup_broker.hooks.records import last_records
@@ -58,7 +58,8 @@ def _permission(tool: str, given: Any, folder: str) -> dict[str, Any]:
         return requests.command_permission(given, folder)
     if tool == "apply_patch" and (files := patches.files_in(command)):
         diff = patches.as_unified(command, folder) or command
-        return requests.permission("edit", "\n".join(files), folder, requests.without(given, "command"), diff=diff)
+        action = "create" if len(files) == 1 and diff.startswith(f"--- {diffs.NO_FILE}\n") else "edit"
+        return requests.permission(action, "\n".join(files), folder, requests.without(given, "command"), diff=diff)
     return requests.permission("tool", tool, folder, given)
 
 

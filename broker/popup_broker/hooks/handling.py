@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 from itertools import islice
 
-from popup_broker.hooks import markers, rows
+from popup_broker.hooks import markers, processes, rows
 from popup_broker.hooks.events import ROWS, CannotShow, Ended, Meaning, Prompt, Row, Session
 from popup_broker.hooks.invocation import Invocation
 
@@ -44,21 +44,28 @@ def handle(arguments: list[str], data: bytes) -> bytes | None:
 
 def _end(session: Session, ended: Ended) -> list[str]:
     """The markers that it removed. Parallel calls can be identical, and then one ending stands for one of them."""
-    removed = filter(markers.remove, markers.find(session.id, ended.agent, ended.call))
+    names = markers.find(session.id, ended.agent, ended.call)
+    if ended.call is not None and ended.agent != ROWS and len(names) > 1:
+        # The marker of a hook that was killed must not take the place of a live one.
+        names.sort(key=lambda name: (owner := markers.owner_of(name)) > 0 and not processes.is_alive(owner))
+    removed = filter(markers.remove, names)
     return list(removed if ended.call is None else islice(removed, 1))
 
 
 def _ask(invocation: Invocation, session: Session, prompt: Prompt) -> object:
     # Made before the slow imports, so that even a very quick answer in the terminal finds it.
     marker = markers.add(session.id, prompt.agent, prompt.call)
+    may_run = False
     try:
         from popup_broker.hooks.asking import ask
 
         result = ask(invocation, session, prompt, marker)
-    except SystemExit:
-        markers.remove(marker)
-        raise
-    # The marker of a call that may yet run stays, so that its ending is not taken for that of an identical call.
-    if not prompt.call or (result and result.get("decision") in ("deny", "changes_requested")):
-        markers.remove(marker)
+        may_run = not result or result.get("decision") not in ("deny", "changes_requested")
+    finally:
+        # The ending of this call must not be taken for that of an identical one whose prompt is still open.
+        twins = [name for name in markers.find(session.id, prompt.agent, prompt.call) if name != marker]
+        if may_run and prompt.call and any(map(markers.owner_of, twins)):
+            markers.leave_behind(marker)
+        else:
+            markers.remove(marker)
     return prompt.reply(result) if result else None

@@ -1,6 +1,6 @@
 """Empty files through which one run of a hook tells another that its prompt has been answered in the terminal.
 
-Each prompt or row has a marker, named `SESSION.AGENT.CALL.SERIAL`. A later event of the same session deletes it, and
+Each prompt or row has a marker, named `SESSION.AGENT.CALL.TIME.PID`. A later event of the same session deletes it, and
 the process that shows the prompt notices. Every hook loads this module, so it uses `os` and not `pathlib`.
 """
 
@@ -32,7 +32,7 @@ def add(session: str, agent: str, call: str) -> str:
     run = os.path.dirname(folder())  # noqa: PTH120
     for each in (os.path.dirname(run), run, folder()):  # noqa: PTH120
         os.makedirs(each, 0o700, exist_ok=True)
-    name = f"{_session_part(session)}.{_digest(agent)}.{_digest(call)}.{now}"
+    name = f"{_session_part(session)}.{_digest(agent)}.{_digest(call)}.{now}.{os.getpid()}"
     os.close(os.open(os.path.join(folder(), name), os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
     return name
 
@@ -46,6 +46,16 @@ def find(session: str, agent: str | None = None, call: str | None = None) -> lis
 
 def exists(name: str) -> bool:
     return os.path.exists(os.path.join(folder(), name))
+
+
+def leave_behind(name: str) -> None:
+    """Keep the marker beyond its process, by giving it the process id 0."""
+    if exists(name):
+        os.rename(os.path.join(folder(), name), os.path.join(folder(), f"{name.rpartition('.')[0]}.0"))  # noqa: PTH104
+
+
+def owner_of(name: str) -> int:
+    return int(name.rpartition(".")[2])
 
 
 def remove(name: str) -> bool:
@@ -62,7 +72,7 @@ def _all() -> list[list[str]]:
         names = [name.split(".") for name in os.listdir(folder())]
     except OSError:
         return []
-    return [parts for parts in names if len(parts) == 4 and parts[3].isdecimal()]
+    return [parts for parts in names if len(parts) == 5 and parts[3].isdecimal() and parts[4].isdecimal()]
 
 
 def _session_part(session: str) -> str:
