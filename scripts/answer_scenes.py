@@ -81,3 +81,6 @@ def answers(machine, language):
     yield "images", machine.ready("Before and after")
     desktop.press("1")
     finish(call)
+
+    agent.confirm("Publish", title="Publish this page?", message="It replaces the old one.", images=[pictures["Split"]])
+    yield "confirm-image", machine.ready("Publish")

@@ -79,15 +79,14 @@ def _parser() -> argparse.ArgumentParser:
         "--default", metavar="TEXT", action="append", help="the starting text, or an option to start chosen"
     )
     ask.add_argument("--placeholder", metavar="TEXT", help="a hint in the empty field")
-    ask.add_argument("--image", metavar="FILE", action="append", help="a picture to show; may be repeated")
     confirm = command("confirm", "script:confirm", "confirm from a script; exit 0 yes, 1 no, 2 failed", asks=True)
     confirm.add_argument("message", metavar="MESSAGE")
     confirm.add_argument("--title", help="the heading above the message")
     confirm.add_argument("--danger", action="store_true", help="show it in red, with the focus on cancel")
-    confirm.set_defaults(image=None)
     for script in (ask, confirm):
         script.add_argument("--topic", help="the window's title (default: this folder's name)")
         script.add_argument("--details", metavar="MARKDOWN", help="context to show, such as a diff; - reads stdin")
+        script.add_argument("--image", metavar="FILE", action="append", help="a picture to show; may be repeated")
         script.add_argument("--json", action="store_true", help="print the tool's whole result")
 
     review = command("review", "review:review", "review a diff or plan; exit 0 approved, 1 not, 2 failed", asks=True)

@@ -122,6 +122,9 @@ def test_only_what_is_new_needs_the_second_protocol(tmp_path):
     new += [{"options": ["a", {"label": "b", "image": str(picture)}]}]
     new += [{"type": kind, "options": []} for kind in ("number", "path", "secret")]
     assert {ASK.protocol_needed(parsed(CHOICE | fields)) for fields in new} == {2}
+    confirmation = {"topic": "T", "title": "T", "message": "M"}
+    needs = [CONFIRM.protocol_needed(CONFIRM.parse(confirmation | {"images": one})) for one in ([], str(picture))]
+    assert needs == [1, 2]
 
 
 @pytest.mark.parametrize(

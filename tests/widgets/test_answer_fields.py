@@ -132,7 +132,9 @@ def test_a_secret_is_masked_until_revealed_and_a_pasted_one_stays_whole(stage):
     assert "kkk" not in paths.drafts_file().read_text()
 
 
-def test_after_a_crash_a_submitted_secret_is_asked_for_again_and_never_skipped(stage):
+@pytest.mark.parametrize("undo_seconds", [0, 5])
+def test_after_a_crash_a_submitted_secret_is_asked_for_again_and_never_skipped(stage, undo_seconds):
+    stage.preferences.change(undo_seconds=undo_seconds)
     stage.ask(DRINK, KEY | OPTIONAL)
     stage.press("2", "S", "Enter", "Enter")
     after = Inbox(new_draft, Journal(JournalFile(paths.drafts_file())), time.time)
@@ -208,3 +210,11 @@ def test_picture_cards_show_their_pictures_and_z_enlarges_one_without_answering(
     stage.wait_until_live()
     stage.press("Enter", "Enter")
     assert stage.result(entry) == {"answers": ["Colour? → blue"]}
+
+
+def test_a_confirmation_shows_its_pictures(stage, tmp_path):
+    Image.new("RGB", (600, 400), "red").save(tmp_path / "a.webp", lossless=True)
+    entry = send_with_files(stage, "confirm-action", title="Ship?", message="Now.", images=[str(tmp_path / "a.webp")])
+    assert middle_colour(stage.named("Enlarge a.webp")) == QColor("red")
+    stage.press("Z", "Enter")
+    assert entry.response is None

@@ -9,6 +9,7 @@ from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QApplication, QBoxLayout, QWidget
 
 from popup_gui.dialogs.dialog import Dialog
+from popup_gui.dialogs.illustrations.gallery import Gallery
 from popup_gui.dialogs.note import Note
 from popup_gui.look import icons, paint
 from popup_gui.look.theme import BOLD, color, font, px
@@ -57,6 +58,12 @@ class ConfirmDialog(Dialog[ConfirmDraft]):
         if request.details or len(request.message) > 400 or request.message.count("\n") > 6:
             self.layout_name = f"{KIND}:long"
         self.natural_width = 660 if longest_line > 56 or len(request.message) > 400 else 620 if request.details else 500
+        self._gallery = Gallery(tr, request, request.images) if request.images else None
+        if self._gallery:
+            self.layout_name = f"{KIND}:images"
+            self.natural_width = 660
+        # With more to show, the heading shrinks to a line.
+        has_more = bool(request.details or request.images)
         self.setAccessibleName(one_line(request.title))
         self.setAccessibleDescription(one_line(request.message, 1000))
 
@@ -64,7 +71,7 @@ class ConfirmDialog(Dialog[ConfirmDraft]):
         confirm_label = one_line(request.confirm_label or tr("Confirm"))
         look = Look.DANGER if request.danger else Look.PRIMARY
         labels_width = sum(paint.text_width(label, font(14)) + px(44) for label in (cancel_label, confirm_label))
-        wide = not request.details or labels_width > px(_MOST_FOOTER_BUTTONS)
+        wide = not has_more or labels_width > px(_MOST_FOOTER_BUTTONS)
         self._cancel = Button(cancel_label, partial(self._decide, False), wide=wide)
         self._confirm = Button(confirm_label, partial(self._decide, True), look, wide=wide)
         for button, label in ((self._cancel, request.cancel_label), (self._confirm, request.confirm_label)):
@@ -87,7 +94,7 @@ class ConfirmDialog(Dialog[ConfirmDraft]):
                 Hairline(), row(self._shortcuts, self._cancel, self._confirm, margins=(20, 8, 12, 8)), on=self._footer
             )
         remarks = self._note, self._attachments_place, 8, self._actions, 8
-        if request.details:
+        if has_more:
             body = column(self._heading_and_details(), *remarks, margins=(20, 6, 20 - GUTTER, 0))
             body.setStretch(0, 1)
         else:
@@ -109,6 +116,8 @@ class ConfirmDialog(Dialog[ConfirmDraft]):
             return self._note.keymap()
         scroll = {"Up": partial(self.scroll_text, -0.15), "Down": partial(self.scroll_text, 0.15)}
         keys: Keymap = {**self.reading_keys(), **scroll, "N": self._note.open, "Ctrl+V": self._paste_files}
+        if self._gallery:
+            keys = {**keys, "Z": self._gallery.enlarge}
         if not self.awaited:
             return keys
         return {
@@ -155,8 +164,9 @@ class ConfirmDialog(Dialog[ConfirmDraft]):
         emblem = column(2, _Emblem(request.danger, 28), margins=(4, 0, 5, 0))
         emblem.setAlignment(Qt.AlignmentFlag.AlignTop)
         heading = row(emblem, Text(tr, font(18, BOLD)).set_plain(request.title))
-        details = Text(tr, font(13)).set_markdown(request.details or "")
-        return column(heading, Text(tr, font(14)).set_plain(request.message), 4, details, None)
+        details = Text(tr, font(13)).set_markdown(request.details) if request.details else 0
+        message = Text(tr, font(14)).set_plain(request.message)
+        return column(heading, self._gallery or 0, message, 4, details, None)
 
     def _attachment_bar(self) -> "AttachmentBar":
         from popup_gui.dialogs.questionnaire.attachment_bar import AttachmentBar
@@ -177,7 +187,8 @@ class ConfirmDialog(Dialog[ConfirmDraft]):
 
     def _hints(self) -> list[Hint]:
         tr = self.context.tr
-        return [("← →", tr("move")), ("Enter", tr("press")), ("Esc", tr("decline")), ("N", tr("note"))]
+        enlarge = [("Z", tr("enlarge"))] if self._gallery else []
+        return [("← →", tr("move")), ("Enter", tr("press")), *enlarge, ("Esc", tr("decline")), ("N", tr("note"))]
 
     def _focus_cancel(self) -> None:
         (self._cancel if self.awaited else self).setFocus()

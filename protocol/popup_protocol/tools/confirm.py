@@ -1,6 +1,6 @@
 """confirm-action: yes or no to one action."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, StrictBool
@@ -8,7 +8,8 @@ from pydantic import Field, StrictBool
 from popup_protocol.model import Language, Model, Text
 from popup_protocol.stored.history import Outcome
 from popup_protocol.text import visible
-from popup_protocol.tools.arguments import AnyCase, ToolRequest, Words
+from popup_protocol.tools.arguments import AnyCase, Words
+from popup_protocol.tools.pictures import Illustrated, PicturePaths
 from popup_protocol.tools.tool import Form, Result, UiTool, form_text, present
 
 KIND = "confirm-action"
@@ -17,7 +18,7 @@ _CONFIRM = {"en": "Confirm", "zh": "确认"}
 _NOTE = {"en": "Note for the agent", "zh": "给智能体的备注"}
 
 
-class Confirmation(ToolRequest):
+class Confirmation(Illustrated):
     topic: Words = Field(description="A few words for the title bar that tell this task from others.")
     title: Words = Field(description="The action, as a short question. Plain text.")
     message: Words = Field(description="Exactly what will happen. Plain text.")
@@ -28,6 +29,7 @@ class Confirmation(ToolRequest):
         None, description="Default: cancel when danger, else confirm."
     )
     details: Text | None = Field(None, description="Markdown: the commands, the diff.")
+    images: PicturePaths = Field((), description="Absolute paths of pictures to show.")
 
     synonyms = {
         "message": ("body", "description", "text"),
@@ -39,6 +41,9 @@ class Confirmation(ToolRequest):
     @property
     def starts_on_confirm(self) -> bool:
         return self.default_button == "confirm" if self.default_button else not self.danger
+
+    def picture_paths(self) -> Iterator[tuple[str, str]]:
+        return ((f"images[{index}]", path) for index, path in enumerate(self.images))
 
     def transcript(self) -> str:
         return "\n\n".join(filter(None, (self.title, self.message, self.details)))
@@ -78,7 +83,16 @@ class ConfirmAction(UiTool[Confirmation, Decision]):
         return "confirmed" if value.confirmed else "declined"
 
     def protocol_needed(self, request: Confirmation) -> int:
-        return 1
+        return 2 if request.images else 1
+
+    def parse(self, arguments: Mapping[str, Any]) -> Confirmation:
+        return super().parse(arguments).model_copy(update={"picture_data": {}})
+
+    def has_files(self, request: Confirmation) -> bool:
+        return request.has_pictures
+
+    def with_files(self, request: Confirmation) -> Confirmation:
+        return request.with_pictures()
 
     def form(self, request: Confirmation, language: Language) -> Form:
         # No default: a host that fills in defaults must not be able to consent.
