@@ -1,5 +1,6 @@
 """What the person really answered, kept apart from the code under test, and the checks against it."""
 
+import math
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -28,6 +29,9 @@ class Given:
     unsaved: bool = False
     # Its text need not be in the inbox, because the person deleted it or a host got it.
     text_is_gone: bool = False
+    # It can still be taken back, so nobody is owed it yet.
+    is_held: bool = False
+    not_before: float = 0
 
 
 class Ledger:
@@ -48,6 +52,14 @@ class Ledger:
         if given := self._latest.get(request):
             given.taken_back = True
 
+    def hold(self, given, seconds, deadline):
+        given.is_held = True
+        given.not_before = min(given.at + seconds, (deadline or math.inf) - 2)
+
+    def undo(self, given, by_person=True):
+        given.not_before = math.inf
+        self.counts["undos"] += by_person
+
     def delete_text(self, text):
         for word in WORD.findall(text):
             self._by_word[word].text_is_gone = True
@@ -61,6 +73,8 @@ class Ledger:
         given = self._by_word.get(words[0]) if words else None
         if given is None or given.result != result:
             raise Violation(f"invented: nobody answered {result}")
+        if self._clock() < given.not_before:
+            raise Violation(f"invented: {given.word} was taken back, or could still have been")
         if given.request != request:
             raise Violation(f"misrouted: {given.word} went to another request")
         if request in self._received:
@@ -92,7 +106,9 @@ class Ledger:
 
     def _owed(self, request):
         given = self._latest.get(request)
-        return given and not (given.taken_back or given.unsaved) and self._age(given) < ANSWER_SECONDS / 2
+        return (
+            given and not (given.taken_back or given.unsaved or given.is_held) and self._age(given) < ANSWER_SECONDS / 2
+        )
 
     def _age(self, given):
         return self._clock() - given.at

@@ -11,6 +11,8 @@ class Person:
         self._words = (f"w{number}." for number in itertools.count())
         # The answer whose submission is under way.
         self.submitting = None
+        self._undo_seconds = self._chance.choice((0, 0, 3))
+        self._held = {}
 
     def look(self, entry):
         """All that drawing a dialog and moving about in it can do."""
@@ -48,9 +50,27 @@ class Person:
         else:
             draft.choose(option := self._chance.randrange(2))
             response, result = draft.submission(), {"answers": [f"Q → {'ab'[option]}"], "notes": [f"Q → {word}"]}
-        self.submitting = self._ledger.give(_request_of(entry), word, result)
-        self._world.inbox.respond(entry, response)
+        self.submitting = given = self._ledger.give(_request_of(entry), word, result)
+        self._world.inbox.respond(entry, response, self._undo_seconds)
         self.submitting = None
+        if entry.held:
+            self._held[entry] = given
+            self._ledger.hold(given, self._undo_seconds, entry.deadline)
+
+    def undo(self):
+        if entry := self._world.inbox.last_held:
+            self._ledger.undo(self._held.pop(entry))
+            self._world.inbox.take_back(entry)
+
+    def send_now(self):
+        if entry := self._world.inbox.last_held:
+            self._held[entry].not_before = 0
+            self._world.inbox.send_held(entry)
+
+    def see_it_go(self, entry):
+        """From here on, the answer is owed to its agent like any other."""
+        if given := self._held.pop(entry, None):
+            given.is_held = False
 
     def dismiss(self, entry):
         if not entry.awaited:
@@ -58,6 +78,13 @@ class Person:
             if entry.response:
                 self._ledger.take_back(_request_of(entry))
             self._world.inbox.dismiss(entry)
+
+    def see_the_gui_end(self):
+        """Whatever was still held must never arrive. An answer that was just going out may, or may be asked again."""
+        for entry, given in self._held.items():
+            if entry.held and not entry.submission:
+                self._ledger.undo(given, by_person=False)
+        self._held.clear()
 
     def see_a_crash(self, on_screen):
         """A request that keeps crashing the GUI is given up with its draft, which is then only in the history."""

@@ -4,7 +4,7 @@ import random
 
 from popup_gui.dialogs import new_draft
 from popup_gui.state.exchange import Exchange
-from popup_gui.state.inbox import Inbox
+from popup_gui.state.inbox import Inbox, Listener
 from popup_gui.state.journal import Journal
 from popup_gui.state.trace import Tracer
 from popup_protocol.tools import TOOLS
@@ -46,6 +46,7 @@ class World:
 
     def run(self):
         usual = {self._call: 10, self._talk: 16, self._half_talk: 6, self._answer: 14, self._browse: 6, self._tick: 3}
+        usual[self._think_again] = 2
         faults = (
             self._cancel, self._return_pending, self._drop_connection, self._spoil_message, self._suspend_broker,
             self._kill_broker, self._kill_gui, self._upgrade_gui, self._fill_disk, self._sleep,
@@ -83,6 +84,7 @@ class World:
             self._tick()
             for entry in self.inbox.queue("main"):
                 self._person.answer(entry)
+                self._person.send_now()
         if any(agent.waiting for agent in self._agents):
             raise Violation("lost: a call still waits, and the person has nothing left to answer")
         self.ledger.check_texts("".join(entry.draft.summary() for entry in self.inbox.entries))
@@ -91,6 +93,7 @@ class World:
 
     def _start_gui(self):
         self.inbox = Inbox(new_draft, Journal(self._disk), self.clock)
+        self.inbox.subscribe(Listener(responded=self._person.see_it_go))
         self._exchange = Exchange(self.inbox, self.network, None, Tracer(self.network), self.clock)
         self._started_at = self.clock.now
         self.inbox.restore()
@@ -108,6 +111,7 @@ class World:
         return self._disk.data.split(b"\n")[:-1]
 
     def _gui_ended(self):
+        self._person.see_the_gui_end()
         self.gui_is_up = False
         self.network.close_all()
         if self._disk.is_behind:
@@ -122,6 +126,7 @@ class World:
         self.clock.now += 1
         if self.gui_is_up:
             self._exchange.tick()
+            self.inbox.release_due()
             self.inbox.save_drafts()
             if self._started_at and self.clock.now - self._started_at >= 2:
                 self._started_at = None
@@ -162,6 +167,10 @@ class World:
     def _answer(self):
         if self.gui_is_up and (waiting := [entry for entry in self.inbox.queue("main") if entry.is_open]):
             self._person.answer(self.chance.choice(waiting))
+
+    def _think_again(self):
+        if self.gui_is_up:
+            self.chance.choice((self._person.undo, self._person.send_now))()
 
     def _browse(self):
         if self.gui_is_up and (queue := self.inbox.queue("main")):

@@ -1,5 +1,6 @@
 """The list's rows, grouped by project and machine, and the words and icon of each."""
 
+import re
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -22,6 +23,7 @@ Index = QModelIndex | QPersistentModelIndex
 Group = tuple[str, str] | None
 
 _NO_PARENT = QModelIndex()
+_BOLD = re.compile(r"(?<!\S)\*\*(\w[^*]*)\*\*")
 
 
 class WaitingModel(QAbstractListModel):
@@ -73,7 +75,9 @@ class WaitingModel(QAbstractListModel):
         request = entry.draft.request
         title = one_line(title_of(self.translate, request), 120)
         if isinstance(request, Row) and request.state != "waiting" and request.text.strip():
-            return f"{title}: {one_line(request.text.strip().partition(chr(10))[0].lstrip('# '), 120)}"
+            # Only a glimpse, so the marks of a heading and of bold text are left out.
+            first_line = request.text.lstrip()[:400].partition("\n")[0]
+            return f"{title}: {one_line(_BOLD.sub(lambda bold: bold[1], first_line.lstrip('# ')), 120)}"
         return title
 
     def origin(self, entry: Entry, is_unread: bool = False) -> str:
