@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 
 from scripts import bench_hooks, bench_review
+from scripts.bench_list import waiting_list
 from scripts.eyes import Eyes
 from scripts.stalls import longest_stalls
 from tests.harness.agents import PipeAgent
@@ -331,7 +332,7 @@ def main():
                 f"{os.cpu_count()} cores, Python {sys.version.split()[0]}\n\n| Measure | Result | Goal |\n|---|---|---|"
             )
             bench = Bench(machine)
-            for part in (timings, long_history, stalls, review, hooks, weight):
+            for part in (timings, long_history, stalls, review, hooks, waiting_list, weight):
                 if sys.argv[1:] in ([], [part.__name__]):
                     part(bench, machine.agent(sdk=False).ready())
             for complaint in machine.complaints():

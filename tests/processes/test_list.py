@@ -1,7 +1,10 @@
 """The list's commands and the way back to a terminal, with real windows and a real tmux."""
 
+import json
 import shlex
 
+from tests.harness.machine import Machine
+from tests.harness.released import released_environment
 from tests.harness.waiting import until
 
 NOTHING = {"waiting": 0, "unread": 0, "doNotDisturb": False}
@@ -41,3 +44,28 @@ def test_ctrl_g_raises_the_terminal_and_selects_the_tmux_pane(machine, desktop):
     finally:
         terminal.terminate()
         server.terminate()
+
+
+def test_a_released_gui_is_counted_and_makes_way_only_for_a_timer(machine, desktop, tmp_path):
+    call = machine.agent(environment=released_environment(tmp_path / "released"), sdk=False).confirm("Old")
+    desktop.window("Old")
+    old_gui = machine.gui()
+    assert machine.run("popup-mcp", "notify", "hello").returncode == 0
+    assert (machine.status(), machine.gui()) == (NOTHING | {"waiting": 1}, old_gui)
+    machine.run("popup-mcp", "dnd", "on")
+    assert machine.read("config/settings.toml") == "version = 1\ndo_not_disturb = true\n"
+    assert machine.run("popup-mcp", "dnd", 0.02).returncode == 0
+    assert machine.gui() != old_gui
+    machine.answer("Old", "Return")
+    assert call.result() == {"confirmed": True}
+
+
+def test_a_paired_machine_learns_only_its_own_counts_and_cannot_silence_the_desktop(machine, tmp_path):
+    token = json.loads(machine.run("popup-mcp", "pair", "box", "--json").stdout)["token"]
+    machine.post_row("here", "finished", "done")
+    with Machine(tmp_path / "far") as far:
+        far.environment["POPUP_MCP_CONNECT"] = token
+        far.post_row("there", "waiting", "ls")
+        assert far.status() == NOTHING | {"waiting": 1}
+        assert "on that desktop" in far.run("popup-mcp", "dnd", "on").stderr
+    assert machine.status() == NOTHING | {"waiting": 1, "unread": 1}

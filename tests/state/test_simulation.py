@@ -37,6 +37,10 @@ def responses_are_not_journalled(patch):
     patch.setattr(Journal, "save", lambda journal, entry, **how: entry.submission or save(journal, entry, **how))
 
 
+def undo_comes_too_late(patch):
+    patch.setattr(Inbox, "take_back", Inbox.send_held)
+
+
 @pytest.mark.parametrize(
     ("fault", "finding"),
     [
@@ -44,6 +48,7 @@ def responses_are_not_journalled(patch):
         (consent_never_expires_for_a_waiting_call, "stale consent"),
         (a_takeover_keeps_the_response, "misrouted"),
         (responses_are_not_journalled, "lost"),
+        (undo_comes_too_late, "invented"),
     ],
 )
 def test_it_catches_a_fault_and_prints_the_seed(monkeypatch, fault, finding):

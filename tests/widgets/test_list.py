@@ -109,6 +109,8 @@ def test_toasts_count_those_that_wait_and_lose_none(stage):
     for number in range(22):
         toasts = notify(stage, str(number))
     assert ("17 more waiting" in words(stage, toasts), unread(stage)) == (True, ["0", "1"])
+    shown = sorted(stage.visible(NoticeDialog, toasts), key=lambda dialog: dialog.mapToGlobal(QPoint()).y())
+    assert [dialog.accessibleName() for dialog in shown] == ["19", "20", "21"]
 
 
 def test_a_link_in_a_toast_opens(stage, monkeypatch):

@@ -8,8 +8,10 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from popup_protocol import paths
 from popup_protocol.stored import pairings, quiet, settings, unread
 from popup_protocol.stored.access import Address
+from popup_protocol.stored.files import write_whole
 from popup_protocol.stored.seats import Seat, all_seats, own_seat
 from popup_protocol.wire.client import exchange
 from popup_protocol.wire.codec import BadMessage
@@ -50,10 +52,14 @@ def dnd(flags: argparse.Namespace) -> int:
     except (_Trouble, pairings.BadToken) as trouble:
         return _fail(str(trouble))
     until = time.time() + 60 * minutes if minutes else None
+    endpoints = list(filter(None, (seat.running_endpoint() for seat in all_seats())))
+    if any(endpoint.protocol < _PROTOCOL for endpoint in endpoints) and not paths.settings_file().exists():
+        # A new file would list every setting, and an older GUI reports those that it does not know as faults.
+        write_whole(paths.settings_file(), "")
     quiet.save_end(until)
     settings.save({"do_not_disturb": is_on})
     # A GUI would notice the file a moment later, but the next command may come sooner than that.
-    for endpoint in filter(None, (seat.running_endpoint() for seat in all_seats())):
+    for endpoint in endpoints:
         if endpoint.protocol >= _PROTOCOL:
             with suppress(TimeoutError, BadMessage):
                 exchange(endpoint.address, Command(name="check-settings"), _PATIENCE_SECONDS)

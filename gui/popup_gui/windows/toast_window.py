@@ -98,11 +98,10 @@ class ToastWindow(QueueWindow):
         self._rows: dict[Hashable, _Row] = {}
         # Those that wait for do not disturb to end, and meanwhile have an unread row.
         self._listed: set[Entry] = set()
-        self._column = column()
         self._more = Label("", font(11), Color.SECONDARY, inset=_INSET)
         self._footer = QWidget()
         column(Hairline(), 6, self._more, 8, on=self._footer)
-        column(self._column, self._footer, on=self.content)
+        self._column = column(self._footer, on=self.content)
 
     def refresh(self) -> None:
         for entry in self.context.inbox.queue(self.label):
