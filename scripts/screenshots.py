@@ -8,6 +8,7 @@ from pathlib import Path
 
 from scripts import scenes
 from scripts.answer_scenes import answers
+from scripts.assistant_scene import assistant
 from scripts.list_scene import waiting_list
 from scripts.prompt_scenes import prompts
 from scripts.review_scene import reviews
@@ -56,7 +57,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--into", type=Path, help="write every state into this folder, and leave the docs alone")
     parser.add_argument(
-        "--scene", choices=("everyday", "extremes", "answers", "reviews", "prompts", "list"), default="everyday"
+        "--scene",
+        choices=("everyday", "extremes", "answers", "reviews", "prompts", "list", "assistant"),
+        default="everyday",
     )
     parser.add_argument("--language", choices=("en", "zh"), default="en")
     parser.add_argument("--theme", choices=("dark", "light"), default="dark")
@@ -67,15 +70,20 @@ def main():
     folder = flags.into or DOCS
     folder.mkdir(parents=True, exist_ok=True)
     if flags.into:
-        scene = {"answers": answers, "reviews": reviews, "prompts": prompts, "list": waiting_list}.get(
-            flags.scene
-        ) or getattr(scenes, flags.scene)
+        scene = {
+            "answers": answers,
+            "reviews": reviews,
+            "prompts": prompts,
+            "list": waiting_list,
+            "assistant": assistant,
+        }.get(flags.scene) or getattr(scenes, flags.scene)
         photograph(folder, scene, flags.language, flags.theme, flags.size, flags.scale, not flags.no_compositor)
         return
     for (language, theme), names in IN_DOCS.items():
         photograph(folder, scenes.everyday, language, theme, only=names)
     photograph(folder, prompts, "en", "dark", only=("permission",))
     photograph(folder, waiting_list, "en", "dark", only=("list",))
+    photograph(folder, assistant, "en", "dark", only=("assistant",))
     photograph(folder, reviews, "en", "dark", only=("diff", "plan"))
     photograph(folder, answers, "en", "dark", only=("pictures", "secret"))
     subprocess.run(["mogrify", "-define", "png:compression-level=9", "-strip", *folder.glob("*.png")], check=True)

@@ -66,6 +66,7 @@ class App(QObject):
             WindowState(paths.window_state_file()),
             open_menu=lambda: self._tray.open_menu(),
             open_history=lambda: self._tray.open_history(),
+            open_assistant_settings=self._open_assistant_settings,
             unread=unread,
         )
         self._windows = WindowManager(context)
@@ -126,6 +127,13 @@ class App(QObject):
     def _show(self) -> None:
         if not self._windows.bring_back():
             self._alerts.say_nothing_is_waiting()
+
+    def _open_assistant_settings(self) -> None:
+        from popup_gui.settings.window import SettingsWindow
+
+        self._tray.open_settings()
+        if isinstance(window := self._tray.windows["settings"], SettingsWindow):
+            window.reveal("assistant")
 
     def _draft_changed(self) -> None:
         self._alerts.person_is_here()

@@ -61,6 +61,11 @@ def drafts_file() -> Path:
     return data_folder() / "drafts.jsonl"
 
 
+def assistant_key_file() -> Path:
+    # Not beside the settings, which people keep in their dotfiles' repository.
+    return data_folder() / "assistant-key.json"
+
+
 def cache_folder() -> Path:
     return _user_folder("cache", platformdirs.user_cache_path)
 

@@ -62,7 +62,7 @@ class _Handler(BaseHTTPRequestHandler):
         chat.keys.append(self.headers["Authorization"])
         self.play(chat.script.pop(0) if chat.script else "Done.")
 
-    def play(self, step):
+    def play(self, step, words=""):
         if callable(step):
             step(self)
         elif isinstance(step, int):
@@ -74,6 +74,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.chunk({}, "stop")
         else:
             self.begin()
+            self.chunk({"content": words})
             for index, (name, arguments) in enumerate(step):
                 text = arguments if isinstance(arguments, str) else json.dumps(arguments)
                 first = {

@@ -82,7 +82,7 @@ def test_the_guide_to_adding_a_kind_is_all_that_it_takes(machine, tmp_path):
 
 
 def test_the_settings_shown_are_the_defaults():
-    assert tomllib.loads(*blocks("docs/window.md", "toml")) == Settings().model_dump(mode="json")
+    assert tomllib.loads(*blocks("docs/window.md", "toml")) == Settings().model_dump(mode="json", exclude={"assistant"})
 
 
 def test_the_table_of_hosts_has_each_hosts_usual_file(headless):

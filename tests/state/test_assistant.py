@@ -133,7 +133,7 @@ def test_the_key_goes_to_the_keychain_if_one_works_and_else_to_a_file(monkeypatc
     monkeypatch.setattr("keyring.core.load_keyring", lambda name: MemoryKeychain())
     monkeypatch.setattr(keyring, "get_keyring", MemoryKeychain)
     assert keys.store("sk-one") == "keychain" and keys.read(keys.record()) == "sk-one"
-    assert "sk-one" not in keys.key_file().read_text()
+    assert "sk-one" not in paths.assistant_key_file().read_text()
     monkeypatch.setattr(MemoryKeychain, "set_password", lambda *_: None)
     assert keys.store("sk-two") == "file" and keys.read(keys.record()) == "sk-two" and not MemoryKeychain.kept
     with pytest.raises(Trouble, match="one word"):

@@ -18,7 +18,7 @@ from popup_gui.settings.window import SettingsWindow
 from tests.harness.stage import FOOD
 
 SOURCE = Path(popup_gui.__file__).parent
-NAMES_THAT_STAY = re.compile(r"popup-mcp|English|Enter|Esc|Shift|Tab|Ctrl|F1+|[A-Z]\b|\S*settings\.toml")
+NAMES_THAT_STAY = re.compile(r"popup-mcp|MCP|English|Enter|Esc|Shift|Tab|Ctrl|F1+|[A-Z]\b|\S*settings\.toml")
 
 
 def test_every_string_has_a_compiled_translation_and_none_is_left_over(qapp):

@@ -6,13 +6,12 @@ keychain's prompt, and a process with a stripped environment finds the same keyc
 
 from contextlib import suppress
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Literal
 
 from pydantic import Field, ValidationError
 
 from popup_broker.assistant.trouble import Trouble
-from popup_protocol import paths
+from popup_protocol import core_dumps, paths
 from popup_protocol.model import Model
 from popup_protocol.stored.files import delete, write_whole
 from popup_protocol.wire.assistant import KeyPlace
@@ -29,18 +28,15 @@ class KeyRecord(Model):
     stamp: str = ""
 
 
-def key_file() -> Path:
-    # Not beside the settings, which people keep in their dotfiles' repository.
-    return paths.data_folder() / "assistant-key.json"
-
-
 def record() -> KeyRecord:
     try:
-        return KeyRecord.model_validate_json(key_file().read_text("utf-8-sig"))
+        return KeyRecord.model_validate_json(paths.assistant_key_file().read_text("utf-8-sig"))
     except FileNotFoundError:
         return KeyRecord()
     except (OSError, ValidationError, UnicodeError):
-        raise Trouble("keychain", f"{key_file()} is damaged or unreadable. Store the key again.") from None
+        raise Trouble(
+            "keychain", f"{paths.assistant_key_file()} is damaged or unreadable. Store the key again."
+        ) from None
 
 
 def place() -> KeyPlace:
@@ -50,6 +46,7 @@ def place() -> KeyPlace:
 
 def read(found: KeyRecord) -> str:
     """It may block while the keychain asks to be unlocked."""
+    core_dumps.forbid()
     if not found.keychain:
         return found.key
     from keyring.core import load_keyring
@@ -65,6 +62,7 @@ def read(found: KeyRecord) -> str:
 
 def store(key: str) -> KeyPlace:
     """An empty key removes the stored one."""
+    core_dumps.forbid()
     key = key.strip().removeprefix("\ufeff")
     if len(key) > MOST_CHARACTERS or not all("!" <= character <= "~" for character in key):
         raise Trouble("keychain", f"A key is one word of at most {MOST_CHARACTERS} ASCII characters, and this is not.")
@@ -73,9 +71,9 @@ def store(key: str) -> KeyPlace:
         _remove_from_keychain()
     if key:
         new = KeyRecord(keychain=keychain, key="" if keychain else key, stamp=datetime.now(UTC).isoformat())
-        write_whole(key_file(), new.model_dump_json())
+        write_whole(paths.assistant_key_file(), new.model_dump_json())
     else:
-        delete(key_file())
+        delete(paths.assistant_key_file())
     return place()
 
 

@@ -30,9 +30,6 @@ from popup_protocol.wire.assistant import (
 if TYPE_CHECKING:
     from popup_broker.assistant.agent import Agent
 
-# The window shows this many of the latest questions.
-_TURNS_REPLAYED = 20
-
 
 class Process:
     def __init__(self) -> None:
@@ -64,9 +61,8 @@ class Process:
             if (waiting := self._asking.get(order.call)) and not waiting.done():
                 waiting.set_result(order.run)
         elif isinstance(order, StoreKey):
-            self._start(self._report_key(order.key))
-        elif order.type == "find-key":
-            self._start(self._report_key(None))
+            # Before the next order, which may be to test it, and before the end of stdin.
+            await self._store_key(order.key)
         elif order.type == "test":
             self._start(self._test())
         elif order.type == "stop":
@@ -120,9 +116,9 @@ class Process:
     async def _test(self) -> None:
         self._emit(Tested(problem=await (await self._loaded()).test()))
 
-    async def _report_key(self, new_key: str | None) -> None:
+    async def _store_key(self, key: str) -> None:
         try:
-            self._emit(KeyState(place=await in_thread(keys.place if new_key is None else lambda: keys.store(new_key))))
+            self._emit(KeyState(place=await in_thread(lambda: keys.store(key))))
         except (Trouble, OSError) as error:
             detail = error.detail if isinstance(error, Trouble) else str(error)
             self._emit(KeyState(place="none", problem=Problem(turn="", cause="keychain", detail=detail)))
@@ -132,8 +128,7 @@ class Process:
             if clear:
                 self._session.clear()
             if self._session.refresh() or not only_if_changed:
-                turns = self._session.transcript.turns()[-_TURNS_REPLAYED:]
-                self._emit(Replay(items=tuple(item for turn in turns for item in turn)))
+                self._emit(Replay(items=self._session.latest_items()))
         except OSError as error:
             self._emit(Problem(turn="", cause="storage", detail=str(error)))
 

@@ -6,9 +6,10 @@ import sys
 from collections.abc import Coroutine
 from typing import Any
 
+from popup_protocol import paths
+
 
 def ask(flags: argparse.Namespace) -> int:
-    from popup_protocol import paths
     from popup_protocol.stored import settings
 
     loaded = settings.load()
@@ -40,7 +41,7 @@ def key(flags: argparse.Namespace) -> int:
         place = keys.store(text)
     except Trouble as trouble:
         return _fail(str(trouble))
-    in_file = f"No keychain is available, so the key is in a file that only you can read: {keys.key_file()}"
+    in_file = f"No keychain is available, so the key is in a file that only you can read: {paths.assistant_key_file()}"
     print({"keychain": "The key is in the system's keychain.", "file": in_file, "none": "No key is stored now."}[place])
     return 0
 

@@ -176,7 +176,7 @@ def _assistant() -> Iterator[Finding]:
     configured = settings.load().settings.assistant
     state = f"uses the model {configured.model}" if configured.is_on else "off until a model is configured"
     try:
-        where = {"keychain": "in the system's keychain", "file": f"in the owner-only file {keys.key_file()}"}
+        where = {"keychain": "in the system's keychain", "file": f"in the owner-only file {paths.assistant_key_file()}"}
         key = f"its key is {where[place]}" if (place := keys.place()) != "none" else "no key is stored"
         yield Finding("ok", "Assistant", f"{state}; {key}")
     except Trouble as trouble:

@@ -72,6 +72,7 @@ class AssistantForm(QWidget):
     def _field(self, name: str, text: str, placeholder: str) -> LineField:
         field = LineField(self._tr, name, text, lambda _: None, placeholder)
         field.editor.editingFinished.connect(self._commit)
+        field.editor.setCursorPosition(0)
         return field
 
     def _labelled(self, field: LineField) -> QLayout:
@@ -196,7 +197,9 @@ class AssistantForm(QWidget):
         self._server_name.set_faulty(not is_named)
         self._server_command.set_faulty(not has_command)
         if not (is_named and has_command):
-            self._say(self._tr("A server needs a name of its own, and a command whose quotes are closed."), Color.RED_TEXT)
+            self._say(
+                self._tr("A server needs a name of its own, and a command whose quotes are closed."), Color.RED_TEXT
+            )
             return
         _empty(self._verdict)
         self._change(servers=self._settings.servers | {name: AssistantServer(command=words[0], args=tuple(words[1:]))})

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from PySide6.QtWidgets import QWidget
 
 from popup_gui.language import Translate
+from popup_gui.settings.assistant_form import AssistantForm
 from popup_gui.settings.hotkey_field import HotkeyField
 from popup_gui.settings.phrases import Phrases
 from popup_gui.widgets.switches import Number, Segments, Switch
@@ -56,6 +57,14 @@ def sections(tr: Translate) -> dict[str, list[Row]]:
         tr("Answering"): [
             Row("undo_seconds", tr("Seconds to undo an answer (0: send at once)"), number(0, 60)),
             Row("quick_replies", tr("Quick replies, one on each line"), partial(Phrases, tr), is_wide=True),
+        ],
+        tr("Assistant"): [
+            Row(
+                "assistant",
+                tr("Any OpenAI-compatible service, or a local server"),
+                partial(AssistantForm, tr),
+                is_wide=True,
+            ),
         ],
     }
 

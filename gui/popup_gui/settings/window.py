@@ -38,6 +38,16 @@ class SettingsWindow(SmallWindow):
         preferences.changed.connect(self._changed_elsewhere)
         self._build()
 
+    def reveal(self, name: str) -> None:
+        """Put the cursor on a setting, and scroll to it once the window has its size."""
+        self._last_changed = name
+        self.controls[name].setFocus()
+        QTimer.singleShot(0, self, partial(self._scroll_to, name))
+
+    def _scroll_to(self, name: str) -> None:
+        if self._area:
+            self._area.ensureWidgetVisible(self.controls[name], 0, self._area.height() // 2)
+
     def closeEvent(self, event: QCloseEvent) -> None:
         # A number that is being typed is saved when it loses the focus.
         self.content.setFocus()

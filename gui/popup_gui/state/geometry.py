@@ -59,9 +59,15 @@ class _Window(Model):
     layouts: dict[str, Placement] = Field(default_factory=dict)
 
 
+class SidebarState(Model):
+    is_open: bool = False
+    width: Annotated[int, Field(gt=0, le=1_000_000)] | None = None
+
+
 class _File(Model):
     version: Literal[2] = 2
     windows: dict[str, _Window] = Field(default_factory=dict)
+    sidebar: SidebarState | None = None
 
 
 class WindowState:
@@ -81,6 +87,17 @@ class WindowState:
     def remember(self, window: str, layout: str, **changes: int) -> None:
         placement = self.placement(window, layout).model_copy(update=changes)
         self._file.windows.setdefault(window, _Window()).layouts[layout] = placement
+        self._save()
+
+    @property
+    def sidebar(self) -> SidebarState:
+        return self._file.sidebar or SidebarState()
+
+    def remember_sidebar(self, **changes: int) -> None:
+        self._file = self._file.model_copy(update={"sidebar": self.sidebar.model_copy(update=changes)})
+        self._save()
+
+    def _save(self) -> None:
         try:
             write_whole(self._path, self._file.model_dump_json(indent=2, exclude_none=True))
         except OSError as error:

@@ -39,6 +39,7 @@ def window_keys(tr: Translate, summon_key: str, can_undo: bool) -> list[Hint]:
     return [
         (f"{ctrl} L", tr("the list of what waits")),
         ("Ctrl Tab", tr("next request; with Shift, the previous")),
+        (f"{ctrl} E", tr("the assistant")),
         (f"{ctrl} G", tr("go to the agent's terminal")),
         *[(f"{ctrl} Z", tr("take the last answer back"))] * can_undo,
         (f"{ctrl} M", tr("set aside")),

@@ -4,9 +4,11 @@
 """
 
 import logging
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent
 
+from popup_gui.language import Translate
 from popup_gui.look.theme import px
 from popup_gui.state.entry import Entry
 from popup_gui.state.guard import Status
@@ -21,6 +23,9 @@ from popup_gui.windows.side_panes import SidePanes
 from popup_gui.windows.summon_key import SummonKey
 from popup_gui.windows.template import QueueWindow, Template, WindowContext
 
+if TYPE_CHECKING:
+    from popup_gui.windows.assistant.sidebar import Sidebar
+
 log = logging.getLogger(__name__)
 
 # Beside a pane, every request gets at least this much, and the window keeps its size from one to the next.
@@ -29,6 +34,7 @@ _WIDTH_WITH_PANES, _HEIGHT_WITH_PANES = 640, 580
 
 class RequestFrame(QueueWindow):
     _view: RequestView | None = None
+    _sidebar: "Sidebar | None" = None
 
     def __init__(self, label: str, template: Template, context: WindowContext) -> None:
         super().__init__(label, template, context)
@@ -46,6 +52,10 @@ class RequestFrame(QueueWindow):
     @property
     def entry(self) -> Entry | None:
         return self._view.entry if self._view else None
+
+    @property
+    def translate(self) -> Translate:
+        return self._view.translate if self._view else self.context.preferences.tr_own
 
     def panes_changed(self) -> None:
         """Call this after adding a pane or removing one."""
@@ -71,13 +81,31 @@ class RequestFrame(QueueWindow):
     def _keymap(self) -> Keymap:
         if self._view is None:
             return {}
+        window_keys = dict(self._window_keys())
+        if self._sidebar and self._sidebar.has_focus:
+            # There it undoes typing, not an answer.
+            window_keys.pop("Ctrl+Z", None)
         return {
             **(self.panes.focused or self._view.host).keymap(),
-            **self._window_keys(),
+            **window_keys,
+            "Ctrl+E": lambda: self._assistant().toggle(),
             "Ctrl+,": self.context.open_menu,
             "F1": self._toggle_all_keys,
             "F11": self._presenter.toggle_maximised,
         }
+
+    def _assistant(self) -> "Sidebar":
+        if self._sidebar is None:
+            from popup_gui.windows.assistant.sidebar import Sidebar
+
+            self._sidebar = Sidebar(self, self._give_keys_back)
+        return self._sidebar
+
+    def _give_keys_back(self) -> None:
+        """The wait starts again, so that a second Esc or Enter meant for the sidebar does not reach the request."""
+        if self._view:
+            self._view.host.take_focus()
+            self._input.appeared()
 
     def _is_begun(self) -> bool:
         return self.entry is not None and self.entry.draft.begun
@@ -112,6 +140,8 @@ class RequestFrame(QueueWindow):
         self._view = view
         self.setProperty(ALL_KEYS_WORDS, view.translate("all keys"))
         self.panes.middle.addWidget(view)
+        if self._sidebar is None and self.context.window_state.sidebar.is_open:
+            self._assistant().add_pane()
         view.bars_changed.connect(self._follow_entry)
         view.host.covered.connect(lambda: self._input.switched(view.entry.tool.asks_consent))
         view.host.take_focus()
@@ -122,7 +152,7 @@ class RequestFrame(QueueWindow):
         if pane:
             pane.setFocus()
         if guarded:
-            self._input.appeared()
+            self._input.appeared(keeps_typing=pane is not None)
         self.set_topic(view.top_bar.topic)
         self.setAccessibleDescription(view.host.dialog.accessibleDescription())
         self._show_status()
@@ -145,8 +175,11 @@ class RequestFrame(QueueWindow):
 
     def _follow_entry(self) -> None:
         if view := self._view:
+            pane = self.panes.focused
             if view.follow_entry():
                 self._input.buttons_changed()
+            if pane and not pane.has_focus:
+                pane.setFocus()
             self._show_others(view, self.panel.width())
             self._placer.set_strip_height(0 if self.panes.open else view.bars_height)
 

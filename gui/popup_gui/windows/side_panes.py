@@ -18,7 +18,7 @@ class SidePane(QWidget):
     # While panes are open, the window's size and place are remembered under their names.
     name: ClassVar[str]
     is_on_left: ClassVar[bool]
-    natural_width: ClassVar[int]
+    natural_width: int
 
     def __init__(self) -> None:
         super().__init__()

@@ -27,6 +27,7 @@ class WindowContext:
     window_state: WindowState
     open_menu: Callable[[], None] = lambda: None
     open_history: Callable[[], None] = lambda: None
+    open_assistant_settings: Callable[[], None] = lambda: None
     unread: Unread = field(default_factory=lambda: Unread(MAIN_SEAT.unread_folder, new_draft))
 
     def field_context(self, entry: Entry) -> FieldContext:

@@ -28,7 +28,7 @@ class WholeRequest(QWidget):
         asker = entry.payload.asker
         who = {"header": asker.header, "host": asker.host, "project": asker.project, "machine": entry.sender.machine}
         fields = without_picture_data(entry.payload.request) | {name: value for name, value in who.items() if value}
-        workers.run(lambda: "\n".join(_lines(fields)), self._text.set_code, owner=self)
+        workers.run(lambda: "\n".join(field_lines(fields)), self._text.set_code, owner=self)
 
     def keymap(self) -> Keymap:
         """No key of the dialog works while the dialog cannot be seen."""
@@ -39,14 +39,14 @@ class WholeRequest(QWidget):
         return {**scroll, **ends, **copy, "Esc": self._close, "Ctrl+O": self._close}
 
 
-def _lines(value: object, name: str = "") -> Iterator[str]:
+def field_lines(value: object, name: str = "") -> Iterator[str]:
     """Later lines of a value are indented, so that they cannot pass for another field."""
     if isinstance(value, dict):
         for key, item in value.items():
-            yield from _lines(item, f"{name}.{key}" if name else str(key))
+            yield from field_lines(item, f"{name}.{key}" if name else str(key))
     elif isinstance(value, list | tuple):
         for number, item in enumerate(value, 1):
-            yield from _lines(item, f"{name} {number}")
+            yield from field_lines(item, f"{name} {number}")
     elif value is not None and value is not False:
         text = str(value)
         yield f"{name}:\n{text}".replace("\n", "\n    ") if "\n" in text else f"{name}: {text}"

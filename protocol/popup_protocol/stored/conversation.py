@@ -21,6 +21,7 @@ MAIN = "main"
 RESULT_ID = "^[0-9a-f]{12}$"
 # Only this much of the file's end is read, so that a long conversation costs no more than a short one.
 _TAIL_BYTES = 2 << 20
+_TURNS_SHOWN = 50
 
 CallState = Literal["asking", "running", "done", "failed", "skipped", "stopped"]
 # `claims-read-only` is the word of a server that is not trusted. `unmarked` is a tool that is not marked read-only.
@@ -142,6 +143,10 @@ class Session:
         self._seen = now
         self.transcript = Transcript(filter(None, map(_parse, self._last_lines())))
         return True
+
+    def latest_items(self) -> tuple[Item, ...]:
+        """As much as the window shows."""
+        return tuple(item for turn in self.transcript.turns()[-_TURNS_SHOWN:] for item in turn)
 
     def append(self, item: Item) -> None:
         was_current = self._signature() == self._seen

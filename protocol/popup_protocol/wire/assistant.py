@@ -59,7 +59,7 @@ class StoreKey(Model):
 class Do(Model):
     """`open` asks for the conversation and gets ready for a question. `test` tries the connection."""
 
-    type: Literal["open", "stop", "clear", "test", "find-key"]
+    type: Literal["open", "stop", "clear", "test"]
 
 
 class Replay(Model):

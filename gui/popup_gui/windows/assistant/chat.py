@@ -34,14 +34,14 @@ class Chat(QObject):
 
     def ask(self, scene: Scene) -> None:
         if self.draft.strip() and not self.is_busy:
-            latest, text = self._latest, self.draft.strip()
-            is_again = latest and self.can_retry(latest.id) and (latest.text, latest.scene.topic) == (text, scene.topic)
-            self._send(latest if latest and is_again else Ask(text=text, scene=scene))
+            ask, latest = Ask(text=self.draft.strip(), scene=scene), self._latest
+            if latest and self._has_failed and (latest.text, latest.scene.request) == (ask.text, scene.request):
+                ask = ask.model_copy(update={"id": latest.id})
+            self._send(ask)
 
     def can_retry(self, turn: str) -> bool:
-        last = next(reversed(self.transcript.items.values()), None)
-        is_latest = self._latest is not None and self._latest.id == turn and not self.is_busy
-        return is_latest and isinstance(last, Problem) and last.ends_turn
+        is_latest = self._latest is not None and self._latest.id == turn
+        return is_latest and not self.is_busy and self._ending is not None
 
     def retry(self) -> None:
         """It is about the same request as before, whichever is on screen now."""
@@ -60,6 +60,16 @@ class Chat(QObject):
         self.link.send(Do(type="clear"))
         self._replace(())
         self._finish()
+
+    @property
+    def _ending(self) -> Problem | None:
+        """What ended the latest question early."""
+        last = next(reversed(self.transcript.items.values()), None)
+        return last if isinstance(last, Problem) and last.ends_turn else None
+
+    @property
+    def _has_failed(self) -> bool:
+        return self._ending is not None and self._ending.cause != "stopped"
 
     def _send(self, ask: Ask) -> None:
         self.link.send(ask)
@@ -93,9 +103,7 @@ class Chat(QObject):
 
     def _finish(self) -> None:
         self.is_busy = False
-        last = next(reversed(self.transcript.items.values()), None)
-        has_failed = isinstance(last, Problem) and last.ends_turn and last.cause != "stopped"
-        if has_failed and self._latest and not self.draft:
+        if self._has_failed and self._latest and not self.draft:
             self.draft = self._latest.text
         self.state_changed.emit()
 

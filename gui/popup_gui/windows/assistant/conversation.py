@@ -89,7 +89,9 @@ class Conversation(QScrollArea):
 
     def _follow(self, item: Item) -> None:
         card = self._cards.get(item.id)
-        has_moved = not card or (isinstance(card, CallCard) and isinstance(item, ToolCall) and _resizes(card.call, item))
+        has_moved = not card or (
+            isinstance(card, CallCard) and isinstance(item, ToolCall) and card.call.state != item.state
+        )
         if card:
             card.follow(item)
         else:
@@ -129,10 +131,6 @@ class Conversation(QScrollArea):
 
     def _scrolled(self, value: int) -> None:
         self._from_end = 0 if value >= self.verticalScrollBar().maximum() - 4 else None
-
-
-def _resizes(old: ToolCall, new: ToolCall) -> bool:
-    return old.state != new.state
 
 
 class WholeCall(QWidget):

@@ -1,20 +1,23 @@
 """Opens and collapses the sidebar in a request window, and remembers how the person left it."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Qt
 
 from popup_gui.windows.assistant.chat import Chat
 from popup_gui.windows.assistant.pane import ChatPane, GuidePane, PaneActions
 from popup_gui.windows.assistant.scene import scene_of
-from popup_gui.windows.request_frame import RequestFrame
 from popup_gui.windows.side_panes import SidePane
+
+if TYPE_CHECKING:
+    from popup_gui.windows.request_frame import RequestFrame
 
 
 class Sidebar(QObject):
     """`give_keys_back` moves the focus to the request and starts the guard's wait."""
 
-    def __init__(self, window: RequestFrame, give_keys_back: Callable[[], None]) -> None:
+    def __init__(self, window: "RequestFrame", give_keys_back: Callable[[], None]) -> None:
         super().__init__(window)
         self._window = window
         self._context = context = window.context
@@ -30,6 +33,8 @@ class Sidebar(QObject):
             remember_width=lambda width: context.window_state.remember_sidebar(width=width),
         )
         context.preferences.changed.connect(self._follow_settings)
+        # Queued, so that the request has been rebuilt in the new language first.
+        context.preferences.look_changed.connect(self._rebuild, Qt.ConnectionType.QueuedConnection)
 
     @property
     def has_focus(self) -> bool:
@@ -55,7 +60,7 @@ class Sidebar(QObject):
         self._context.window_state.remember_sidebar(is_open=False)
         self._window.panes_changed()
 
-    def rebuild(self) -> None:
+    def _rebuild(self) -> None:
         if self._pane:
             had_focus = self.has_focus
             if had_focus:
@@ -89,7 +94,7 @@ class Sidebar(QObject):
         if self._configured_model() != self._model:
             if self._chat:
                 self._chat.stop()
-            self.rebuild()
+            self._rebuild()
 
     def _ask(self) -> None:
         if self._chat and (entry := self._window.entry):

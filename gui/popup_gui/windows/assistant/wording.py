@@ -69,7 +69,7 @@ def call_status(tr: Translate, call: ToolCall) -> str:
     elif call.state in ("skipped", "stopped"):
         state = tr("Skipped") if call.state == "skipped" else tr("Stopped")
     elif call.state == "failed":
-        state = one_line(call.result, 160) or tr("Failed")
+        state = one_line(call.result, 160).removesuffix(".") or tr("Failed")
     else:
         state = _found(tr, call)
     took = "" if call.seconds is None else tr("{seconds} s").format(seconds=f"{max(call.seconds, 0.1):.1f}")

@@ -1,0 +1,189 @@
+"""The sidebar and its settings. The test plays the assistant's process."""
+
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+
+from popup_gui.settings.window import SettingsWindow
+from popup_gui.state import guard
+from popup_gui.state.geometry import WindowState
+from popup_gui.widgets.text import Text
+from popup_gui.windows.assistant.link import Link
+from popup_gui.windows.assistant.pane import Grip
+from popup_protocol import paths
+from popup_protocol.stored import settings
+from popup_protocol.stored.conversation import Problem, Reply, ToolCall
+from popup_protocol.stored.settings import AssistantSettings
+from popup_protocol.wire import assistant as wire
+
+FIELD = "Ask about this request…"
+
+
+class Process:
+    def __init__(self, stage):
+        self.stage, self.orders, self.link = stage, [], None
+
+    def of_type(self, kind):
+        return [order for order in self.orders if order.type == kind]
+
+    def say(self, *events):
+        for event in events:
+            self.link.heard.emit(event)
+        self.stage.settle()
+
+    def call(self, **fields):
+        turn = self.of_type("ask")[-1].id
+        return ToolCall(turn=turn, step="1", call_id="c", function="f", **{"tool": "query", "arguments": "{}"} | fields)
+
+
+@pytest.fixture
+def process(stage, monkeypatch):
+    made = Process(stage)
+
+    def send(link, order):
+        made.link = link
+        made.orders.append(order)
+
+    monkeypatch.setattr(Link, "send", send)
+    stage.preferences.change(assistant=AssistantSettings(base_url="http://localhost:1/v1", model="m"))
+    return made
+
+
+def ask(stage, text="why"):
+    stage.press("Ctrl+E")
+    stage.type(text)
+    stage.press("Enter")
+
+
+def long_wait(stage, monkeypatch):
+    """Makes the guard's wait outlast the test. It is over now, and again whenever the result is called."""
+
+    def let_it_pass():
+        for name in ("_wait_from", "_drawn_at", "_buttons_moved_at"):
+            setattr(stage.window._input.guard, name, getattr(stage.window._input.guard, name) - 1000)
+
+    monkeypatch.setattr(guard, "WAIT_SECONDS", 999)
+    let_it_pass()
+    return let_it_pass
+
+
+def shown(stage):
+    return "\n".join(text.toPlainText() for text in stage.visible(Text))
+
+
+def test_without_a_model_there_is_a_guide_and_no_process(stage, process):
+    stage.preferences.change(assistant=AssistantSettings())
+    entry = stage.confirm()
+    stage.press("Ctrl+E", "Enter", "Enter")
+    assert stage.named("Set up the assistant…") and not process.orders and entry.response is None
+
+
+def test_no_key_in_the_sidebar_reaches_the_request(stage, process, monkeypatch):
+    entry = stage.confirm()
+    ask(stage, "y1n")
+    stage.press("Enter", "Ctrl+Enter", "Left", "Space", "Backspace", *["Tab"] * 2, "Enter")
+    assert [order.text for order in process.of_type("ask")] == ["y1n"] and stage.focus == FIELD
+    stage.press("Esc")
+    assert process.of_type("stop")
+    process.say(wire.Finished(turn=process.of_type("ask")[0].id))
+    let_the_wait_pass = long_wait(stage, monkeypatch)
+    for leave in ("Esc", "Ctrl+E"):
+        stage.press(leave, "Esc", "Enter")
+        assert entry.response is None and stage.focus != FIELD
+        let_the_wait_pass()
+        stage.press("Ctrl+E" if leave == "Esc" else "Enter")
+    assert stage.result(entry)["confirmed"] is True
+
+
+def test_the_model_is_told_of_the_request_and_the_inbox_but_of_nothing_typed(stage, process):
+    stage.ask({"question": "Your key?", "type": "secret"}, {"question": "Name?", "type": "text"}, project="/code/shop")
+    stage.confirm(topic="Deploy")
+    stage.type("hunter2")
+    ask(stage)
+    scene = process.of_type("ask")[0].scene
+    assert "Your key?" in scene.request and "Deploy" in scene.inbox[0] and scene.project == "/code/shop"
+    assert "hunter2" not in scene.model_dump_json()
+
+
+def test_typing_goes_on_when_the_request_changes_and_survives_collapsing(stage, process, monkeypatch):
+    first, second = stage.confirm(), stage.confirm(topic="Next")
+    stage.press("Ctrl+E")
+    stage.type("ab")
+    let_the_wait_pass = long_wait(stage, monkeypatch)
+    stage.withdraw(first)
+    stage.type("cd")
+    assert stage.window.entry is second and stage.named(FIELD).toPlainText() == "abcd"
+    let_the_wait_pass()
+    stage.press("Ctrl+E")
+    let_the_wait_pass()
+    stage.press("Ctrl+E")
+    assert stage.named(FIELD).toPlainText() == "abcd"
+
+
+def test_a_call_that_asks_shows_all_its_arguments_and_waits_for_a_deliberate_run(stage, process, monkeypatch):
+    entry = stage.confirm()
+    ask(stage)
+    call = process.call(state="asking", risk="destructive", arguments=f'{{"sql": "{"x" * 200} DROP\\u202e"}}')
+    let_the_wait_pass = long_wait(stage, monkeypatch)
+    process.say(call)
+    stage.click("Run")
+    stage.press("Tab", "Tab", "Enter")
+    assert not process.of_type("decide") and "DROP‹U+202E›" in shown(stage)
+    let_the_wait_pass()
+    stage.press("Esc" if stage.focus != FIELD else "Enter", "Tab")
+    assert stage.focus == "Skip"
+    stage.press("Tab", "Enter")
+    assert process.of_type("decide") == [wire.Decide(call=call.id, run=True)]
+    process.say(call.model_copy(update={"state": "done", "result": "first line\nsecond line"}))
+    stage.press("Enter")
+    assert stage.focus == FIELD and entry.response is None
+    stage.click("Open")
+    assert "first line\nsecond line" in shown(stage)
+
+
+def test_a_reply_streams_and_a_failure_keeps_the_question(stage, process):
+    stage.confirm()
+    ask(stage)
+    asked = process.of_type("ask")[0]
+    reply = Reply(turn=asked.id, step="1", text="It **is")
+    process.say(reply, wire.Delta(id=reply.id, text="** read <img src=x>"))
+    stage.qtbot.waitUntil(lambda: "It is read <img src=x>" in shown(stage))
+    process.say(Problem(turn=asked.id, cause="broken-stream"), wire.Finished(turn=asked.id))
+    assert stage.named("The reply broke off.") and stage.named(FIELD).toPlainText() == "why"
+    stage.click("Try again")
+    assert process.of_type("ask") == [asked, asked] and "It is read" not in shown(stage)
+    process.link.lost.emit()
+    stage.settle()
+    assert stage.named("The assistant stopped unexpectedly.") and stage.named(FIELD).toPlainText() == "why"
+
+
+def test_the_width_and_being_open_are_remembered(stage, process):
+    stage.confirm()
+    stage.press("Ctrl+E")
+    pane, grip, window = stage.named("Assistant"), stage.visible(Grip)[0], stage.window.windowHandle()
+    before, start = pane.width(), grip.mapTo(stage.window, QPoint(3, 200))
+    QTest.mousePress(window, Qt.MouseButton.LeftButton, pos=start)
+    QTest.mouseMove(window, start + QPoint(40, 0))
+    QTest.mouseRelease(window, Qt.MouseButton.LeftButton, pos=start + QPoint(40, 0))
+    stage.settle()
+    saved = WindowState(paths.window_state_file()).sidebar
+    assert (saved.is_open, saved.width, pane.width()) == (True, before - 40, before - 40)
+    stage.press("Ctrl+E")
+    assert not WindowState(paths.window_state_file()).sidebar.is_open
+
+
+def test_the_settings_hand_the_key_over_test_the_connection_and_add_a_server(stage, process):
+    window = SettingsWindow(stage.preferences)
+    window.show()
+    stage.settle()
+    for name, text in {"Model": "new", "Key": "sk-123", "Name": "db", "Command": 'db-mcp "my file"'}.items():
+        stage.named(name, window).setText(text)
+    for name in ("Test the connection", "Add"):
+        stage.named(name, window).click()
+    assert process.orders == [wire.StoreKey(key="sk-123"), wire.Do(type="test")]
+    assert stage.named("Key", window).text() == "" and "sk-123" not in paths.settings_file().read_text()
+    process.say(wire.Tested(problem=Problem(turn="", cause="key")))
+    assert any("did not accept" in text.toPlainText() for text in stage.visible(Text, window))
+    stage.named("Trusted: db", window).click()
+    saved = settings.load().settings.assistant
+    assert (saved.model, saved.servers["db"].args, saved.servers["db"].trusted) == ("new", ("my file",), True)
