@@ -5,15 +5,23 @@
 <name>popup</name>
 <message><source>(skipped)</source><translation>（已跳过）</translation></message>
 <message><source>1 file</source><translation>1 个文件</translation></message>
+<message><source>1 line</source><translation>1 行</translation></message>
+<message><source>1 match</source><translation>1 处匹配</translation></message>
 <message><source>A file or folder</source><translation>文件或文件夹</translation></message>
+<message><source>a large result</source><translation>结果较大</translation></message>
+<message><source>A local server needs none</source><translation>本地服务器无需密钥</translation></message>
 <message><source>A number from {least} to {most}</source><translation>{least} 到 {most} 之间的数字</translation></message>
 <message><source>A number, {least} or more</source><translation>数字，不小于 {least}</translation></message>
 <message><source>A number, {most} or less</source><translation>数字，不大于 {most}</translation></message>
 <message><source>A path on {machine}</source><translation>{machine} 上的路径</translation></message>
 <message><source>A remark for the agent</source><translation>给智能体的备注</translation></message>
 <message><source>A secret</source><translation>机密</translation></message>
+<message><source>A server could not start, so its tools are missing.</source><translation>有一个服务器无法启动，它的工具暂不可用。</translation></message>
+<message><source>A server needs a name of its own, and a command whose quotes are closed.</source><translation>服务器需要一个不重复的名称，以及一条引号完整的命令。</translation></message>
 <message><source>Access to {what}</source><translation>访问 {what}</translation></message>
+<message><source>Add</source><translation>添加</translation></message>
 <message><source>Add a note</source><translation>添加备注</translation></message>
+<message><source>Address</source><translation>地址</translation></message>
 <message><source>All hosts</source><translation>全部客户端</translation></message>
 <message><source>All keys</source><translation>全部按键</translation></message>
 <message><source>all keys</source><translation>全部按键</translation></message>
@@ -30,13 +38,19 @@
 <message><source>answer in your own words</source><translation>用自己的话回答</translation></message>
 <message><source>Answered</source><translation>已回答</translation></message>
 <message><source>Answering</source><translation>回答</translation></message>
+<message><source>Any OpenAI-compatible service, or a local server</source><translation>任何兼容的模型服务，或本地服务器</translation></message>
 <message><source>Anything else the agent should know?</source><translation>还有什么要告诉智能体的吗？</translation></message>
 <message><source>Appearance</source><translation>外观</translation></message>
 <message><source>Approve</source><translation>批准</translation></message>
 <message><source>Approved</source><translation>已批准</translation></message>
+<message><source>ask</source><translation>提问</translation></message>
+<message><source>Ask about this request…</source><translation>就这个请求提问…</translation></message>
+<message><source>Ask before you answer</source><translation>先问清楚，再回答</translation></message>
 <message><source>Asked by the subagent {name}</source><translation>由子智能体 {name} 发起</translation></message>
+<message><source>Assistant</source><translation>助手</translation></message>
 <message><source>attach a picture or files</source><translation>附加图片或文件</translation></message>
 <message><source>Back</source><translation>上一步</translation></message>
+<message><source>back to the request</source><translation>回到请求</translation></message>
 <message><source>bring the window back</source><translation>唤回窗口</translation></message>
 <message><source>Cancel</source><translation>取消</translation></message>
 <message><source>Cancel request</source><translation>取消请求</translation></message>
@@ -52,6 +66,7 @@
 <message><source>Choose a folder</source><translation>选择文件夹</translation></message>
 <message><source>Choose any</source><translation>可多选</translation></message>
 <message><source>Choose one</source><translation>单选</translation></message>
+<message><source>Clear</source><translation>清空</translation></message>
 <message><source>Clear the whole history?</source><translation>清空全部历史记录？</translation></message>
 <message><source>Clear what is unread</source><translation>清除未读</translation></message>
 <message><source>clear what is unread</source><translation>清除未读</translation></message>
@@ -61,7 +76,9 @@
 <message><source>Click, or press {key} to answer.</source><translation>点击窗口，或按 {key} 来回答。</translation></message>
 <message><source>Click, or run {key} to answer.</source><translation>点击窗口，或运行 {key} 来回答。</translation></message>
 <message><source>Close</source><translation>关闭</translation></message>
+<message><source>Close the assistant</source><translation>收起助手</translation></message>
 <message><source>Close the list</source><translation>关闭列表</translation></message>
+<message><source>Command</source><translation>命令</translation></message>
 <message><source>Comment</source><translation>评论</translation></message>
 <message><source>Confirm</source><translation>确认</translation></message>
 <message><source>Confirmed</source><translation>已确认</translation></message>
@@ -97,6 +114,7 @@
 <message><source>Failed</source><translation>失败</translation></message>
 <message><source>Fetch this address?</source><translation>访问这个网址？</translation></message>
 <message><source>File…</source><translation>文件…</translation></message>
+<message><source>Fill in the address and the model first.</source><translation>请先填写地址和模型。</translation></message>
 <message><source>Find</source><translation>查找</translation></message>
 <message><source>Finished</source><translation>已完成</translation></message>
 <message><source>first or last</source><translation>第一项或最后一项</translation></message>
@@ -113,6 +131,8 @@
 <message><source>Host</source><translation>客户端</translation></message>
 <message><source>It must be at least {least}.</source><translation>不能小于 {least}。</translation></message>
 <message><source>It must be at most {most}.</source><translation>不能大于 {most}。</translation></message>
+<message><source>It needs a model: any OpenAI-compatible service, or a local server, which needs no key.</source><translation>它需要一个模型：任何兼容 OpenAI 的服务，或无需密钥的本地服务器。</translation></message>
+<message><source>It reads the asker's project and explains. It can never answer for you.</source><translation>它会查阅提问方的项目并作出解释，但绝不会替你回答。</translation></message>
 <message><source>It runs in tmux pane {pane}, and no terminal is attached.</source><translation>它在 tmux 窗格 {pane} 中运行，但没有终端连接到该会话。</translation></message>
 <message><source>It runs on {machine}, so its terminal is not known here.</source><translation>它在 {machine} 上运行，本机无法找到它的终端。</translation></message>
 <message><source>It starts or ends with a space or a line break, which will be sent too.</source><translation>开头或结尾有空格或换行，它们也会一并发送。</translation></message>
@@ -121,6 +141,7 @@
 <message><source>January February March April May June July August September October November December</source><translation>1月 2月 3月 4月 5月 6月 7月 8月 9月 10月 11月 12月</translation></message>
 <message><source>Keep a history</source><translation>保存历史记录</translation></message>
 <message><source>Keep it</source><translation>保留</translation></message>
+<message><source>Key</source><translation>密钥</translation></message>
 <message><source>Key that summons the window</source><translation>唤出窗口的快捷键</translation></message>
 <message><source>Keys are locked.</source><translation>按键已锁定。</translation></message>
 <message><source>Language</source><translation>语言</translation></message>
@@ -129,24 +150,32 @@
 <message><source>Markdown or its source</source><translation>切换 Markdown 与源文本</translation></message>
 <message><source>Maximise</source><translation>最大化</translation></message>
 <message><source>maximise</source><translation>最大化</translation></message>
+<message><source>may destroy data</source><translation>可能破坏数据</translation></message>
+<message><source>MCP servers with more tools. Each call asks first, except a trusted server's read-only tools.</source><translation>提供更多工具的 MCP 服务器。每次调用都会先询问，受信任服务器的只读工具除外。</translation></message>
 <message><source>Menu</source><translation>菜单</translation></message>
 <message><source>menu</source><translation>菜单</translation></message>
 <message><source>Mode {what}</source><translation>{what} 模式</translation></message>
+<message><source>Model</source><translation>模型</translation></message>
 <message><source>Monday Tuesday Wednesday Thursday Friday Saturday Sunday</source><translation>星期一 星期二 星期三 星期四 星期五 星期六 星期日</translation></message>
+<message><source>Name</source><translation>名称</translation></message>
 <message><source>Next</source><translation>下一步</translation></message>
 <message><source>next control</source><translation>下一个控件</translation></message>
 <message><source>Next match</source><translation>下一处</translation></message>
 <message><source>next request; with Shift, the previous</source><translation>下一个请求；加 Shift 为上一个</translation></message>
 <message><source>No date</source><translation>日期不明</translation></message>
+<message><source>No keychain is available, so the key is in a file that only you can read.</source><translation>没有可用的钥匙串，密钥已存入只有你能读取的文件。</translation></message>
 <message><source>No longer awaited</source><translation>已不再等待</translation></message>
 <message><source>No matches</source><translation>没有匹配</translation></message>
+<message><source>no matches</source><translation>没有匹配</translation></message>
 <message><source>No preview</source><translation>没有预览</translation></message>
 <message><source>No project</source><translation>无项目</translation></message>
 <message><source>Not answered yet</source><translation>尚未回答</translation></message>
+<message><source>not marked read-only</source><translation>未标记为只读</translation></message>
 <message><source>Note</source><translation>备注</translation></message>
 <message><source>Note: {note}</source><translation>备注：{note}</translation></message>
 <message><source>Nothing exists at this path yet.</source><translation>此路径尚不存在。</translation></message>
 <message><source>Nothing found</source><translation>没有找到记录</translation></message>
+<message><source>Nothing is sent until you ask. Then the model gets the request and what it reads.</source><translation>在你提问之前不会发送任何内容。提问后，模型会收到这个请求和它查阅的内容。</translation></message>
 <message><source>Nothing is waiting</source><translation>没有等待中的请求</translation></message>
 <message><source>Nothing that you wrote here is sent.</source><translation>在这里写的内容不会发送。</translation></message>
 <message><source>Notice</source><translation>通知</translation></message>
@@ -154,6 +183,7 @@
 <message><source>Off</source><translation>已关闭</translation></message>
 <message><source>Once approved, the agent goes on in the permission mode “{mode}”.</source><translation>批准后，智能体将以“{mode}”权限模式继续。</translation></message>
 <message><source>open</source><translation>打开</translation></message>
+<message><source>Open</source><translation>打开</translation></message>
 <message><source>Optional</source><translation>可不答</translation></message>
 <message><source>Optional. Paste or drop a screenshot here.</source><translation>可不填。也可以粘贴或拖入截图。</translation></message>
 <message><source>Other</source><translation>其他</translation></message>
@@ -183,6 +213,8 @@
 <message><source>Reason</source><translation>原因</translation></message>
 <message><source>Recommended</source><translation>推荐</translation></message>
 <message><source>Remind me after minutes (0: never)</source><translation>几分钟后提醒（0：不提醒）</translation></message>
+<message><source>Remove the key</source><translation>删除密钥</translation></message>
+<message><source>Remove the server</source><translation>移除服务器</translation></message>
 <message><source>Remove {name}</source><translation>移除 {name}</translation></message>
 <message><source>Request changes</source><translation>要求修改</translation></message>
 <message><source>Request changes ({count})</source><translation>要求修改（{count}）</translation></message>
@@ -190,7 +222,10 @@
 <message><source>Requests still waiting: {count}. Quitting cancels them, and declines every confirmation.</source><translation>还有 {count} 个请求在等待。退出会取消这些请求，并拒绝所有待确认的操作。</translation></message>
 <message><source>Review</source><translation>审阅</translation></message>
 <message><source>Review your answers</source><translation>检查你的回答</translation></message>
+<message><source>Run</source><translation>运行</translation></message>
 <message><source>Run this command?</source><translation>运行这条命令？</translation></message>
+<message><source>Running…</source><translation>正在运行…</translation></message>
+<message><source>says that it only reads</source><translation>自称只读</translation></message>
 <message><source>scroll</source><translation>滚动</translation></message>
 <message><source>Search</source><translation>搜索</translation></message>
 <message><source>Searching…</source><translation>正在搜索…</translation></message>
@@ -202,10 +237,12 @@
 <message><source>Sending in {seconds} s: {topic}</source><translation>{seconds} 秒后发送：{topic}</translation></message>
 <message><source>Set aside</source><translation>稍后处理</translation></message>
 <message><source>set aside</source><translation>暂时收起</translation></message>
+<message><source>Set up the assistant…</source><translation>设置助手…</translation></message>
 <message><source>Settings</source><translation>设置</translation></message>
 <message><source>Settings…</source><translation>设置…</translation></message>
 <message><source>Show</source><translation>显示</translation></message>
 <message><source>Show all</source><translation>显示全部</translation></message>
+<message><source>Show earlier</source><translation>显示更早的对话</translation></message>
 <message><source>Show formatted</source><translation>显示排版效果</translation></message>
 <message><source>Show more</source><translation>显示更多</translation></message>
 <message><source>Show requests</source><translation>显示请求</translation></message>
@@ -218,22 +255,47 @@
 <message><source>Starting at login could not be changed. {problem}</source><translation>无法更改“登录时启动”。{problem}</translation></message>
 <message><source>Stay on top</source><translation>窗口置顶</translation></message>
 <message><source>Steps</source><translation>步骤</translation></message>
+<message><source>Stop</source><translation>停止</translation></message>
+<message><source>stop, or back to the request</source><translation>停止，或回到请求</translation></message>
+<message><source>Stopped</source><translation>已停止</translation></message>
 <message><source>Stopped with an error</source><translation>因出错而停止</translation></message>
+<message><source>Stored. Type to replace it</source><translation>已保存，输入即可替换</translation></message>
 <message><source>Submit</source><translation>提交</translation></message>
 <message><source>System</source><translation>跟随系统</translation></message>
 <message><source>Take the focus when a request appears</source><translation>请求出现时获取焦点</translation></message>
 <message><source>take the last answer back</source><translation>撤回上一个回答</translation></message>
 <message><source>Tell the agent why, if you like.</source><translation>可以告诉智能体原因。</translation></message>
+<message><source>Test the connection</source><translation>测试连接</translation></message>
+<message><source>Testing…</source><translation>正在测试…</translation></message>
 <message><source>Text size, in percent</source><translation>文字大小（百分比）</translation></message>
+<message><source>The address must start with http:// or https://.</source><translation>地址必须以 http:// 或 https:// 开头。</translation></message>
 <message><source>The agent</source><translation>智能体</translation></message>
 <message><source>The agent may not have received your answer. It is kept here, and goes out if the agent comes back.</source><translation>智能体可能没有收到你的回答。回答保留在这里，它重新连接后会自动送出。</translation></message>
 <message><source>The agent stopped waiting. What you wrote is kept here, and is used if it asks again.</source><translation>智能体已停止等待。你填写的内容保留在这里，它再次提问时可以接着用。</translation></message>
 <message><source>The answer will be {number}</source><translation>答案将是 {number}</translation></message>
+<message><source>the assistant</source><translation>助手</translation></message>
+<message><source>The assistant is not set up.</source><translation>助手尚未设置。</translation></message>
+<message><source>The assistant stopped unexpectedly.</source><translation>助手意外退出了。</translation></message>
 <message><source>The command that asks gets the secret itself.</source><translation>发起询问的命令会直接得到机密本身。</translation></message>
+<message><source>The conversation could not be read or saved.</source><translation>无法读取或保存对话。</translation></message>
+<message><source>The key could not be read or stored.</source><translation>无法读取或保存密钥。</translation></message>
+<message><source>The key has been removed.</source><translation>密钥已删除。</translation></message>
+<message><source>The key is in the system's keychain.</source><translation>密钥已存入系统钥匙串。</translation></message>
 <message><source>The list</source><translation>列表</translation></message>
 <message><source>the list</source><translation>列表</translation></message>
 <message><source>the list of what waits</source><translation>等待列表</translation></message>
+<message><source>The model answers.</source><translation>模型响应正常。</translation></message>
+<message><source>The model replied with nothing.</source><translation>模型没有给出任何回复。</translation></message>
+<message><source>The question reached its limit of steps.</source><translation>这个问题已达到步数上限。</translation></message>
+<message><source>The reply broke off.</source><translation>回复中断了。</translation></message>
 <message><source>The secret stays out of drafts and the history, so after a crash you must type it again.</source><translation>机密不会写入草稿和历史记录，因此崩溃后需要重新输入。</translation></message>
+<message><source>The service cannot be reached.</source><translation>无法连接到服务。</translation></message>
+<message><source>The service cut the reply short.</source><translation>服务截断了回复。</translation></message>
+<message><source>The service did not accept the key.</source><translation>服务不接受这个密钥。</translation></message>
+<message><source>The service did not answer in time.</source><translation>服务没有及时响应。</translation></message>
+<message><source>The service does not know this model or address.</source><translation>服务找不到这个模型或地址。</translation></message>
+<message><source>The service reported an error.</source><translation>服务报告了错误。</translation></message>
+<message><source>The service's rate limit or quota has been reached.</source><translation>已达到服务的频率限制或配额。</translation></message>
 <message><source>The settings file has a problem</source><translation>设置文件有问题</translation></message>
 <message><source>The suggested answer has invisible characters:</source><translation>建议的答案含有不可见字符：</translation></message>
 <message><source>The whole request</source><translation>完整请求</translation></message>
@@ -242,14 +304,18 @@
 <message><source>The window was restarted. A secret is never saved, so type it again.</source><translation>窗口已重启。机密从不保存，请重新输入。</translation></message>
 <message><source>Theme</source><translation>主题</translation></message>
 <message><source>There is more. Scroll, or press Page Down.</source><translation>下面还有内容，请滚动或按 Page Down 查看。</translation></message>
+<message><source>Thinking…</source><translation>正在思考…</translation></message>
 <message><source>This agent did not say where its terminal is.</source><translation>这个智能体没有说明它的终端在哪里。</translation></message>
 <message><source>This can be read in two ways. Type {whole} or {fraction}</source><translation>这有两种读法。请输入 {whole} 或 {fraction}</translation></message>
+<message><source>This does not fit in the model's context.</source><translation>内容超出了模型的上下文长度。</translation></message>
 <message><source>This is not a number yet.</source><translation>这还不是一个数字。</translation></message>
 <message><source>This path is on {machine}, so this computer's files are not offered.</source><translation>此路径位于 {machine}，因此不提供本机的文件。</translation></message>
 <message><source>This picture cannot be shown.</source><translation>无法显示这张图片。</translation></message>
 <message><source>This request</source><translation>当前请求</translation></message>
 <message><source>Timed out</source><translation>已超时</translation></message>
 <message><source>Today</source><translation>今天</translation></message>
+<message><source>Trusted</source><translation>信任</translation></message>
+<message><source>Try again</source><translation>重试</translation></message>
 <message><source>Type a number</source><translation>输入数字</translation></message>
 <message><source>Type a path, or drop a file here</source><translation>输入路径，或把文件拖到这里</translation></message>
 <message><source>Type an answer</source><translation>请输入回答</translation></message>
@@ -326,6 +392,8 @@
 <message><source>{count} d</source><translation>{count} 天</translation></message>
 <message><source>{count} files</source><translation>{count} 个文件</translation></message>
 <message><source>{count} h</source><translation>{count} 小时</translation></message>
+<message><source>{count} lines</source><translation>{count} 行</translation></message>
+<message><source>{count} matches</source><translation>{count} 处匹配</translation></message>
 <message><source>{count} min</source><translation>{count} 分钟</translation></message>
 <message><source>{count} more</source><translation>还有 {count} 项</translation></message>
 <message><source>{count} more waiting</source><translation>还有 {count} 条待显示</translation></message>
@@ -334,8 +402,10 @@
 <message><source>{count} waiting</source><translation>{count} 项在等待</translation></message>
 <message><source>{host} gets the path of a file that only its user account can read, for one hour.</source><translation>{host} 只会得到一个文件的路径，该文件仅其所在账户可读，保留一小时。</translation></message>
 <message><source>{key} shows the whole</source><translation>按 {key} 查看全文</translation></message>
+<message><source>{matches} in {files}</source><translation>{files}中有 {matches}</translation></message>
 <message><source>{name} was not attached: {reason}.</source><translation>未能附加 {name}：{reason}。</translation></message>
 <message><source>{number} of {total}</source><translation>第 {number} 处，共 {total} 处</translation></message>
+<message><source>{seconds} s</source><translation>{seconds} 秒</translation></message>
 <message><source>{time} left</source><translation>剩余 {time}</translation></message>
 <message><source>{weekday}, {day} {month} {year}</source><translation>{year}年{month}{day}日 {weekday}</translation></message>
 <message><source>{what}, for everyone in this project</source><translation>{what}，对本项目所有人生效</translation></message>
