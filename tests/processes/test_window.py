@@ -84,8 +84,8 @@ def test_a_request_set_aside_comes_back_with_a_second_start(machine, desktop):
 def test_do_not_disturb_shows_nothing_until_asked(machine, desktop):
     machine.settings("do_not_disturb = true")
     call = machine.agent().confirm("Quiet")
-    until(lambda: "Quiet" in desktop.run("wmctrl", "-l"), "it to be listed")
-    assert stays(lambda: not desktop.windows(), 1)
+    until(lambda: machine.status()["waiting"], "it to arrive")
+    assert stays(lambda: not desktop.run("wmctrl", "-l"), 1)
     machine.run("popup-mcp-gui")
     machine.answer("Quiet", "Return")
     assert call.result() == {"confirmed": True}

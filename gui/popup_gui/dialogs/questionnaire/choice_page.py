@@ -96,7 +96,10 @@ class ChoicePage(QuestionPage):
             first.insert(2, ("Z", tr("enlarge")))
         if self._draft.is_skipped(self._step) and not self._has_pointed and not self._question.multi_select:
             first.insert(0, ("Enter", tr("skip")))
-        return [*first, ("Esc", tr("cancel")), ("N", tr("add a note"))]
+        elif not self._question.multi_select:
+            first.insert(2, ("Enter", tr("next")))
+        other = [("0", tr("Other"))] * self._question.offers_other
+        return [*first, ("Esc", tr("cancel")), *other, ("N", tr("add a note"))]
 
     def take_focus(self) -> None:
         if self._focus == self._other_index and self._draft.is_chosen(self._other_index):
