@@ -70,14 +70,18 @@ class Sway(_Tiling, Desktop):
         self._config += "focus_follows_mouse no\nswaybg_command -\nswaynag_command -\n"
         # Xwayland admits only sway's own user, who is not the tests' when those run as root.
         admit = f"xhost +si:localuser:{pwd.getpwuid(os.getuid()).pw_name}"
-        started = f'exec {admit}; echo "$DISPLAY" > told && mv told display\n'
-        (self.folder / "config").write_text(self._config + started)
+        (self.folder / "started").write_text(f'{admit}; echo "$DISPLAY" > told && mv told display')
+        (self.folder / "config").write_text(f"{self._config}exec sh started\n")
         self._start_sway()
-        until((self.folder / "display").exists, "sway", 40)
-        self.display = (self.folder / "display").read_text().strip()
-        # The seat has a keyboard only while some wtype runs.
-        self.start("wtype", "-s", "3000000")
-        until(lambda: self._get("inputs"), "a keyboard")
+        try:
+            until((self.folder / "display").exists, "sway", 40)
+            self.display = (self.folder / "display").read_text().strip()
+            # The seat has a keyboard only while some wtype runs.
+            self.start("wtype", "-s", "3000000")
+            until(lambda: self._get("inputs"), "a keyboard")
+        except BaseException:
+            self.__exit__()
+            raise
 
     @property
     def environment(self):
