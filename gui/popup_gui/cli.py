@@ -58,6 +58,10 @@ def _run(flags: argparse.Namespace) -> int:
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
     from popup_gui.startup import instance
 
+    if sys.platform == "win32" and not (flags.quit or flags.attach) and instance.must_start_apart():
+        from popup_gui.startup.detach import detach
+
+        detach()
     return instance.quit_gui() if flags.quit else instance.start(attach=flags.attach)
 
 

@@ -1,4 +1,4 @@
-"""What only Windows does: consoles that open by themselves, and programs that cannot be replaced while they are in use."""
+"""What only Windows does: it opens consoles by itself, and does not let a running program be replaced."""
 
 import json
 import os
@@ -83,7 +83,11 @@ def test_an_upgrade_works_while_a_gui_that_was_started_by_hand_has_a_draft(machi
     upgrade = machine.run("python", "-m", "uv", "pip", *reinstall, os.environ["WHEEL_UNDER_TEST"])
     assert upgrade.returncode == 0, upgrade.stderr
     machine.start("popup-mcp", "confirm", "Go?", "--topic", "After")
-    until(lambda: machine.gui() not in (None, old) and machine.read("logs/gui.log").count("listens") > 1, "the new GUI", 60)
+    until(
+        lambda: machine.gui() not in (None, old) and machine.read("logs/gui.log").count("listens") > 1,
+        "the new GUI",
+        60,
+    )
     machine.ready("Before")
     desktop.type(" done\n")
     assert first.communicate(timeout=30)[0] == "half done\n"

@@ -1,5 +1,7 @@
 import os
+import shutil
 import subprocess
+import sys
 
 import pytest
 from hypothesis import given, settings
@@ -17,6 +19,8 @@ def code_rows(diff):
 @pytest.fixture
 def git(tmp_path):
     """A repository with every kind of change staged."""
+    if sys.platform == "win32" and not shutil.which("git"):
+        pytest.skip("there is no git under Wine")
     folder = tmp_path / "repository"
     folder.mkdir()
     environment = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}

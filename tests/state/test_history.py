@@ -1,5 +1,6 @@
 import errno
 import json
+import os
 import random
 import shutil
 import threading
@@ -190,6 +191,7 @@ def test_a_full_disk_does_not_keep_old_text_on_it(monkeypatch):
     assert (topics(), b"expired" in on_disk()) == (["new"], False)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows does not let an open file be replaced")
 def test_a_line_from_a_process_that_had_the_file_open_survives_pruning(monkeypatch):
     add("old", 40)
     add("new")

@@ -88,7 +88,7 @@ def test_an_edit_that_does_not_fit_its_file_shows_both_texts(home):
 def test_writing_over_a_file_is_not_called_creating_it(home):
     write = asks("Write", {"file_path": str(home / "a"), "content": "new"}, folder=home)
     assert shown(claude, write).action == "create"
-    (home / "a").write_text("old\n")
+    (home / "a").write_bytes(b"old\n")
     assert (shown(claude, write).action, "-old\n+new\n\\ No newline" in shown(claude, write).diff) == ("edit", True)
     (home / "a").write_bytes(b"\xff\xfe")
     assert (shown(claude, write).action, shown(claude, write).argument_lines()) == ("edit", "content: new")
@@ -194,8 +194,8 @@ def test_codex_is_offered_no_always_and_told_nothing_that_it_would_drop():
 
 
 def test_a_codex_patch_becomes_the_diff_of_its_files(home):
-    (home / "a").write_text("def f():\n  x\ndef g():\n  x\n")
-    (home / "old").write_text("gone\n")
+    (home / "a").write_bytes(b"def f():\n  x\ndef g():\n  x\n")
+    (home / "old").write_bytes(b"gone\n")
     sections = (
         "*** Update File: a\n*** Move to: b\n@@ def g():\n-  x\n+  y\n*** Delete File: old\n*** Add File: n\n+hi\n"
     )
@@ -207,7 +207,7 @@ def test_a_codex_patch_becomes_the_diff_of_its_files(home):
 
 @pytest.mark.parametrize("section", ["-missing\n+y\n", "-x\n+y\n *** Delete File: b\n", "-x\n+y\nstray\n", "+y\n"])
 def test_a_codex_patch_that_is_not_wholly_understood_is_shown_as_it_is(home, section):
-    (home / "a").write_text("x\n")
+    (home / "a").write_bytes(b"x\n")
     patch = f"*** Begin Patch\n*** Update File: a\n@@\n{section}*** End Patch"
     assert shown(codex, events.codex("PermissionRequest", "apply_patch", {"command": patch}, folder=home)).diff == patch
 
@@ -231,7 +231,7 @@ def test_typed_words_never_approve_an_opencode_plan(home):
     event = events.opencode("question.asked", {"directory": str(home)}, questions=[question])
     with pytest.raises(ValueError, match="only an option"):
         told(opencode, event, replies=[{"text": "Do not"}])
-    (home / "p.md").write_text("# Refunds\n")
+    (home / "p.md").write_bytes(b"# Refunds\n")
     assert shown(opencode, event).content == "# Refunds\n"
     assert told(opencode, event, decision="approved") == {"answers": [["Yes"]]}
     refusal = told(opencode, event, decision="changes_requested", note="Do not")

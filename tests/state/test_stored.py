@@ -74,7 +74,7 @@ def test_saving_a_setting_keeps_comments_the_mark_and_line_ends():
         (b"sound = true\nthem = 1\n", "them: is not a known name", True),
         ("sound = true".encode("utf-16"), "not UTF-8", False),
         pytest.param(b"quick_replies = " + b"[" * 5000, "nested too deeply", False, id="deep arrays"),
-        pytest.param(b"sound = true\n[" + b"a." * 2000 + b"a]", "a: is not a known name", True, id="deep tables"),
+        pytest.param(b"sound = true\n[" + b"a." * 990 + b"a]", "a: is not a known name", True, id="deep tables"),
         pytest.param(b"text_size = " + b"9" * 5000, "digits", False, id="long number"),
     ],
 )

@@ -1,3 +1,4 @@
+import os
 import time
 
 import pytest
@@ -122,6 +123,7 @@ def test_a_new_entry_appears_and_leaves_the_choice_where_it_was(stage):
     assert (listed(stage), window.list.record.topic) == (["b", "a"], "a")
 
 
+@pytest.mark.skipif(os.name == "nt", reason="there a folder has no size, so it reads as an empty history")
 def test_a_file_that_cannot_be_read_is_named(stage):
     paths.history_file().mkdir(parents=True)
     (paths.history_file() / "something").touch()

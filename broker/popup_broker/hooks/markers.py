@@ -62,7 +62,8 @@ def remove(name: str) -> bool:
     """False if another process got there first."""
     try:
         os.remove(os.path.join(folder(), name))
-    except FileNotFoundError:
+    except (FileNotFoundError, PermissionError):
+        # Windows denies access to a file that another process is deleting.
         return False
     return True
 

@@ -77,7 +77,15 @@ def _parents() -> Iterator["psutil.Process"]:
     for process in psutil.Process().parents():
         try:
             is_launcher = "hook" in process.cmdline() and "popup" in " ".join(process.cmdline())
-            if Path(process.name()).stem.lower() not in _GO_BETWEENS and not is_launcher:
+            if _program_of(process) not in _GO_BETWEENS and not is_launcher:
                 yield process
         except psutil.Error:
             continue
+
+
+def _program_of(process: "psutil.Process") -> str:
+    try:
+        return Path(process.name()).stem.lower()
+    except OSError:
+        # Wine cannot name another process's program.
+        return Path(next(iter(process.cmdline()), "")).stem.lower()

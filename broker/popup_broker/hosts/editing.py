@@ -12,6 +12,7 @@ from typing import Any
 
 from popup_broker.hosts import jsonc, toml_text, undo_records
 from popup_broker.hosts.writing import write_keeping_identity
+from popup_protocol.stored.files import delete
 
 # The keys that lead to a value. In JSON, a number is a position in an array.
 Place = Sequence[str | int]
@@ -89,13 +90,13 @@ class HostFile:
                 undo_records.forget(self.path)
             elif self.text is not None and self.text != self._original:
                 undo_records.keep(self.path, self._original, self.text)
-            self._released_backup.unlink(missing_ok=True)
+            delete(self._released_backup)
 
     def _write(self) -> None:
         if _read(self.path) != self.saved_text:
             raise Unusable("another program changed it just now, so try again")
         if self.text is None:
-            self.path.resolve().unlink()
+            delete(self.path.resolve())
             return
         try:
             write_keeping_identity(self.path, self.text.encode())

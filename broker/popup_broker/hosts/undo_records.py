@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from popup_broker.hosts.writing import write_keeping_identity
 from popup_protocol import paths
+from popup_protocol.stored.files import delete
 
 _VERSION = 1
 
@@ -50,7 +51,7 @@ def keep(path: Path, original: str | None, edited: str) -> None:
 
 def forget(path: Path) -> None:
     file = _record_file(path)
-    file.unlink(missing_ok=True)
+    delete(file)
     # The folder stays while it holds other records.
     with suppress(OSError):
         file.parent.rmdir()

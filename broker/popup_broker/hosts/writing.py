@@ -7,6 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from popup_protocol.stored.files import delete, when_not_in_use
+
 
 def write_keeping_identity(path: Path, data: bytes) -> None:
     path = path.resolve()
@@ -41,9 +43,9 @@ def _replace(path: Path, data: bytes) -> None:
             file.write(data)
             file.flush()
             os.fsync(descriptor)
-        new.replace(path)
+        when_not_in_use(lambda: new.replace(path))
     finally:
-        new.unlink(missing_ok=True)
+        delete(new)
 
 
 def _overwrite(path: Path, data: bytes) -> None:

@@ -41,6 +41,9 @@ def set_autostart(on: bool) -> str:
 def run_key_value(command: list[str]) -> str:
     # The registry's entry cannot set a variable, and a shell that could would flash a console.
     moved = paths.moved_home()
+    if programs.FROZEN:
+        # The stand-alone executable is a console program, whose console would otherwise stay open all day.
+        command = [*command, "--detach"]
     return subprocess.list2cmdline([*command, "--home", str(moved)] if moved else command)
 
 

@@ -17,18 +17,23 @@ def detach() -> None:
             with Path(os.devnull).open("wb") as nowhere:
                 os.dup2(nowhere.fileno(), sys.stdout.fileno())
             return
-    elif sys.platform == "win32":
-        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-        try:
-            pid = _start(flags | subprocess.CREATE_BREAKAWAY_FROM_JOB)
-        except PermissionError:
-            # The host's job object lets nothing out. If it takes the GUI along, the other brokers start another.
-            pid = _start(flags)
     else:
-        pid = _start(0)
+        pid = _start_apart()
     print(pid, flush=True)
     # A normal exit would warn that the child is still running.
     os._exit(0)
+
+
+def _start_apart() -> int:
+    """Start the GUI in a new process that outlives this one. Returns its id."""
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+        try:
+            return _start(flags | subprocess.CREATE_BREAKAWAY_FROM_JOB)
+        except PermissionError:
+            # The host's job object lets nothing out. If it takes the GUI along, the other brokers start another.
+            return _start(flags)
+    return _start(0)
 
 
 def _start(creationflags: int) -> int:

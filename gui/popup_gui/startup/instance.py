@@ -3,6 +3,7 @@
 import gc
 import sys
 import time
+from pathlib import Path
 
 import zmq
 
@@ -27,6 +28,11 @@ def start(attach: bool) -> int:
         if endpoint := seat.published_endpoint():
             return _follow(seat, endpoint) if attach else _show(endpoint)
     raise TimeoutError("another popup-mcp-gui is stuck starting. End it, and try again")
+
+
+def must_start_apart() -> bool:
+    """Windows cannot replace a running program, so a GUI inside popup-mcp-gui.exe would block every upgrade."""
+    return Path(sys.argv[0]).stem == "popup-mcp-gui" and not own_seat().gui_is_running()
 
 
 def quit_gui() -> int:

@@ -18,6 +18,10 @@ log = logging.getLogger("qt")
 def application() -> "QApplication":
     if desktop.USES_DISPLAY_VARIABLES:
         _prepare_environment()
+    elif sys.platform == "darwin":
+        # Qt would give the GUI a Dock icon, and activate it at launch and whenever a window is raised.
+        os.environ["QT_MAC_DISABLE_FOREGROUND_APPLICATION_TRANSFORM"] = "1"
+        os.environ["QT_MAC_SET_RAISE_PROCESS"] = "0"
     plain_import = builtins.__import__
     try:
         from PySide6.QtCore import QtMsgType, qInstallMessageHandler
@@ -45,6 +49,11 @@ def application() -> "QApplication":
     created = QApplication([paths.APP_NAME])
     created.setQuitOnLastWindowClosed(False)
     started = True
+    if sys.platform == "darwin":
+        from popup_gui import system
+
+        # macOS must hear that this is a tray application before the event loop finishes the launch.
+        system.platform()
     return created
 
 

@@ -41,6 +41,14 @@ def delete(path: Path) -> None:
     when_not_in_use(lambda: path.unlink(missing_ok=True))
 
 
+def delete_folder(folder: Path) -> None:
+    """It raises nothing, and leaves only what cannot be deleted."""
+    try:
+        when_not_in_use(lambda: shutil.rmtree(folder))
+    except OSError:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` once it is whole. A symbolic link at `path` stays a link."""
@@ -55,7 +63,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         error.filename, error.filename2 = str(path), None
         raise
     finally:
-        Path(name).unlink(missing_ok=True)
+        delete(Path(name))
 
 
 def write_whole(path: Path, text: str) -> None:
@@ -65,7 +73,7 @@ def write_whole(path: Path, text: str) -> None:
 
 def append_line(path: Path, line: str) -> None:
     private_folder(path.parent)
-    with open(path, "a+b", opener=owner_only) as file:
+    with when_not_in_use(lambda: open(path, "a+b", opener=owner_only)) as file:
         # A torn last line must not swallow this one too.
         file.seek(max(0, file.tell() - 1))
         start = b"" if file.read(1) in (b"", b"\n") else b"\n"

@@ -12,12 +12,13 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import IO, NamedTuple
 
 import filelock
 
 from popup_protocol import paths
-from popup_protocol.stored.files import append_line, replacing
+from popup_protocol.stored.files import append_line, replacing, when_not_in_use
 from popup_protocol.stored.history import parse
 from popup_protocol.stored.history_search import Found, Query, search
 
@@ -97,7 +98,7 @@ def _editing() -> Iterator[IO[bytes]]:
     with filelock.FileLock(path.with_name("history.lock"), timeout=_LOCK_SECONDS, mode=0o600):
         # A process that was killed while it pruned has left a copy, which may hold what is about to be deleted.
         for copy in path.parent.glob(f".{path.name}.*"):
-            copy.unlink(missing_ok=True)
+            when_not_in_use(partial(copy.unlink, missing_ok=True))
         with path.open("r+b") as file:
             yield file
 

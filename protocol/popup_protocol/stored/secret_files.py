@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from popup_protocol import paths
-from popup_protocol.stored.files import owner_only, private_folder
+from popup_protocol.stored.files import delete_folder, owner_only, private_folder
 
 KEEPS_SECONDS = 3600
 # Waits do not count the time for which the machine sleeps, so the wall clock is read this often.
@@ -41,7 +41,7 @@ class SecretFiles:
     def close(self) -> None:
         self._closed.set()
         if self._folder:
-            shutil.rmtree(self._folder, ignore_errors=True)
+            delete_folder(self._folder)
         if self._cleaner:
             self._cleaner.communicate()
         self._folder = self._cleaner = None

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from popup_protocol import paths
 from popup_protocol.model import explain
-from popup_protocol.stored.files import write_whole
+from popup_protocol.stored.files import when_not_in_use, write_whole
 from popup_protocol.stored.hotkey import normal_hotkey
 from popup_protocol.tools.arguments import AnyCase
 
@@ -78,7 +78,7 @@ class Loaded(NamedTuple):
 def load() -> Loaded:
     path = paths.settings_file()
     try:
-        values = tomllib.loads(path.read_text("utf-8-sig"))
+        values = tomllib.loads(when_not_in_use(lambda: path.read_text("utf-8-sig")))
     except FileNotFoundError:
         return Loaded(Settings())
     except UnicodeDecodeError:

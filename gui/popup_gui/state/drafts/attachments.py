@@ -1,13 +1,12 @@
 """Files added to an answer. Each is copied at once, so the answer holds what the person saw."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
 from popup_protocol import paths
 from popup_protocol.model import Model, Text
-from popup_protocol.stored.files import save_attachment
+from popup_protocol.stored.files import delete_folder, save_attachment
 from popup_protocol.text import encodable
 
 MOST_FILES = 10
@@ -46,4 +45,4 @@ def keep(name: str, data: bytes, beside: Sequence[Attached]) -> Attached:
 
 
 def discard(attached: Attached) -> None:
-    shutil.rmtree(folder() / Path(attached.path).parent.name, ignore_errors=True)
+    delete_folder(folder() / Path(attached.path).parent.name)
