@@ -120,6 +120,33 @@ def test_claude_code_stays_in_step_with_its_terminal(machine):
     assert made(machine) == {"one", "two"}
 
 
+@pytest.mark.parametrize("first_in", ["window", "terminal"])
+def test_an_answer_to_one_of_two_parallel_fetches_leaves_the_other(machine, first_in):
+    def both_at_once(api, request):
+        if api.results(request) or not api.tools(request):
+            return answer(api, request)
+        one, two = (
+            api.call({"name": "WebFetch"}, {"url": f"https://{name}.test/", "prompt": "Read"}, name)
+            for name in ("one", "two")
+        )
+        return [*one[:4], *(event | {"index": 1} for event in two[1:4]), *one[4:]]
+
+    with claude_code(machine) as (terminal, model):
+        terminal.shows("All done.")
+        answer, model.events_for = model.events_for, both_at_once
+        terminal.say("Fetch both")
+        counts_become(machine, waiting=2)
+        if first_in == "window":
+            machine.answer(".test", "3", "Return")
+        else:
+            terminal.shows("Do you want")
+            terminal.press("1")
+        counts_become(machine, waiting=1)
+        assert stays(lambda: machine.desktop.find(".test"), 2)
+        deny(machine, ".test", "Not that one")
+        until(lambda: model.was_sent("Not that one"), "the refusal")
+
+
 def test_a_background_subagents_prompt_outlasts_the_main_agents_turn(machine):
     task = {"description": "Help", "prompt": "Make the file.", "subagent_type": "general-purpose"}
     with claude_code(machine) as (terminal, model):
