@@ -37,6 +37,7 @@ class PermissionDialog(Dialog[PermissionDraft]):
         super().__init__(draft, context)
         tr, request = context.tr, draft.request
         self.tool_name = tr("Permission")
+        self.natural_width = 690
         is_long = len(request.subject) > 400 or request.subject.count("\n") > 5
         if request.diff or is_long:
             self.layout_name = f"{KIND}:long"
