@@ -161,6 +161,24 @@ def test_added_servers_ask_heal_cancel_and_die_with_the_assistant(computer):
         until(lambda: not any(map(is_running, pids)) and not any(map(is_alive, family)), "all of them to end")
 
 
+@pytest.mark.skipif(os.name == "nt", reason="it needs a pseudo-terminal")
+def test_a_terminal_asks_before_each_call_and_ignores_what_was_typed_ahead(computer):
+    log, (keyboard, terminal) = computer.home / "toy.log", os.openpty()
+    with ScriptedChat([("toy__drop", {}), ("toy__query", {})]) as chat:
+        computer.settings(chat.settings(toy_server.settings_for(log)))
+        process = computer.start("popup-mcp", "assistant", "ask", "Go", stdin=terminal, stderr=terminal)
+        os.write(keyboard, b"y\n")
+        screen = b""
+        for number, answer in enumerate((b"\n", b"y\n"), 1):
+            while screen.count(b"[y/N]") < number:
+                screen += os.read(keyboard, 1000)
+            os.write(keyboard, answer)
+        assert process.wait(30) == 0
+    os.close(keyboard)
+    os.close(terminal)
+    assert b"MAY DESTROY" in screen and log.read_text().splitlines()[1:] == ["called query"]
+
+
 def is_running(pid):
     try:
         return is_alive(psutil.Process(int(pid)))

@@ -54,7 +54,9 @@ def test_only_the_projects_own_unignored_files_can_be_read(home, is_repository):
     found = tools.search_files(scope, "word")
     assert found.text.splitlines()[:2] == ["src/订单.py:2: Word two", "vendor/lib/a.py:1: word"]
     assert found.counts == {"matches": 2, "files": 2}
-    for elsewhere in (scope_of(home), scope_of(project, "build-box"), scope_of("")):
+    write(home, {".config/tool/token": "word"})
+    assert ".config" not in tools.list_files(scope_of(home)).text
+    for elsewhere in (scope_of(home.anchor), scope_of(project, "build-box"), scope_of("")):
         with pytest.raises(Denied, match="no files"):
             tools.list_files(elsewhere)
 

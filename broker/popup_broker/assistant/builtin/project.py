@@ -31,9 +31,10 @@ class Project:
         if not (Path(folder).is_absolute() and Path(folder).is_dir()):
             raise Denied("The asker named no project folder that exists, so there are no files to read.")
         self.root = Path(folder).resolve()
-        # Some hosts start their servers in one of these. Neither is a project, and both are full of credentials.
-        if Path.home().resolve().is_relative_to(self.root):
+        # Some hosts start their servers there.
+        if self.root == self.root.parent:
             raise Denied(f"The asker works in {self.root}, which is not a project, so there are no files to read.")
+        self._home = Path.home().resolve()
         own = (paths.run_folder(), paths.data_folder(), paths.settings_file(), paths.cache_folder(), paths.log_folder())
         self._own = [path.resolve() for path in own]
 
@@ -58,6 +59,11 @@ class Project:
         return sorted(path for path in found if not self.is_private(path) and path.resolve() == path and path.is_file())
 
     def is_private(self, path: Path) -> bool:
+        if self._home.is_relative_to(self.root) and path.is_relative_to(self._home):
+            # An asker that works in the home folder must not open up every program's sign-in data.
+            first = "".join(path.relative_to(self._home).parts[:1])
+            if first.startswith(".") or first in ("AppData", "Library", "snap"):
+                return True
         is_own = any(path.is_relative_to(own) for own in self._own)
         return is_own or any(_PRIVATE.fullmatch(part) for part in path.relative_to(self.root).parts)
 

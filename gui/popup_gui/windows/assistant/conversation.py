@@ -61,19 +61,17 @@ class Conversation(QScrollArea):
         bar.setValue(bar.value() + round(pages * bar.pageStep()))
 
     def scroll_to_end(self) -> None:
+        self._most = _CARDS_AT_ONCE
         self._from_end = 0
         self._keep_place()
 
     def _arrange(self) -> None:
         items = self._chat.transcript.items
-        for gone in [self._cards.pop(name) for name in list(self._cards) if name not in items]:
+        shown = list(items.values())[-self._most :]
+        for name in self._cards.keys() - {item.id for item in shown}:
+            gone = self._cards.pop(name)
             self._context.rest_focus(gone)
             discard(gone)
-        has_begun = False
-        shown = []
-        for place, item in enumerate(items.values()):
-            has_begun |= item.id in self._cards or place >= len(items) - self._most
-            shown += [item] * has_begun
         for place, item in enumerate(shown):
             if item.id not in self._cards:
                 self._cards[item.id] = card_for(item, self._context)
