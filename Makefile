@@ -35,7 +35,8 @@ test-hosts:
 	@$(PYTHON) scripts/setup.py hosts
 	npm install --prefix .tools/hosts --no-package-lock --no-save \
 		@modelcontextprotocol/sdk@1 @openai/codex@0 @google/gemini-cli@0 @anthropic-ai/claude-code@2 \
-		opencode-ai@1 @github/copilot@1
+		opencode-ai@1 @github/copilot@1 \
+		@modelcontextprotocol/server-filesystem@2026 @modelcontextprotocol/server-everything@2026
 	unshare --net $$([ "$$(id -u)" = 0 ] || echo --map-root-user) sh -c 'ip link set lo up && .venv/bin/pytest tests/hosts'
 
 simulate soak bench screenshots:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from scripts import bench_hooks, bench_review
+from scripts import bench_assistant, bench_hooks, bench_review
 from scripts.bench_list import waiting_list
 from scripts.eyes import Eyes
 from scripts.stalls import longest_stalls
@@ -298,6 +298,10 @@ def hooks(bench, agent):
     bench_hooks.hooks(bench, medians_ms, report)
 
 
+def assistant(bench, agent):
+    bench_assistant.measure(bench, agent, report)
+
+
 def weight(bench, agent):
     bench.machine.run("popup-mcp-gui", "--quit")
     bench.dialogs(agent, 200)
@@ -332,7 +336,7 @@ def main():
                 f"{os.cpu_count()} cores, Python {sys.version.split()[0]}\n\n| Measure | Result | Goal |\n|---|---|---|"
             )
             bench = Bench(machine)
-            for part in (timings, long_history, stalls, review, hooks, waiting_list, weight):
+            for part in (timings, long_history, stalls, review, hooks, waiting_list, weight, assistant):
                 if sys.argv[1:] in ([], [part.__name__]):
                     part(bench, machine.agent(sdk=False).ready())
             for complaint in machine.complaints():

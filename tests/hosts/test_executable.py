@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from popup_protocol.version import release
+from tests.harness import toy_server
+from tests.harness.chat import ScriptedChat
 from tests.harness.machine import Machine
 from tests.harness.waiting import stays, until
 
@@ -58,4 +60,19 @@ def test_a_browser_gets_the_persons_library_path_and_not_the_executables(home, d
                 break
         variables = seen.read_text().splitlines()
         assert [line for line in variables if "_MEI" in line or "LD_LIBRARY" in line] == ["LD_LIBRARY_PATH=/mine"]
+        assert machine.run("popup-mcp", "gui", "--quit").returncode == 0
+
+
+def test_the_assistant_and_its_servers_run_from_the_executable(home, desktop, tmp_path, programs):
+    calls = [("read-file", {"path": "note.txt"}), ("toy__look", {})]
+    with Machine(home, desktop, programs=programs) as machine, ScriptedChat(calls) as chat:
+        machine.environment |= {"TMPDIR": str(tmp_path), "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring"}
+        (machine.project / "note.txt").write_text("words")
+        machine.settings(chat.settings(toy_server.settings_for(home / "toy.log", trusted=True)))
+        assert machine.run("popup-mcp", "assistant", "key", stdin="sk-frozen").returncode == 0
+        machine.agent(sdk=False).confirm("Frozen")
+        machine.answer("Frozen", "ctrl+e", "h", "i", "Return")
+        until(lambda: len(chat.requests) == 2 or "problem" in machine.read("data/sessions/main.jsonl"), "a reply", 90)
+        assert chat.results() == ["1\twords", "look ran with (secret)"]
+        assert (chat.keys[0], machine.complaints()) == ("Bearer sk-frozen", [])
         assert machine.run("popup-mcp", "gui", "--quit").returncode == 0

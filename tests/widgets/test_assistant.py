@@ -8,6 +8,7 @@ from popup_gui.settings.window import SettingsWindow
 from popup_gui.state import guard
 from popup_gui.state.geometry import WindowState
 from popup_gui.widgets.text import Text
+from popup_gui.windows.assistant.cards import sections
 from popup_gui.windows.assistant.link import Link
 from popup_gui.windows.assistant.pane import Grip
 from popup_protocol import paths
@@ -155,6 +156,14 @@ def test_a_reply_streams_and_a_failure_keeps_the_question(stage, process):
     process.link.lost.emit()
     stage.settle()
     assert stage.named("The assistant stopped unexpectedly.") and stage.named(FIELD).toPlainText() == "why"
+
+
+def test_a_long_reply_is_cut_between_blocks_and_loses_nothing():
+    code = "````md\n" + "```\n\nline\n\n" * 40 + "````\n\n"
+    source = "A paragraph.\n\n" * 40 + code + "More.\n\n" * 2000
+    cut = sections(source)
+    assert "".join(cut) == source and len(cut) == 41 and any(code in section for section in cut)
+    assert sections(source[:1500])[:2] == cut[:2]
 
 
 def test_the_width_and_being_open_are_remembered(stage, process):

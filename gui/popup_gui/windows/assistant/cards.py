@@ -1,5 +1,6 @@
 """A widget for each kind of item in the conversation."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from popup_gui.look.tokens import GUTTER, RING, TINT, Color
 from popup_gui.widgets import guarding
 from popup_gui.widgets.button import Look
 from popup_gui.widgets.layout import column, discard, row, wraps
+from popup_gui.widgets.scrolling import TALL
 from popup_gui.widgets.text import Text
 from popup_gui.windows.assistant import wording
 from popup_gui.windows.assistant.chat import Chat
@@ -23,6 +25,8 @@ from popup_protocol.text import one_line, visible
 
 # A reply that streams is laid out again at most this often.
 _REDRAW_MS = 50
+_SECTION_CHARACTERS, _SECTION_LINES, _MOST_SECTIONS = 1000, 30, 40
+_FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
 
 
 @dataclass(frozen=True)
@@ -77,23 +81,57 @@ class Bubble(Card):
 
 
 class ReplyCard(Card):
+    """A `Text` for each section. A single one would scroll within the conversation, and be slow to redraw."""
+
     def __init__(self, reply: Reply, context: CardContext) -> None:
         super().__init__()
-        self._shown = self._latest = reply.text
-        self._text = Text(context.tr, font(13)).set_markdown(reply.text)
-        column(self._text, on=self)
+        self._tr = context.tr
+        self._latest = reply.text
+        self._sections: list[tuple[Text, str]] = []
+        self._column = column(on=self)
         self._soon = QTimer(self, singleShot=True, interval=_REDRAW_MS)
         self._soon.timeout.connect(self._redraw)
+        self._redraw()
 
     def follow(self, item: Item) -> None:
-        if isinstance(item, Reply) and item.text != self._shown:
+        if isinstance(item, Reply) and item.text != self._latest:
             self._latest = item.text
             if not self._soon.isActive():
                 self._soon.start()
 
     def _redraw(self) -> None:
-        self._shown = self._latest
-        self._text.set_markdown(self._shown, keeps_place=True)
+        for place, source in enumerate(sections(self._latest)):
+            if place == len(self._sections):
+                self._sections.append((Text(self._tr, font(13)).set_markdown(source), source))
+                self._column.addWidget(self._sections[-1][0])
+            text, shown = self._sections[place]
+            if source != shown:
+                # A single block can still be tall enough to scroll.
+                bar = text.verticalScrollBar()
+                was_at_end = bar.value() == bar.maximum()
+                self._sections[place] = text.set_markdown(source, keeps_place=True), source
+                if was_at_end and text.heightForWidth(text.width()) >= TALL:
+                    text.scroll_to_end()
+
+
+def sections(source: str) -> list[str]:
+    """Markdown cut before unindented lines that follow a blank one, outside code fences. More text moves no cut."""
+    done: list[str] = []
+    lines: list[str] = []
+    fence, size, start = "", 0, 0
+    for line in source.splitlines(keepends=True):
+        is_full = size > _SECTION_CHARACTERS or len(lines) > _SECTION_LINES
+        if is_full and not fence and not lines[-1].strip() and not line[0].isspace():
+            done.append("".join(lines))
+            lines, size, start = [], 0, start + size
+            if len(done) == _MOST_SECTIONS:
+                break
+        if marks := _FENCE.match(line):
+            is_closing = marks[1].startswith(fence) and not line[marks.end() :].strip()
+            fence = ("" if is_closing else fence) if fence else marks[1]
+        lines.append(line)
+        size += len(line)
+    return [*done, source[start:]]
 
 
 class CallCard(Card):
@@ -148,7 +186,7 @@ class CallCard(Card):
                 paint.box(painter, face, px(10), color(ink, 0.06 if is_grave else 0), color(ink, 0.8))
             icons.draw(painter, icon, paint.square(px(12), self._title.y() + px(8.5) + 2, px(12)), color(ink))
             if call.state == "running" and call.progress is not None:
-                track = QRectF(px(12), face.bottom() - px(6), face.width() - px(24), px(3))
+                track = QRectF(px(12), face.bottom() - px(5), face.width() - px(24), px(2.5))
                 paint.box(painter, track, 1.5, color(Color.CONTROL))
                 track.setWidth(max(3, track.width() * call.progress))
                 paint.box(painter, track, 1.5, color(Color.BLUE))
