@@ -45,6 +45,10 @@ def window_state_file() -> Path:
     return _home() / "window-state.json"
 
 
+def project_colors_file() -> Path:
+    return _home() / "project-colors.json"
+
+
 def settings_file() -> Path:
     return _user_folder("config", platformdirs.user_config_path) / "settings.toml"
 

@@ -19,5 +19,5 @@ def project_name(project: str, machine: str = "") -> str:
 
 def project_color(project: str, machine: str, keeps: bool = True) -> Color:
     """Without `keeps`, a project that has no colour yet is not dealt one for good. Old projects would use them up."""
-    colors = project_colors(paths.data_folder() / "project-colors.json", len(ASKER_COLORS))
+    colors = project_colors(paths.project_colors_file(), len(ASKER_COLORS))
     return ASKER_COLORS[colors.deal(project, machine) if keeps else colors.look_up(project, machine)]

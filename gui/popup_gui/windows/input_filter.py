@@ -25,6 +25,8 @@ _Type = QEvent.Type
 _INPUT_METHOD = Qt.WidgetAttribute.WA_InputMethodEnabled
 _PRESSES = (_Type.MouseButtonPress, _Type.MouseButtonDblClick)
 _TEXT_FIELDS = (QTextEdit, QPlainTextEdit, QLineEdit, QAbstractSpinBox)
+_MOST_READINGS = 5
+_QUICK_READING_SECONDS = 0.004
 
 
 class InputFilter(QObject):
@@ -137,8 +139,15 @@ class InputFilter(QObject):
         return focused if isinstance(focused, _TEXT_FIELDS) and not focused.isReadOnly() else None
 
     def _made_at(self, event: QInputEvent) -> float:
-        # The clock is read first, so that a delay between the two can only make the event seem older.
-        return time.monotonic() - self._platform.event_age(event)
+        # The clock is read first, so that a delay between the two readings can only make the event seem older.
+        # On a busy machine that could put a good key into the wait and lock the keys, so a slow reading is repeated.
+        made = -math.inf
+        for _ in range(_MOST_READINGS):
+            now = time.monotonic()
+            made = max(made, now - self._platform.event_age(event))
+            if time.monotonic() - now < _QUICK_READING_SECONDS:
+                break
+        return made
 
     def _code(self, event: QKeyEvent) -> int:
         return self._platform.key_code(event) or event.key()
