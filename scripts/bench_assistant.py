@@ -6,7 +6,7 @@ import threading
 import time
 
 from tests.harness.chat import ScriptedChat
-from tests.harness.waiting import until
+from tests.harness.machine import kill
 
 QUESTIONS = 15
 # How long the scripted service takes to begin its reply. It is not counted.
@@ -53,12 +53,11 @@ def measure(bench, agent, report):
             f"{statistics.median(added[1:]) * 1000:.0f} ms",
             "≤ 50 ms",
         )
-        sizes = [child.memory_info().rss / 2**20 for child in machine.gui().children(recursive=True)]
+        family = [child for child in machine.gui().children(recursive=True) if "assistant" in child.cmdline()]
+        sizes = [child.memory_info().rss / 2**20 for child in family]
         report("assistant: memory, and its built-in server's", " + ".join(f"{size:.0f}" for size in sizes) + " MiB")
         desktop.press("ctrl+e")
         call.cancel()
         machine.settings(before)
-        family = machine.gui().children()
         for child in family:
-            child.kill()
-        until(lambda: not machine.gui().children(), "the assistant to end")
+            kill(child)

@@ -2,6 +2,9 @@
 
 import json
 import os
+import re
+import subprocess
+import sys
 
 import psutil
 import pytest
@@ -177,6 +180,12 @@ def test_a_terminal_asks_before_each_call_and_ignores_what_was_typed_ahead(compu
     os.close(keyboard)
     os.close(terminal)
     assert b"MAY DESTROY" in screen and log.read_text().splitlines()[1:] == ["called query"]
+
+
+def test_neither_program_loads_any_of_it_at_start():
+    imports = "popup_gui.app, popup_gui.windows.request_window, popup_broker.cli, popup_broker.commands.serve"
+    loaded = subprocess.check_output([sys.executable, "-c", f"import sys, {imports}; print(*sys.modules)"], text=True)
+    assert re.findall(r"\S*(?:assistant|conversation|openai|keyring)\S*", loaded) == []
 
 
 def is_running(pid):
