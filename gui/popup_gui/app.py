@@ -114,7 +114,8 @@ class App(QObject):
         self._unread.restore()
         self._tray.appear()
         # Otherwise the first request with Markdown in it would hold up the Qt thread for this import.
-        workers.run(partial(import_module, "popup_gui.markup.markdown"))
+        if not self._presence.installation_changed:
+            workers.run(partial(import_module, "popup_gui.markup.markdown"))
         self._tidy()
         if problem := self._preferences.problem:
             log.warning("the settings file has a problem; `popup-mcp doctor` names it")

@@ -20,6 +20,7 @@ def machine(home, desktop):
     with Machine(home, desktop) as made:
         made.expected_complaints = ()
         yield made
+        print(made.read("logs/gui.log"))  # Shown only if the test fails.
         assert [line for line in made.complaints() if not any(part in line for part in made.expected_complaints)] == []
 
 

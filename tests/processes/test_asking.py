@@ -16,7 +16,7 @@ FEATURES = {"question": "Features?", "options": ["Refunds", "History", "Cards"],
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 def test_one_choice_takes_two_keys_in_either_protocol_era(machine, desktop, mode):
     agent = machine.agent(mode=mode)
-    assert len(agent.tools()) == 4
+    assert len(agent.tools()) == 5
     assert machine.guis() == []
     call = agent.ask("Storage")
     assert machine.ready("Storage") == desktop.active()

@@ -93,13 +93,16 @@ def test_do_not_disturb_shows_nothing_until_asked(machine, desktop):
 
 def test_dragging_and_resizing_are_kept_per_layout_across_a_restart(machine, desktop):
     def drag(x, y, by_x, by_y):
+        def right_edge():
+            return sum(desktop.geometry(window)[::2])
+
+        until(machine.keyboard_is_live, "the window to take clicks")
+        goal, moves = right_edge() + by_x, iter(range(1000))
         desktop.run("xdotool", "mousemove", x, y, "mousedown", 1)
-        before = desktop.geometry(window)
-        moves = iter(range(1000))
         until(
             lambda: (
                 desktop.run("xdotool", "mousemove", x + by_x + next(moves) % 2, y + by_y)
-                or desktop.geometry(window) != before
+                or abs(right_edge() - goal) < 3
             ),
             "the drag",
         )

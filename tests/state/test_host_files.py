@@ -88,7 +88,8 @@ def test_the_edition_that_is_present_is_the_one_edited(home, host, expected):
 def test_a_file_that_two_hosts_read_is_edited_once(home, capsys):
     (home / ".copilot").mkdir()
     main(["install"])
-    assert [line.partition(" (")[0] for line in capsys.readouterr().out.splitlines()[:-1]] == ["Copilot CLI: installed"]
+    reports = [line.partition(" (")[0] for line in capsys.readouterr().out.splitlines() if "mcp-config.json" in line]
+    assert reports == ["Copilot CLI: installed"]
 
 
 def test_vs_codes_flatpak_starts_the_program_outside_its_sandbox(home, tmp_path):

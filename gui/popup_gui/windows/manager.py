@@ -12,6 +12,8 @@ from popup_gui.windows.toast_window import Toast, ToastWindow
 from popup_protocol.wire.messages import UiResponse
 
 _Flag = Qt.WindowType
+_HEAVY_BYTES = 2 << 20
+_PAUSE_MS = 5
 
 TEMPLATES = {
     "main": Template(RequestWindow, _Flag.Window | _Flag.WindowMinMaxButtonsHint, resizable=True),
@@ -33,7 +35,8 @@ class WindowManager(QObject):
         self._windows: dict[str, QueueWindow] = {}
         # A burst of changes is drawn once, and only after the brokers have had their replies.
         self._soon = QTimer(self, singleShot=True, interval=0)
-        self._soon.timeout.connect(self._refresh)
+        self._soon.timeout.connect(self._refresh_after_input)
+        self._paused_for = ""
         self._undo_ends = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._undo_ends.timeout.connect(self._send_what_is_due)
         context.inbox.subscribe(Listener(queue_changed=self._soon.start))
@@ -64,6 +67,15 @@ class WindowManager(QObject):
             self._undo_ends.stop()
         else:
             self._undo_ends.start(int(min(seconds, 1) * 1000) + 1)
+
+    def _refresh_after_input(self) -> None:
+        """Saving a very large request and drawing it are both slow, so waiting input gets a turn between them."""
+        newest = self._context.inbox.entries[-1:]
+        if newest and newest[0].weight > _HEAVY_BYTES and newest[0].uid != self._paused_for:
+            self._paused_for = newest[0].uid
+            QTimer.singleShot(_PAUSE_MS, self, self._soon.start)
+        else:
+            self._refresh()
 
     def _refresh(self) -> None:
         self._send_what_is_due()
