@@ -86,10 +86,11 @@ class Person:
                 self._ledger.undo(given, by_person=False)
         self._held.clear()
 
-    def see_a_crash(self, on_screen):
+    def see_what_was_given_up(self):
         """A request that keeps crashing the GUI is given up with its draft, which is then only in the history."""
-        if on_screen and on_screen.crashes >= MOST_CRASHES - 1:
-            self._ledger.delete_text(on_screen.draft.summary())
+        for entry in self._world.inbox.entries:
+            if entry.crashes >= MOST_CRASHES:
+                self._ledger.delete_text(entry.draft.summary())
 
 
 def _request_of(entry):

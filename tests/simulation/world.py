@@ -97,11 +97,11 @@ class World:
         self._exchange = Exchange(self.inbox, self.network, None, Tracer(self.network), self.clock)
         self._started_at = self.clock.now
         self.inbox.restore()
+        self._person.see_what_was_given_up()
         self.gui_is_up = True
 
     def _gui_died(self):
         self.ledger.counts["GUI kills"] += 1
-        self._person.see_a_crash(self.inbox.on_screen)
         given, self._person.submitting = self._person.submitting, None
         if given and not any(given.word.encode() in line and b'"response":{' in line for line in self._whole_lines()):
             given.unsaved = True
