@@ -1,5 +1,6 @@
 """One set of tests for every desktop. On Linux they start their own. Elsewhere they take over the real one."""
 
+import re
 import sys
 
 import pytest
@@ -9,6 +10,8 @@ from tests.harness.editor import Editor
 from tests.harness.machine import Machine
 
 DESKTOPS = {"win32": ["windows"], "darwin": ["macos"]}.get(sys.platform, ["openbox", "i3", "sway", "xwayland"])
+# Qt warns where there is no tray for its icon, and where Wine lacks the calls for scaling.
+LACKING = "StatusNotifier|DpiAwareness|DpiScaling"
 
 
 def pytest_configure(config):
@@ -39,7 +42,7 @@ def machine(home, desktop, editor):
     with Machine(home, desktop) as made:
         made.environment |= desktop.variables
         yield made
-        assert made.complaints() == []
+        assert [line for line in made.complaints() if not re.search(LACKING, line)] == []
 
 
 @pytest.fixture

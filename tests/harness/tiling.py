@@ -4,12 +4,18 @@ import json
 import os
 import pwd
 import shutil
+import string
 import subprocess
 import tempfile
 from pathlib import Path
 
 from tests.harness.desktop import Desktop
 from tests.harness.waiting import until
+
+# wtype numbers keys in the order in which it meets them, and Xwayland follows a new keymap too late. So every run
+# begins by releasing all keys, in one order.
+_KEYS = ("Escape", "Return", "Down", "space", *string.ascii_lowercase, *string.digits)
+_SAME_KEYMAP = [part for key in _KEYS for part in ("-p", key)]
 
 
 class _Tiling:
@@ -76,8 +82,11 @@ class Sway(_Tiling, Desktop):
         try:
             until((self.folder / "display").exists, "sway", 40)
             self.display = (self.folder / "display").read_text().strip()
+            if self.display:
+                # Xwayland starts afresh, and forgets whom it admits, when its last program ends.
+                self.start("xprop", "-root", "-spy")
             # The seat has a keyboard only while some wtype runs.
-            self.start("wtype", "-s", "3000000")
+            self.start("wtype", *_SAME_KEYMAP, "-s", "3000000")
             until(lambda: self._get("inputs"), "a keyboard")
         except BaseException:
             self.__exit__()
@@ -110,14 +119,19 @@ class Sway(_Tiling, Desktop):
             self._wtype(*down, "-k", name, *up)
 
     def type(self, text):
-        self._wtype("-d", 12, "--", text)
+        names = ({"\n": "Return", " ": "space"}.get(character, character) for character in text)
+        self._wtype(*(part for name in names for part in ("-k", name, "-s", 12)))
 
     def _wtype(self, *arguments):
-        # Each run brings a keymap of its own, which programs need a moment to load.
-        subprocess.run(["wtype", "-s", "80", *map(str, arguments)], env=self.environment, check=True, timeout=30)
+        subprocess.run(["wtype", *_SAME_KEYMAP, *map(str, arguments)], env=self.environment, check=True, timeout=30)
 
     def windows(self):
-        return {node["id"]: title for title, node in self.nodes().items() if title and title.endswith("popup-mcp")}
+        managed = {node["id"]: title for title, node in self.nodes().items() if title and title.endswith("popup-mcp")}
+        # A toast bypasses the window manager, so it is in no tree.
+        on_x11 = super().windows().items() if self.display else ()
+        return managed | {
+            one: title for one, title in on_x11 if "Redirect State: yes" in self.run("xwininfo", "-id", one)
+        }
 
     def photograph(self, path):
         self.run("grim", path)

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from popup_broker.commands import compositor
 from popup_broker.hooks.check import check_hooks
 from popup_broker.hosts.check import check_hosts
 from popup_protocol import desktop, paths, programs
@@ -17,6 +18,7 @@ from popup_protocol.libraries import missing_libraries_advice
 from popup_protocol.stored import access, pairings, settings
 from popup_protocol.stored.access import Address
 from popup_protocol.stored.files import private_folder
+from popup_protocol.stored.hotkey import parse_hotkey
 from popup_protocol.stored.seats import own_seat
 from popup_protocol.version import release
 from popup_protocol.wire.client import exchange
@@ -116,6 +118,11 @@ def _as_qt_sees_it(environment: dict[str, str]) -> Iterator[Finding]:
         yield Finding("note", "Display", "Wayland alone, where the window cannot stay on top or keep its place", fix)
     else:
         yield Finding("ok", "Display", f"{facts['platform']} {environment.get('DISPLAY', '')}, Qt {facts['qt']}")
+    if facts["isWayland"]:
+        hotkey = parse_hotkey(settings.load().settings.summon_key)
+        lines = compositor.advice(environment | dict(os.environ), facts["manager"], facts["platform"] != "xcb", hotkey)
+        denied = "Wayland allows no global key and tells no idle time, so a request waits for a click or a summons"
+        yield Finding("note", "Summon key", denied, "\n           ".join(lines))
     for subject, present, good, bad, fix in (
         ("Input method", facts["inputMethod"] or not on_linux, facts["inputMethod"] or "the system's", "none is named",
          "To type Chinese, run ibus or fcitx5 and set QT_IM_MODULE=ibus."),

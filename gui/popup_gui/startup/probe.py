@@ -14,9 +14,13 @@ def probe() -> int:
     from PySide6.QtGui import QFontDatabase
     from PySide6.QtWidgets import QSystemTrayIcon
 
+    from popup_gui import system
+
     facts = {
         "qt": qVersion(),
         "platform": application.platformName(),
+        "isWayland": not system.platform().has_global_keys,
+        "manager": system.platform().manager_name(),
         "tray": QSystemTrayIcon.isSystemTrayAvailable(),
         "chineseFont": bool(QFontDatabase.families(QFontDatabase.WritingSystem.SimplifiedChinese)),
         "inputMethod": os.environ.get("QT_IM_MODULE", ""),

@@ -34,7 +34,11 @@ def platform() -> Platform:
     if name == "xcb":
         from popup_gui.system.x11 import X11, Xwayland, is_xwayland
 
-        return Xwayland() if is_xwayland() else X11()
+        if not (plain := Xwayland() if is_xwayland() else X11()).is_tiling():
+            return plain
+        from popup_gui.system.tiling import Tiling, TilingXwayland
+
+        return TilingXwayland() if is_xwayland() else Tiling()
     if name.startswith("wayland"):
         from popup_gui.system.wayland import Wayland
 

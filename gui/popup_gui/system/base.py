@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from PySide6.QtCore import QRect
+from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QInputEvent, QKeyEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -47,6 +47,9 @@ class Platform:
     has_global_keys = True
     # How long after drawing a new window the desktop may still focus it, although it was asked not to.
     forced_focus_seconds = 0.5
+    # False where a toast of ours would take the focus.
+    can_show_toasts = True
+    toast_flags = Qt.WindowType(0)
     key_positions: Mapping[int, str] = XKB_POSITIONS
 
     def idle_seconds(self) -> float | None:
@@ -76,6 +79,23 @@ class Platform:
     def grab_key(self, hotkey: Hotkey, on_press: Callable[[], object]) -> Release | None:
         """None if the system allows no grab, or another program has the key."""
         return None
+
+    def manager_name(self) -> str:
+        """What an X11 window manager calls itself."""
+        return ""
+
+    def before_showing(self, window: QWidget) -> None:
+        """The native window exists, and is about to be put on the screen."""
+
+    def after_first_paint(self, window: QWidget) -> None:
+        """This follows each `before_showing`."""
+
+    def after_hiding(self, window: QWidget) -> None:
+        pass
+
+    def may_be_out_of_sight(self, window: QWidget) -> bool:
+        """Whether a shown window that lacks the focus must be shown anew, to be where the person is."""
+        return False
 
     def raise_without_focus(self, window: QWidget) -> None:
         window.raise_()

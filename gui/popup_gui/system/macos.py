@@ -3,11 +3,12 @@
 import ctypes
 import time
 from collections.abc import Callable
-from ctypes import byref, c_bool, c_double, c_int32, c_uint16, c_uint32, c_ulong, c_void_p
+from ctypes import byref, c_bool, c_double, c_int32, c_long, c_uint16, c_uint32, c_ulong, c_void_p
 from typing import Any
 
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from popup_gui.system.base import OtherWindow, Platform, Release, native_id
 from popup_protocol.stored.hotkey import Hotkey
@@ -27,7 +28,8 @@ _COMBINED_SESSION_STATE = 0
 _ANY_INPUT_EVENT = 0xFFFFFFFF
 _HOT_KEY_PRESSED = 5
 _CAN_JOIN_ALL_SPACES, _MOVE_TO_ACTIVE_SPACE = 1, 2
-_REGULAR_APPLICATION = 0
+_FULL_SCREEN_PRIMARY, _FULL_SCREEN_AUXILIARY, _FULL_SCREEN_NONE = 1 << 7, 1 << 8, 1 << 9
+_REGULAR_APPLICATION, _ACCESSORY_APPLICATION = 0, 1
 _IGNORING_OTHER_APPLICATIONS = 2
 
 _EventHandler = ctypes.CFUNCTYPE(c_int32, c_void_p, c_void_p, c_void_p)
@@ -57,6 +59,9 @@ class MacOS(Platform):
         self._objc = ctypes.CDLL("/usr/lib/libobjc.A.dylib")
         self._objc.sel_registerName.restype = c_void_p
         self._objc.objc_getClass.restype = c_void_p
+        self._application = self._send(self._objc.objc_getClass(b"NSApplication"), b"sharedApplication")
+        # No Dock icon and no menu bar. Only such an application's windows can appear over another's full screen.
+        self._send(self._application, b"setActivationPolicy:", c_long(_ACCESSORY_APPLICATION))
 
     def idle_seconds(self) -> float:
         return float(self._graphics.CGEventSourceSecondsSinceLastEventType(_COMBINED_SESSION_STATE, _ANY_INPUT_EVENT))
@@ -96,6 +101,24 @@ class MacOS(Platform):
 
         return release
 
+    def before_showing(self, window: QWidget) -> None:
+        native = self._native_window(window)
+        # AppKit raises an exception if two behaviours of one group are set.
+        rivals = _CAN_JOIN_ALL_SPACES | _FULL_SCREEN_PRIMARY | _FULL_SCREEN_NONE
+        wanted = self._send(native, b"collectionBehavior") & ~rivals | _MOVE_TO_ACTIVE_SPACE | _FULL_SCREEN_AUXILIARY
+        self._send(native, b"setCollectionBehavior:", c_ulong(wanted))
+
+    def after_hiding(self, window: QWidget) -> None:
+        # Not at once, because the window may be hidden only to be shown anew.
+        QTimer.singleShot(0, self._give_focus_back)
+
+    def may_be_out_of_sight(self, window: QWidget) -> bool:
+        return not self._is_true(self._native_window(window), b"isOnActiveSpace")
+
+    def can_minimise(self, window: QWidget) -> bool:
+        # A minimised window would leave the application active, and put a tile in the Dock.
+        return False
+
     def raise_without_focus(self, window: QWidget) -> None:
         # Qt's raise would also activate the application.
         self._send(self._native_window(window), b"orderFrontRegardless")
@@ -121,13 +144,22 @@ class MacOS(Platform):
         return c_int32(self._send(application, b"processIdentifier")).value
 
     def _activate(self, window: QWidget) -> None:
-        native = self._native_window(window)
-        # AppKit raises an exception if both behaviours are set.
-        behaviour = self._send(native, b"collectionBehavior") & ~_CAN_JOIN_ALL_SPACES | _MOVE_TO_ACTIVE_SPACE
-        self._send(native, b"setCollectionBehavior:", c_ulong(behaviour))
-        application = self._send(self._objc.objc_getClass(b"NSApplication"), b"sharedApplication")
-        self._send(application, b"activateIgnoringOtherApps:", c_bool(True))
+        self._send(self._application, b"activateIgnoringOtherApps:", c_bool(True))
         super()._activate(window)
+
+    def _give_focus_back(self) -> None:
+        """An application stays active after its last window has gone, and the person's keys would go nowhere."""
+        shown = [window for window in QApplication.topLevelWidgets() if window.isVisible()]
+        if self._is_true(self._application, b"isActive") and all(
+            one.windowType() == Qt.WindowType.Tool for one in shown
+        ):
+            # An accessory application leaves the menu bar with the one that was active before it.
+            previous = self._send(self._workspace(), b"menuBarOwningApplication")
+            self._send(previous, b"activateWithOptions:", c_ulong(_IGNORING_OTHER_APPLICATIONS))
+
+    def _is_true(self, receiver: int, selector: bytes) -> bool:
+        # A BOOL fills only the lowest byte of the result.
+        return bool(self._send(receiver, selector) & 0xFF)
 
     def _native_window(self, window: QWidget) -> int:
         # Qt's window id is the NSView.

@@ -2,6 +2,7 @@
 
 import time
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from popup_gui.system.base import Platform
@@ -10,6 +11,7 @@ from popup_gui.system.base import Platform
 class Wayland(Platform):
     can_place_windows = False
     has_global_keys = False
+    can_show_toasts = False
 
     def idle_seconds(self) -> None:
         return None
@@ -17,6 +19,24 @@ class Wayland(Platform):
     def can_minimise(self, window: QWidget) -> bool:
         # A compositor may ignore the request, and never says that it has.
         return False
+
+    def before_showing(self, window: QWidget) -> None:
+        # Wayland has no window types, but tiling compositors float a window whose width is fixed when it appears.
+        window.windowHandle().setMinimumWidth(window.width())
+        window.windowHandle().setMaximumWidth(window.width())
+
+    def after_first_paint(self, window: QWidget) -> None:
+        def free_width() -> None:
+            window.windowHandle().setMinimumWidth(window.minimumWidth())
+            window.windowHandle().setMaximumWidth(window.maximumWidth())
+            # The compositor hears of it with the next frame.
+            window.update()
+
+        QTimer.singleShot(0, window, free_width)
+
+    def may_be_out_of_sight(self, window: QWidget) -> bool:
+        # No program is told about workspaces.
+        return True
 
     def event_clock_ms(self) -> int:
         # The protocol names no clock, but compositors pass on the kernel's monotonic time.

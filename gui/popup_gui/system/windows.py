@@ -90,11 +90,18 @@ class Windows(Platform):
         # This process has the focus, so it may hand it on.
         _user32.SetForegroundWindow(handle)
 
+    def may_be_out_of_sight(self, window: QWidget) -> bool:
+        return _is_on_another_desktop(window)
+
     def _activate(self, window: QWidget) -> None:
         if _is_on_another_desktop(window):
             # A window that is shown anew appears on the current virtual desktop.
             window.hide()
             window.show()
+        # The summon key brings the right to take the focus. Sharing input would then leave its Ctrl and Alt held.
+        if _user32.SetForegroundWindow(wintypes.HWND(native_id(window))):
+            super()._activate(window)
+            return
         # Only the thread that has the input may hand on the focus, so this one shares its input for a moment.
         ours = _kernel32.GetCurrentThreadId()
         theirs = _user32.GetWindowThreadProcessId(wintypes.HWND(_user32.GetForegroundWindow()), None)

@@ -17,6 +17,7 @@ from popup_protocol.stored.hotkey import Hotkey
 
 _KEY_PRESS, _CLIENT_MESSAGE, _MAPPING_NOTIFY = 2, 33, 34
 _CARDINAL = 6
+_ALL_WORKSPACES = 0xFFFFFFFF
 _MOST_PROPERTY_WORDS = 4096
 _TO_WINDOW_MANAGER = 3 << 19  # SubstructureNotify and SubstructureRedirect.
 # Window managers obey a pager, where they would refuse the focus to an application.
@@ -81,6 +82,22 @@ class X11(Platform):
         name = self._server.atom(b"_KDE_NET_WM_BLUR_BEHIND_REGION")
         self._server.send("change_property", 0, native_id(window), name, _CARDINAL, 32, 4, struct.pack("=4i", *region))
 
+    def manager_name(self) -> str:
+        windows = self._numbers(self._root, b"_NET_SUPPORTING_WM_CHECK")
+        return self._property(windows[0], b"_NET_WM_NAME").decode(errors="replace") if windows else ""
+
+    def is_tiling(self) -> bool:
+        """Stacking window managers say what may be done with each window. Tiling ones have no such notion."""
+        supported = self._numbers(self._root, b"_NET_SUPPORTED")
+        return bool(supported) and self._server.atom(b"_NET_WM_ALLOWED_ACTIONS") not in supported
+
+    def may_be_out_of_sight(self, window: QWidget) -> bool:
+        current = self._numbers(self._root, b"_NET_CURRENT_DESKTOP")
+        if not current:
+            # A window manager that keeps its workspaces to itself, or none at all.
+            return bool(self._numbers(self._root, b"_NET_SUPPORTED"))
+        return self._numbers(native_id(window), b"_NET_WM_DESKTOP") not in (current, (_ALL_WORKSPACES,), ())
+
     def can_minimise(self, window: QWidget) -> bool:
         # Tiling window managers list no actions.
         allowed = self._numbers(native_id(window), b"_NET_WM_ALLOWED_ACTIONS")
@@ -105,8 +122,7 @@ class X11(Platform):
         return next(filter(None, self._numbers(self._root, b"_NET_ACTIVE_WINDOW")), None)
 
     def raise_other_window(self, window: int) -> None:
-        # A window that is on every workspace has the highest number there is.
-        for workspace in set(self._numbers(window, b"_NET_WM_DESKTOP")) - {0xFFFFFFFF}:
+        for workspace in set(self._numbers(window, b"_NET_WM_DESKTOP")) - {_ALL_WORKSPACES}:
             if (workspace,) != self._numbers(self._root, b"_NET_CURRENT_DESKTOP"):
                 self._tell_window_manager(self._root, b"_NET_CURRENT_DESKTOP", workspace, 0)
         self._tell_window_manager(window, b"_NET_ACTIVE_WINDOW", _FROM_PAGER, 0)

@@ -93,7 +93,6 @@ class Frame(QWidget):
     def set_panel(self, panel: QRect, least: tuple[int, int] = (0, 0)) -> None:
         if not self.isVisible():
             self._shadow = _SHADOW if system.has_compositor() else 0
-            self._painted = False
         self.setMinimumSize(least[0] + 2 * self._margin, least[1] + 2 * self._margin)
         self.setGeometry(panel.marginsAdded(self._margins))
         self._lay_out_frame()
@@ -115,6 +114,11 @@ class Frame(QWidget):
             self.update()
         elif kind in (QEvent.Type.Move, QEvent.Type.Resize):
             self.moved_or_resized.emit()
+        elif kind == QEvent.Type.Show and not event.spontaneous():
+            self._painted = False
+            system.platform().before_showing(self)
+        elif kind == QEvent.Type.Hide and not event.spontaneous():
+            system.platform().after_hiding(self)
         return super().event(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -123,6 +127,7 @@ class Frame(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self._painted:
             self._painted = True
+            system.platform().after_first_paint(self)
             self.first_painted.emit()
         panel, fill = self.rect().marginsRemoved(self._margins), color(Color.WINDOW)
         if not self._margin:

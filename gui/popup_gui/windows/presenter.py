@@ -23,6 +23,11 @@ class Presenter:
     def is_on_screen(self) -> bool:
         return self._window.isVisible() and not self.minimised
 
+    @property
+    def may_be_out_of_sight(self) -> bool:
+        """Whether the window is up, but perhaps on another workspace or behind a full-screen window."""
+        return self.is_on_screen and not self._input.has_focus and system.platform().may_be_out_of_sight(self._window)
+
     def present(self, entry: Entry, is_new: bool, never_takes_focus: bool = False) -> None:
         """Put the loaded request in front of the person, who has not asked for it."""
         is_on_screen = self.is_on_screen
@@ -77,6 +82,10 @@ class Presenter:
             self.minimised = False
             self._window.hide()
             self._window.setWindowState(Qt.WindowState.WindowNoState)
+            self._input.appeared()
+        elif self.may_be_out_of_sight:
+            # Every desktop puts a new window where the person is.
+            self._window.hide()
             self._input.appeared()
         self._show_activates(with_focus)
         self._window.show()

@@ -6,7 +6,7 @@
 import logging
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, Qt
 
 from popup_gui.language import Translate
 from popup_gui.look.theme import px
@@ -38,6 +38,8 @@ class RequestFrame(QueueWindow):
 
     def __init__(self, label: str, template: Template, context: WindowContext) -> None:
         super().__init__(label, template, context)
+        # Before the native window is made, because X11 would have to make it again.
+        self.setWindowFlag(Qt.WindowType.WindowStaysOnTopHint, context.preferences.settings.stay_on_top)
         self.panes = SidePanes(self.content)
         self._placer = Placer(self, label, context.window_state)
         self._placed_for: tuple[str, int] = "", 0

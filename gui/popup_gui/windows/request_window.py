@@ -63,7 +63,8 @@ class RequestWindow(RequestFrame):
             self._follow_entry()
         elif entry in self._seen and entry not in self._aside:
             self._follow_entry()
-            if entry in arrived or self._presenter.minimised:
+            has_unseen_news = bool(arrived - self._aside) and self._presenter.may_be_out_of_sight
+            if entry in arrived or self._presenter.minimised or has_unseen_news:
                 self._present(is_new=entry in arrived)
         elif not self._waits_for_last_shown():
             self._show_next(arrived)

@@ -5,8 +5,8 @@ A notice that nobody could have seen stays in the list as an unread row.
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QRect, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
@@ -25,6 +25,9 @@ from popup_gui.windows.askers import asker_name, project_color
 from popup_gui.windows.placer import screens
 from popup_gui.windows.template import QueueWindow, Template, WindowContext
 from popup_protocol.wire.messages import UiResponse
+
+if TYPE_CHECKING:
+    from popup_gui.windows.desktop_toasts import DesktopToasts
 
 _MOST_SHOWN = 3
 # The older ones become unread rows.
@@ -91,6 +94,7 @@ def _dot(ink: Color) -> QWidget:
 class ToastWindow(QueueWindow):
     def __init__(self, label: str, template: Template, context: WindowContext) -> None:
         super().__init__(label, template, context)
+        self.setWindowFlags(self.windowFlags() | system.platform().toast_flags)
         self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
         self.setAttribute(Qt.WidgetAttribute.WA_X11NetWmWindowTypeNotification)
         self.setAttribute(Qt.WidgetAttribute.WA_MacAlwaysShowToolWindow)
@@ -123,6 +127,12 @@ class ToastWindow(QueueWindow):
             discard(self._rows.popitem()[1])
         self._arrange()
 
+    @cached_property
+    def _desktop_toasts(self) -> "DesktopToasts":
+        from popup_gui.windows.desktop_toasts import DesktopToasts
+
+        return DesktopToasts(self, self.context.unread)
+
     def _keep(self, key: Hashable, toast: Toast) -> None:
         self._toasts[key] = toast
         if len(self._toasts) > _MOST_WAITING:
@@ -153,6 +163,11 @@ class ToastWindow(QueueWindow):
     def _arrange(self) -> None:
         quiet = self.context.preferences.settings.do_not_disturb
         allowed = [key for key, toast in self._toasts.items() if toast.asked_for or not quiet]
+        if not system.platform().can_show_toasts:
+            for key in allowed:
+                toast = self._toasts.pop(key)
+                self._desktop_toasts.show(key, toast.draft.request, toast.asker, toast.entry)
+            return
         # The newest, so that a few long jobs cannot keep news from being seen.
         shown = allowed[-_MOST_SHOWN:]
         for key in [key for key, old in self._rows.items() if key not in shown or old.toast is not self._toasts[key]]:

@@ -1,0 +1,29 @@
+"""The desktop's own notifications on Linux.
+
+They go through GLib's `gdbus`, because PySide6 cannot send the unsigned number that the D-Bus call takes.
+"""
+
+import html
+import json
+import re
+import subprocess
+
+from popup_protocol.text import visible
+
+_SERVICE = "org.freedesktop.Notifications"
+_PATIENCE_SECONDS = 5
+
+
+def notify(title: str, text: str, progress: float | None, replaces: int) -> int | None:
+    """Returns the notification's id, or None if nothing showed it. It waits, so keep it off the Qt thread."""
+    hints = "{}" if progress is None else f"{{'value': <{round(progress)}>}}"
+    # The body is markup. GVariant's text form reads JSON's strings.
+    title, body = (json.dumps(part, ensure_ascii=False) for part in (title, html.escape(visible(text), quote=False)))
+    method = ["--dest", _SERVICE, "--object-path", "/org/freedesktop/Notifications", "--method", f"{_SERVICE}.Notify"]
+    arguments = ["popup-mcp", str(replaces), "''", title, body, "[]", hints, "-1"]
+    try:
+        command = ["gdbus", "call", "--session", *method, "--", *arguments]
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE_SECONDS)
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return None
+    return int(found[1]) if (found := re.match(rb"\(uint32 (\d+),", done.stdout)) else None

@@ -1,0 +1,75 @@
+"""X11 under a tiling window manager, such as i3, and Xwayland under a tiling compositor, such as sway."""
+
+import struct
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QWindow
+from PySide6.QtWidgets import QWidget
+
+from popup_gui.system.base import native_id
+from popup_gui.system.x11 import X11, Xwayland
+
+_Flag = Qt.WindowType
+_ATOM = 4
+# By then the compositor has had the first frame, which is when it decides about the focus.
+_MAPPED_MS = 400
+
+
+class Tiling(X11):
+    # A managed toast would be hidden by a full-screen window, and sway would give it the focus.
+    toast_flags = _Flag.X11BypassWindowManagerHint
+    # Qt does not keep a transient parent alive.
+    _full_screen_window: QWindow | None = None
+
+    def before_showing(self, window: QWidget) -> None:
+        if window.windowType() != _Flag.Window:
+            return
+        # A dialog floats. It is drawn over a full-screen window only if it belongs to that window.
+        window.windowHandle().setFlag(_Flag.Dialog)
+        if covering := self._full_screen_in_front():
+            self._full_screen_window = QWindow.fromWinId(covering)
+            window.windowHandle().setTransientParent(self._full_screen_window)
+
+    def after_hiding(self, window: QWidget) -> None:
+        window.windowHandle().setTransientParent(None)  # type: ignore[arg-type]
+
+    def may_be_out_of_sight(self, window: QWidget) -> bool:
+        return super().may_be_out_of_sight(window) or self._full_screen_in_front() is not None
+
+    def raise_without_focus(self, window: QWidget) -> None:
+        """Floating windows are on top already, and i3 takes a raise as a request for the focus."""
+
+    def _activate(self, window: QWidget) -> None:
+        # Over a full-screen window it has just been shown with the focus. Asking again would end the full screen.
+        if not ((parent := window.windowHandle().transientParent()) and self._is_full_screen(int(parent.winId()))):
+            super()._activate(window)
+
+    def _full_screen_in_front(self) -> int | None:
+        front = self.front_window()
+        return front if front and QWidget.find(front) is None and self._is_full_screen(front) else None
+
+    def _is_full_screen(self, window: int) -> bool:
+        return self._server.atom(b"_NET_WM_STATE_FULLSCREEN") in self._numbers(window, b"_NET_WM_STATE")
+
+
+class TilingXwayland(Tiling, Xwayland):
+    """sway focuses every new window that accepts the focus, and none that asks for it later."""
+
+    def before_showing(self, window: QWidget) -> None:
+        super().before_showing(window)
+        if window.windowType() == _Flag.Window:
+            handle = window.windowHandle()
+            handle.setFlag(_Flag.WindowDoesNotAcceptFocus, bool(handle.property("_q_showWithoutActivating")))
+            # A window that offers WM_TAKE_FOCUS counts as accepting the focus, whatever its hints say.
+            name, offer = b"WM_PROTOCOLS", self._server.atom(b"WM_TAKE_FOCUS")
+            kept = [protocol for protocol in self._numbers(native_id(window), name) if protocol != offer]
+            data = struct.pack(f"={len(kept)}I", *kept)
+            self._server.send(
+                "change_property", 0, native_id(window), self._server.atom(name), _ATOM, 32, len(kept), data
+            )
+
+    def after_first_paint(self, window: QWidget) -> None:
+        if window.windowType() == _Flag.Window:
+            QTimer.singleShot(
+                _MAPPED_MS, window, lambda: window.windowHandle().setFlag(_Flag.WindowDoesNotAcceptFocus, False)
+            )

@@ -1,0 +1,48 @@
+"""Toasts for desktops on which a window of ours would take the focus. The desktop's own notifications show them."""
+
+from collections.abc import Hashable
+from functools import partial
+
+from PySide6.QtCore import QObject
+
+from popup_gui import workers
+from popup_gui.state.entry import Entry
+from popup_gui.state.unread import Unread
+from popup_gui.system.notifications import notify
+from popup_protocol.text import one_line
+from popup_protocol.tools.notice import Notice
+
+# Notifications have room for about this much. A longer notice also stays in the list, whole.
+_MOST_CHARACTERS = 200
+_MOST_REMEMBERED = 100
+
+
+class DesktopToasts(QObject):
+    def __init__(self, parent: QObject, unread: Unread) -> None:
+        super().__init__(parent)
+        self._unread = unread
+        # Only the worker uses these, so that an update always finds the id of the notification before it.
+        self._ids: dict[Hashable, int] = {}
+
+    def show(self, key: Hashable, notice: Notice, asker: str, entry: Entry | None) -> None:
+        workers.run(
+            partial(self._send, key, notice, asker), partial(self._sent, entry), owner=self, lane="notifications"
+        )
+
+    def _send(self, key: Hashable, notice: Notice, asker: str) -> bool:
+        """Whether all of it was shown."""
+        title = one_line(" · ".join(filter(None, (notice.topic, asker))), _MOST_CHARACTERS)
+        is_whole = len(notice.message) <= _MOST_CHARACTERS
+        text = notice.message if is_whole else f"{notice.message[:_MOST_CHARACTERS]}…"
+        if (shown_as := notify(title, text, notice.progress, self._ids.pop(key, 0))) is None:
+            return False
+        self._ids[key] = shown_as
+        if len(self._ids) > _MOST_REMEMBERED:
+            del self._ids[next(iter(self._ids))]
+        return is_whole
+
+    def _sent(self, entry: Entry | None, was_shown: bool) -> None:
+        if entry and was_shown:
+            self._unread.remove([entry])
+        elif entry:
+            self._unread.keep(entry)
