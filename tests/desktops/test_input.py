@@ -75,7 +75,7 @@ def test_a_review_a_secret_and_a_permission(machine, desktop, agent):
 
     secret = agent.ask("Token", {"question": "Token?", "type": "secret"})
     machine.ready("Token")
-    desktop.type("hunter2\n")
+    desktop.type("hunter2\n\n")
     assert Path(secret.result()["answers"][0].removeprefix("Token? → ")).read_text() == "hunter2"
 
     hook = host_events.start_hook(machine, "claude-code", host_events.claude_command(folder=machine.project))
@@ -117,11 +117,11 @@ def test_a_toast_leaves_the_focus_alone(desktop, editor, agent):
 
 
 def test_a_draft_survives_a_crash(machine, desktop, agent):
-    call = agent.ask("Crash", {"question": "Name?"})
+    call = agent.ask("Crash", {"question": "Name?", "type": "text"})
     machine.ready("Crash")
     desktop.type("half")
     until(lambda: '"half"' in machine.read("data/drafts.jsonl"), "the draft to be saved")
     machine.kill_gui()
     machine.ready("Crash")
-    desktop.type(" done\n")
+    desktop.type(" done\n\n")
     assert call.result() == {"answers": ["Name? → half done"]}

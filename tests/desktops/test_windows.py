@@ -89,5 +89,5 @@ def test_an_upgrade_works_while_a_gui_that_was_started_by_hand_has_a_draft(machi
         60,
     )
     machine.ready("Before")
-    desktop.type(" done\n")
+    desktop.type(" done\n\n")
     assert first.communicate(timeout=30)[0] == "half done\n"
