@@ -1,6 +1,7 @@
 """Runs the seeded simulation in tests/simulation, on every core."""
 
 import argparse
+import gc
 import logging
 import sys
 import time
@@ -9,6 +10,13 @@ from multiprocessing import Pool
 
 from tests.simulation.ledger import Violation
 from tests.simulation.world import REQUESTS_PER_SEED, simulate
+
+
+def start_worker():
+    logging.disable()
+    # Otherwise each collection would go through everything that was imported.
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 def main():
@@ -22,9 +30,10 @@ def main():
         return 0
     began, counts = time.monotonic(), Counter()
     try:
-        with Pool(initializer=logging.disable) as pool:
+        with Pool(initializer=start_worker) as pool:
             for found in pool.imap_unordered(simulate, range(-(-flags.requests // REQUESTS_PER_SEED)), 10):
                 counts += found
+                print(f"{counts['requests']:,} requests", end="\r", file=sys.stderr)
     except Violation as violation:
         print(f"FAILED: {violation}")
         return 1
