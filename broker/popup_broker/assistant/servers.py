@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO, cast
+from typing import IO, Any, NamedTuple, TextIO, cast
 
 import anyio
 import mcp_types as types
@@ -186,9 +186,12 @@ def _function_name(server: str, tool: str) -> str:
 
 
 @asynccontextmanager
-async def _watched(parameters: StdioServerParameters, errors: TextIO, ended: asyncio.Event) -> AsyncIterator[Any]:
+async def _watched(parameters: StdioServerParameters, errors: IO[str], ended: asyncio.Event) -> AsyncIterator[Any]:
     """The SDK's stdio transport, which also sets `ended` when the server goes, even between calls."""
-    async with stdio_client(parameters, errors) as (incoming, outgoing), anyio.create_task_group() as tasks:
+    async with (
+        stdio_client(parameters, cast(TextIO, errors)) as (incoming, outgoing),
+        anyio.create_task_group() as tasks,
+    ):
         sender, receiver = anyio.create_memory_object_stream[SessionMessage | Exception]()
 
         async def pass_on() -> None:
@@ -233,7 +236,7 @@ def _text_of(result: types.CallToolResult) -> str:
     return "\n".join(parts)
 
 
-def _last_line(errors: TextIO) -> str:
+def _last_line(errors: IO[str]) -> str:
     errors.seek(0)
     return errors.read(1 << 16).strip().rpartition("\n")[2]
 
