@@ -1,20 +1,21 @@
 """The list of what waits and the window's own keys, for scripts/screenshots.py."""
 
 from scripts.scenes import DIFF
+from tests.harness import host_events as events
 from tests.harness.waiting import until
 
 WORDS = {
-    "en": ("Run the migration", "Migrate the refunds table?", "It takes about a minute.", "Retry failed charges",
-           "Drop the staging database?", "Dashboard layout", "Which layout?", "Sidebar", "Top bar",
+    "en": ("Run the migration", "Retry failed charges", "Drop the staging database?", "Dashboard layout",
+           "Which layout?", "Sidebar", "Top bar",
            "All 212 tests pass.\n\nThe **search page** is ready to review.", "Preview is up"),
-    "zh": ("执行迁移", "要迁移退款表吗？", "大约需要一分钟。", "重试失败的扣款", "删除预发布数据库？", "仪表盘布局",
+    "zh": ("执行迁移", "重试失败的扣款", "删除预发布数据库？", "仪表盘布局",
            "用哪种布局？", "侧边栏", "顶栏", "212 个测试全部通过。\n\n**搜索页**可以审阅了。", "预览已就绪"),
 }  # fmt: skip
 
 
 def waiting_list(machine, language):
     desktop = machine.desktop
-    topic, title, message, retry, drop, layout, which, side, top, finished, preview = WORDS[language]
+    topic, retry, drop, layout, which, side, top, finished, preview = WORDS[language]
     for project, branch in (("shop-api", "refunds"), ("infra", "main"), ("web-app", "charts")):
         (machine.home / project / ".git").mkdir(parents=True)
         (machine.home / project / ".git/HEAD").write_text(f"ref: refs/heads/{branch}\n")
@@ -22,7 +23,7 @@ def waiting_list(machine, language):
     claude = machine.agent(name="claude-code", sdk=False)
     codex = machine.agent(name="codex-mcp-client", project="infra", sdk=False)
     cursor = machine.agent(name="cursor-vscode", project="web-app", sdk=False)
-    claude.confirm(topic, title=title, message=message, details="```sh\nalembic upgrade head &&\n  pytest -q\n```")
+    events.start_hook(machine, "claude-code", events.claude_command(topic, folder=machine.project))
     window = machine.ready(topic)
     claude.call("request-review", {"topic": retry, "content": DIFF.split("\n", 1)[1].removesuffix("```")})
     codex.confirm(drop, title=drop, danger=True)
@@ -31,7 +32,7 @@ def waiting_list(machine, language):
     machine.post_row("b", "finished", finished, host="Claude Code", project=str(machine.home / "docs-site"))
     until(lambda: machine.status()["waiting"] == 5, "every request")
     yield "count", window
-    desktop.press("ctrl+l")
+    desktop.press("1", "ctrl+l")
     yield "list", window
     desktop.press("End")
     yield "list-unread", window

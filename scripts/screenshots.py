@@ -30,7 +30,7 @@ IN_DOCS = {
         "history",
     ),
     ("en", "light"): ("details", "settings"),
-    ("zh", "dark"): ("waiting",),
+    ("zh", "dark"): ("waiting", "confirm", "unreached"),
 }
 
 
@@ -81,8 +81,9 @@ def main():
         return
     for (language, theme), names in IN_DOCS.items():
         photograph(folder, scenes.everyday, language, theme, only=names)
-    photograph(folder, prompts, "en", "dark", only=("permission",))
-    photograph(folder, waiting_list, "en", "dark", only=("list",))
+    photograph(folder, prompts, "en", "dark", only=("permission-edit",))
+    for language in ("en", "zh"):
+        photograph(folder, waiting_list, language, "dark", only=("list",))
     photograph(folder, assistant, "en", "dark", only=("assistant",))
     photograph(folder, reviews, "en", "dark", only=("diff", "plan"))
     photograph(folder, answers, "en", "dark", only=("pictures", "secret"))
