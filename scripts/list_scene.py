@@ -42,7 +42,7 @@ def waiting_list(machine, language):
     yield "all-keys", window
     desktop.press("F1", "F11")
     yield "maximised", window
-    desktop.press("F11", "ctrl+l", "ctrl+l")
+    desktop.press("F11", "ctrl+l", "Home", "ctrl+l")
     machine.ready(topic)
     desktop.press("Return")
     yield "undo", window

@@ -37,3 +37,9 @@ def test_a_question_with_thousands_of_options_is_answered(machine):
     call = agent.ask("Many", many | {"options": [*many["options"], "Something else"]})
     machine.answer("Many", "End", "Up", "Return", "Return")
     assert call.result() == {"answers": ["Which? → o4999"]}
+
+
+def test_each_command_in_a_shell_line_stands_out():
+    text = "git log | head -1 &&\n  rm -r \\\n  build 'a; b'\nmake $(nproc)"
+    blue = [text[start:end] for start, end, ink in lexing.spans(text, "bash") if ink == "BLUE_TEXT"]
+    assert blue == ["git", "head", "rm", "make", "nproc"]

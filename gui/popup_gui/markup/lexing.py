@@ -3,6 +3,7 @@
 import faulthandler
 import json
 import sys
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import PureWindowsPath
 
@@ -23,6 +24,7 @@ _INKS = {
     "Token.Name.Decorator": "ORANGE_TEXT",
     **dict.fromkeys((f"Token.Name.{kind}" for kind in ("Function", "Class", "Tag", "Builtin")), "BLUE_TEXT"),
 }
+_COMMAND_SEPARATORS = ("&&", "||", "|", ";")
 
 
 def serve() -> int:
@@ -44,15 +46,31 @@ def spans(text: str, language: str, file_name: str = "") -> list[tuple[int, int,
     found: list[tuple[int, int, str]] = []
     # Lexers for terminal sessions ignore a last line that has no line break.
     whole, start = text + "\n", 0
-    for _, kind, token in lexer.get_tokens_unprocessed(whole):
+    tokens = ((str(kind), token) for _, kind, token in lexer.get_tokens_unprocessed(whole))
+    for kind, token in _with_commands(tokens) if "bash" in lexer.aliases else tokens:
         if not whole.startswith(token, start):
             break
         end = min(start + len(token), len(text))
-        if end > start and (ink := _ink(str(kind))):
+        if end > start and (ink := _ink(kind)):
             joins_last = found and found[-1][1:] == (start, ink)
             found.append((found.pop()[0] if joins_last else start, end, ink))
         start += len(token)
     return found
+
+
+def _with_commands(tokens: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    """Pygments leaves most shell commands plain. Somebody who is asked to allow a line should see each one in it."""
+    at_start = True
+    for kind, token in tokens:
+        if token in _COMMAND_SEPARATORS and kind in ("Token.Operator", "Token.Punctuation"):
+            yield "Token.Keyword", token
+            at_start = True
+        elif token.isspace() or token == "\\\n":
+            yield kind, token
+            at_start = at_start or (token.isspace() and "\n" in token)
+        else:
+            yield "Token.Name.Function" if at_start and kind == "Token.Text" else kind, token
+            at_start = token in ("$(", "then", "else", "do") and kind == "Token.Keyword"
 
 
 @lru_cache(32)
