@@ -2,7 +2,8 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: demo install uninstall test lint test-hosts simulate soak bench screenshots executable translations constraints
+.PHONY: demo install uninstall test lint test-hosts test-desktops test-wine test-lowest
+.PHONY: simulate soak bench screenshots executable translations constraints
 
 demo:
 	@$(PYTHON) scripts/setup.py run
@@ -38,6 +39,23 @@ test-hosts:
 		opencode-ai@1 @github/copilot@1 \
 		@modelcontextprotocol/server-filesystem@2026 @modelcontextprotocol/server-everything@2026
 	unshare --net $$([ "$$(id -u)" = 0 ] || echo --map-root-user) sh -c 'ip link set lo up && .venv/bin/pytest tests/hosts'
+
+test-desktops:
+	@$(PYTHON) scripts/setup.py desktops
+	.venv/bin/pytest -n 2 $(or $(TESTS),tests/desktops)
+
+# Two runs, because the widget tests turn Qt offscreen for every program that is started after them.
+test-wine:
+	@$(PYTHON) scripts/setup.py wine
+	.venv/bin/python -m scripts.wine $(or $(TESTS),tests/state tests/widgets)
+	$(if $(TESTS),,.venv/bin/python -m scripts.wine tests/desktops)
+
+# In an environment of its own, with the lowest version that pyproject.toml allows of each dependency.
+test-lowest:
+	@$(PYTHON) scripts/setup.py test
+	uv venv -q --clear --python .venv/bin/python .tools/lowest
+	uv pip install -q --python .tools/lowest --compile-bytecode --resolution lowest-direct -r pyproject.toml -e . --group dev
+	.tools/lowest/bin/pytest -n 3 $(TESTS)
 
 simulate soak bench screenshots:
 	@$(PYTHON) scripts/setup.py test

@@ -41,17 +41,39 @@ FOR_HOSTS = {
     "trayer": "trayer",
     "objdump": "binutils",
 }
-PROGRAMS = {"run": {}, "test": FOR_TESTS, "hosts": {**FOR_TESTS, **FOR_HOSTS}, "release": {"objdump": "binutils"}}
-GROUPS = {"run": [], "test": ["dev"], "hosts": ["dev", "release"], "release": ["release"]}
+FOR_DESKTOPS = {
+    "i3": "i3-wm",
+    "sway": "sway",
+    "Xwayland": "xwayland",
+    "xhost": "x11-xserver-utils",
+    "wtype": "wtype",
+    "grim": "grim",
+    "mako": "mako-notifier",
+    "dbus-daemon": "dbus",
+    "gdbus": "libglib2.0-bin",
+}
+FOR_WINE = {"wine64": "wine64 fonts-wine", "objdump": "binutils"}
+PROGRAMS = {
+    "run": {},
+    "test": FOR_TESTS,
+    "hosts": {**FOR_TESTS, **FOR_HOSTS},
+    "desktops": {**FOR_TESTS, **FOR_DESKTOPS},
+    "wine": {**FOR_TESTS, **FOR_WINE},
+    "release": {"objdump": "binutils"},
+}
+GROUPS = {"run": [], "hosts": ["dev", "release"], "release": ["release"]}
 
 
 def missing_packages(purpose):
     libraries = runpy.run_path(str(ROOT / "protocol/popup_protocol/libraries.py"))
     packages = libraries["missing_debian_packages"]()
-    path = os.environ["PATH"] + ":/usr/sbin"
+    path = os.environ["PATH"] + ":/usr/sbin:/usr/lib/wine"
     for program, names in PROGRAMS[purpose].items():
         packages += [] if shutil.which(program, path=path) else names.split()
-    if purpose in ("test", "hosts") and not Path("/usr/share/fonts/opentype/noto/NotoSansCJK-Regular.ttc").exists():
+    if (
+        purpose not in ("run", "release")
+        and not Path("/usr/share/fonts/opentype/noto/NotoSansCJK-Regular.ttc").exists()
+    ):
         packages += ["fonts-noto-cjk", "fonts-noto-color-emoji"]
     if (
         not shutil.which("uv")
@@ -88,7 +110,7 @@ def main(purpose):
     if not (ROOT / ".venv/bin/python").exists():
         print("Making the environment in .venv", flush=True)
         subprocess.run([uv, "venv", "-q", "--allow-existing", ".venv"], check=True)
-    groups = [f"--group={group}" for group in GROUPS[purpose]]
+    groups = [f"--group={group}" for group in GROUPS.get(purpose, ["dev"])]
     install = [uv, "pip", "install", "-q", "--python", ".venv", "--compile-bytecode", "-c", "constraints.txt"]
     subprocess.run([*install, "-e", ".", *groups], check=True)
 

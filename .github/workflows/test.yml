@@ -26,7 +26,27 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: .ci/run
 
-  # Tests that press real keys need X11, and skip themselves here.
+  more-linux:
+    runs-on: ubuntu-24.04
+    # The system whose Wine, sway and i3 the tests are known to pass with.
+    container: debian:12
+    strategy:
+      fail-fast: false
+      matrix:
+        target: [test-desktops, test-wine, test-lowest]
+    steps:
+      - name: Install what the bare container lacks
+        run: apt-get update && apt-get install -y --no-install-recommends bzip2 ca-certificates git make python3
+      - uses: actions/checkout@v6
+        with:
+          fetch-depth: 0
+      - run: git config --system --add safe.directory "$GITHUB_WORKSPACE"
+      - uses: mamba-org/setup-micromamba@v3
+        if: matrix.target == 'test-wine'
+        with:
+          init-shell: none
+      - run: make ${{ matrix.target }}
+
   elsewhere:
     runs-on: ${{ matrix.system }}
     strategy:
@@ -46,3 +66,6 @@ jobs:
       - run: uv pip install -c constraints.txt -e . --group dev
       - run: mypy
       - run: pytest
+      - name: Answer real requests with real keys, on the runner's desktop
+        if: ${{ !cancelled() }}
+        run: pytest tests/desktops
