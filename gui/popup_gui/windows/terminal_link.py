@@ -58,7 +58,7 @@ class TerminalWatch(QObject):
         super().__init__(parent)
         # When each began to be kept back.
         self.kept: dict[Entry, float] = {}
-        # Their terminal was in front when they arrived, so they must never take the focus.
+        # Their terminal was or may be in front, so they must never take the focus.
         self.late: set[Entry] = set()
         self._known: set[Entry] = set()
         self._looking: set[Entry] = set()
@@ -71,7 +71,11 @@ class TerminalWatch(QObject):
         self.late &= self._known
         for entry in self._known - known:
             is_findable = entry.payload.asker.terminal and not entry.sender.machine
-            if is_findable and not entry.draft.begun and system.platform().front_window() is not None:
+            if entry.crashes or entry.had_focus:
+                # It was on screen when the last GUI ended. Another request in its place could get its keys.
+                if not entry.had_focus:
+                    self.late.add(entry)
+            elif is_findable and not entry.draft.begun and system.platform().front_window() is not None:
                 self.kept[entry] = time.monotonic()
                 self._look(entry)
 
