@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication
 from popup_gui import workers
 from popup_gui.dialogs import new_draft
 from popup_gui.dialogs.review.outline import Outline
+from popup_gui.state.guard import Status
 from popup_gui.widgets.label import Label
 from popup_gui.widgets.reading.reader import Reader
 from popup_protocol.tools.review import TOOL
@@ -178,3 +179,16 @@ def test_a_hosts_prompt_says_that_cancelling_leaves_it_to_the_terminal(stage):
     stage.named("Answer in the terminal?")
     stage.press("Enter")
     assert stage.result(entry) == {"status": "cancelled"}
+
+
+def test_a_stray_line_that_starts_with_the_digit_for_approve_locks_the_keys(stage):
+    review(stage)
+    stage.type("1 more")
+    assert stage.status is Status.LOCKED
+
+
+def test_a_slip_after_a_comment_does_not_lock_the_keys(stage):
+    review(stage)
+    comment(stage)
+    stage.type("x")
+    assert stage.status is not Status.LOCKED

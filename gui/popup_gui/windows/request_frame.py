@@ -110,7 +110,7 @@ class RequestFrame(QueueWindow):
             self._input.appeared()
 
     def _is_begun(self) -> bool:
-        return self.entry is not None and self.entry.draft.begun
+        return self.entry is not None and self.entry.draft.shows_attention
 
     def _toggle_all_keys(self) -> None:
         from popup_gui.windows.all_keys import AllKeys, dialog_keys, window_keys

@@ -30,6 +30,11 @@ class Draft(Generic[R]):
         return bool(self.summary())
 
     @property
+    def shows_attention(self) -> bool:
+        """Whether the person has clearly turned to this request, so that a stray character is only a slip."""
+        return self.begun
+
+    @property
     def is_dangerous(self) -> bool:
         return False
 

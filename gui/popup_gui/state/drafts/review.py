@@ -60,6 +60,11 @@ class ReviewDraft(Draft[Review]):
         return sum(bool(remark.text.strip()) for remark in self.remarks.values())
 
     @property
+    def shows_attention(self) -> bool:
+        """A decision alone does not count, because a line meant for another program can start with its digit."""
+        return bool(self.comment_count or self.note.strip() or self.cancel_reason.strip() or self.attachments)
+
+    @property
     def can_undo(self) -> bool:
         return bool(self._deleted)
 
