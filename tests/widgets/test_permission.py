@@ -3,6 +3,7 @@
 import pytest
 
 from popup_broker.hooks import claude
+from popup_gui.widgets.field import Editor
 from popup_gui.widgets.label import Label
 from popup_protocol.tools import TOOLS
 from tests.harness import host_events as events
@@ -116,3 +117,11 @@ def test_a_question_that_takes_only_its_options_offers_no_other(stage):
     entry = stage.send("host-question", {"topic": "Plan", "questions": [question]})
     stage.press("End", "Down", "Enter", "Enter")
     assert stage.result(entry) == {"replies": [{"answers": ["No"]}]}
+
+
+def test_the_reason_stays_in_view_when_the_prompt_is_withdrawn(stage):
+    entry = show(stage)
+    stage.type("0use make")
+    stage.withdraw(entry)
+    (editor,) = stage.visible(Editor)
+    stage.qtbot.waitUntil(lambda: editor.visibleRegion().boundingRect().height() == editor.height())

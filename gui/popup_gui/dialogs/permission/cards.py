@@ -79,6 +79,9 @@ class CardList(QScrollArea):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fade.follow()
+        if self._revealed and event.size().height() < event.oldSize().height():
+            # A bar that takes room from the list must not push the card that is in use out of view.
+            self._scroll_to(self._revealed[0])
 
 
 def grant_words(tr: Translate, grants: Sequence[Grant]) -> list[Piece]:

@@ -106,12 +106,15 @@ class PermissionDialog(Dialog[PermissionDraft]):
     def resizeEvent(self, event: QResizeEvent) -> None:
         """In a short window, what is being allowed gets its room before the cards do."""
         wanted = min(self._subject.heightForWidth(self.width() - PAGE_MARGINS[0] - PAGE_MARGINS[2]), px(220))
-        self._choices.setMaximumHeight(max(px(96), self.height() - self._footer.sizeHint().height() - _GAPS - wanted))
+        self._choices.setMaximumHeight(max(px(96), self.height() - self._footer_height - _GAPS - wanted))
 
     def natural_height(self, width: int) -> int:
         inner = width - PAGE_MARGINS[0] - PAGE_MARGINS[2]
-        footer = self._footer.sizeHint().height() if self.awaited else 0
-        return self._subject.heightForWidth(inner) + self._choices.heightForWidth(inner) + _GAPS + footer
+        return self._subject.heightForWidth(inner) + self._choices.heightForWidth(inner) + _GAPS + self._footer_height
+
+    @property
+    def _footer_height(self) -> int:
+        return self._footer.sizeHint().height() if self.awaited else 0
 
     def _make_card(self, pick: Pick) -> Card:
         if pick == "explain":
