@@ -259,3 +259,27 @@ def test_a_picture_pasted_into_a_confirmations_note_goes_with_the_answer(stage):
     stage.press("Enter")
     QApplication.clipboard().clear()
     assert (stage.result(entry), QImage(entry.submission.files[0].path).width()) == ({"confirmed": False}, 8)
+
+
+@pytest.mark.parametrize("has_focus", [True, False])
+def test_a_withdrawn_draft_makes_way_for_a_new_request_unless_the_person_is_at_it(stage, has_focus):
+    draft = stage.ask()
+    stage.press("0", "A")
+    stage.withdraw(draft)
+    if not has_focus:
+        elsewhere = QLabel()
+        elsewhere.show()
+        elsewhere.activateWindow()
+        stage.qtbot.waitUntil(lambda: not stage.window.isActiveWindow())
+    new = stage.confirm()
+    assert (stage.window.entry, stage.inbox.queue("main")) == (draft if has_focus else new, [draft, new])
+
+
+@pytest.mark.parametrize("had_focus", [True, False])
+def test_a_prompt_that_was_on_screen_at_a_crash_is_not_kept_back(stage, desktop, had_focus):
+    entry = stage.confirm({"terminal": TERMINAL, "shown_in_terminal": True})
+    stage.qtbot.waitUntil(workers.is_idle)
+    entry.crashes, entry.had_focus = 1, had_focus
+    watch = terminal_link.TerminalWatch(stage.window)
+    watch.follow([entry])
+    assert (entry in watch.kept, entry in watch.late) == (False, not had_focus)

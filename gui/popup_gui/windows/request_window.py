@@ -2,6 +2,7 @@
 
 The rules:
 - The first awaited request is shown, and stays until it ends or the person goes to another.
+- A draft that nobody waits for makes way for a new request, unless the window has the focus.
 - Whatever comes up by itself comes up guarded. It takes the focus unless the person is busy in another program, and
   only at the moment that it arrives.
 - While everything waiting is set aside, the window is minimised, which leaves a way back on any desktop. It is hidden
@@ -15,10 +16,12 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent
 from PySide6.QtGui import QCloseEvent, QGuiApplication
+from PySide6.QtWidgets import QLineEdit
 
 from popup_gui import system
 from popup_gui.state.entry import Entry
 from popup_gui.state.unread import waits_in_terminal
+from popup_gui.widgets.field import Editor
 from popup_gui.widgets.keys import Keymap
 from popup_gui.windows.request_frame import RequestFrame
 from popup_gui.windows.request_view import RequestView, ViewActions
@@ -61,6 +64,9 @@ class RequestWindow(RequestFrame):
         entry = self.entry
         if entry in self._rows and (self._input.has_focus or not arrived - self._aside):
             self._follow_entry()
+        elif successor := self._successor_of_abandoned_draft(arrived):
+            if self._show(successor):
+                self._present(is_new=True)
         elif entry in self._seen and entry not in self._aside:
             self._follow_entry()
             has_unseen_news = bool(arrived - self._aside) and self._presenter.may_be_out_of_sight
@@ -164,10 +170,15 @@ class RequestWindow(RequestFrame):
         if self._view and self._list and self._list.has_focus and self._list.is_at_rest:
             # The request's numbered choices are in view, so their keys work from the list too.
             keys |= {key: partial(self._enter_with, key) for key in self._view.host.keymap() if key.isdigit()}
-        editor = self._view.host.dialog.editor if self._view else None
-        if self.context.inbox.last_held and not (editor and editor.document().isUndoAvailable()):
+        if self.context.inbox.last_held and not self._has_typing_to_undo():
             keys["Ctrl+Z"] = self.undo
         return keys
+
+    def _has_typing_to_undo(self) -> bool:
+        field = self.focusWidget()
+        if isinstance(field, Editor):
+            return field.document().isUndoAvailable()
+        return isinstance(field, QLineEdit) and field.isUndoAvailable()
 
     def _go_by(self, places: int) -> None:
         if queue := self._queue:
@@ -203,6 +214,13 @@ class RequestWindow(RequestFrame):
         if self._list:
             self._list.show_entries(self._queue, self._rows)
         return arrived
+
+    def _successor_of_abandoned_draft(self, arrived: set[Entry]) -> Entry | None:
+        """A draft that nobody waits for, and that the person has turned away from, must not hide a new request."""
+        if self.entry not in self._seen or self.entry.awaited or self._input.has_focus:
+            return None
+        news = arrived - self._aside
+        return next((entry for entry in self._seen if entry in news and entry.awaited), None)
 
     def _waits_for_last_shown(self) -> bool:
         """After a restart, the request that was on screen gets a moment for its broker to come back."""
