@@ -218,3 +218,22 @@ def test_a_confirmation_shows_its_pictures(stage, tmp_path):
     assert middle_colour(stage.named("Enlarge a.webp")) == QColor("red")
     stage.press("Z", "Enter")
     assert entry.response is None
+
+
+@pytest.mark.parametrize("others", [(), (NAME,)])
+def test_an_enter_too_many_never_lets_a_secret_be_typed_into_an_ordinary_field(stage, others):
+    entry = stage.ask(KEY, *others)
+    stage.press("Enter")
+    stage.type("hunter2")
+    assert (entry.draft.reply(0).text, "hunter2" in entry.draft.summary()) == ("hunter2", False)
+
+
+def test_ctrl_z_undoes_typing_in_a_line_before_it_takes_an_answer_back(stage):
+    stage.preferences.change(undo_seconds=60)
+    first, second = stage.confirm(), stage.ask(PORT)
+    stage.press("Enter")
+    stage.wait_until_live()
+    stage.press("8", "Ctrl+Z")
+    assert (first.is_open, second.draft.reply(0).text) == (False, "")
+    stage.press("Ctrl+Z")
+    assert first.is_open

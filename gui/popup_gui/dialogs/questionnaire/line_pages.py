@@ -166,6 +166,10 @@ class SecretPage(LinePage):
     def keymap(self) -> Keymap:
         return {**super().keymap(), "Ctrl+S": self._toggle}
 
+    def holds_back(self) -> bool:
+        """One Enter too many must not move the cursor on, or the secret would be typed into an ordinary field."""
+        return not self._question.optional and not self._draft.is_answered(self._step)
+
     def _own_hints(self) -> list[Hint]:
         tr = self._context.tr
         return [(f"{system.CTRL_NAME} S", tr("hide") if self._show.isHidden() else tr("show"))]
