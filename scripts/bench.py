@@ -337,7 +337,7 @@ def main():
             )
             bench = Bench(machine)
             for part in (timings, long_history, stalls, review, hooks, waiting_list, weight, assistant):
-                if sys.argv[1:] in ([], [part.__name__]):
+                if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
                     part(bench, machine.agent(sdk=False).ready())
             for complaint in machine.complaints():
                 print("complaint:", complaint)

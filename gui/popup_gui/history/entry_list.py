@@ -3,8 +3,8 @@
 from functools import lru_cache
 
 from PySide6.QtCore import QModelIndex, QRectF, Qt, Signal
-from PySide6.QtGui import QPainter, QPalette
-from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from popup_gui.history import wording
 from popup_gui.history.model import HistoryModel, Index
@@ -12,7 +12,7 @@ from popup_gui.language import Translate
 from popup_gui.look import paint
 from popup_gui.look.theme import BOLD, MEDIUM, color, font, px
 from popup_gui.look.tokens import RING, TINT, Color
-from popup_gui.widgets.scrolling import scrolls_quietly
+from popup_gui.widgets.item_list import ItemList
 from popup_gui.windows.askers import project_color, project_name
 from popup_protocol.stored.history import Record
 from popup_protocol.text import one_line
@@ -23,30 +23,12 @@ _LINE_HEIGHT = 18
 _RIGHT = Qt.AlignmentFlag.AlignRight
 
 
-class EntryList(QTableView):
-    """A table of one column. A QListView would measure every row again whenever some are added."""
-
+class EntryList(ItemList):
     current_changed = Signal()
 
     def __init__(self, model: HistoryModel) -> None:
-        super().__init__()
+        super().__init__(model.translate("History"), px(_ROW_HEIGHT))
         self._model = model
-        scrolls_quietly(self)
-        self.setAccessibleName(model.translate("History"))
-        # The delegate draws the chosen row, rounded and without its heading.
-        palette = self.palette()
-        palette.setColor(QPalette.ColorRole.Highlight, Qt.GlobalColor.transparent)
-        self.setPalette(palette)
-        self.setShowGrid(False)
-        self.setTabKeyNavigation(False)
-        self.setMouseTracking(True)
-        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.verticalScrollBar().setSingleStep(px(_ROW_HEIGHT) // 3)
-        self.horizontalHeader().hide()
-        self.horizontalHeader().setStretchLastSection(True)
-        self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(px(_ROW_HEIGHT))
         self.setItemDelegate(_Delegate(self, model))
         self.setModel(model)
         self.verticalScrollBar().valueChanged.connect(self._read_ahead)

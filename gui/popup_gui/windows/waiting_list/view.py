@@ -1,15 +1,15 @@
 """Draws the list. The first row of each group is taller, and carries the group's heading."""
 
 from PySide6.QtCore import QRectF, Qt, QTimer
-from PySide6.QtGui import QPainter, QPalette
-from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from popup_gui.look import icons, paint
 from popup_gui.look.theme import BOLD, MEDIUM, color, font, px
 from popup_gui.look.tokens import TINT, Color
 from popup_gui.state.entry import Entry
 from popup_gui.widgets.button import shows_focus
-from popup_gui.widgets.scrolling import scrolls_quietly
+from popup_gui.widgets.item_list import ItemList
 from popup_gui.windows.askers import project_color
 from popup_gui.windows.waiting_list.model import Index, WaitingModel
 
@@ -19,29 +19,11 @@ _LINE_HEIGHT = 18
 _AGES_CHANGE_MS = 20_000
 
 
-class WaitingView(QTableView):
-    """A table of one column. A QListView would measure every row whenever one came or went."""
-
+class WaitingView(ItemList):
     def __init__(self, model: WaitingModel) -> None:
-        super().__init__()
+        super().__init__(model.translate("Waiting requests"), px(_ROW_HEIGHT))
         self._model = model
         self._tall_rows: list[int] = []
-        scrolls_quietly(self)
-        self.setAccessibleName(model.translate("Waiting requests"))
-        # The delegate draws the cursor, and Qt's own highlight would also cover the heading above it.
-        palette = self.palette()
-        palette.setColor(QPalette.ColorRole.Highlight, Qt.GlobalColor.transparent)
-        self.setPalette(palette)
-        self.setShowGrid(False)
-        self.setTabKeyNavigation(False)
-        self.setMouseTracking(True)
-        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.verticalScrollBar().setSingleStep(px(_ROW_HEIGHT) // 2)
-        self.horizontalHeader().hide()
-        self.horizontalHeader().setStretchLastSection(True)
-        self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(px(_ROW_HEIGHT))
         self.setItemDelegate(_Delegate(self, model))
         self.setModel(model)
         model.modelReset.connect(self._fit_headings)

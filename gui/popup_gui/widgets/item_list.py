@@ -1,0 +1,30 @@
+"""A list over a Qt model, whose rows a delegate draws."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import QTableView
+
+from popup_gui.widgets.scrolling import scrolls_quietly
+
+
+class ItemList(QTableView):
+    """A table of one column. A QListView would measure every row again whenever one came or went."""
+
+    def __init__(self, name: str, row_height: int) -> None:
+        super().__init__()
+        scrolls_quietly(self)
+        self.setAccessibleName(name)
+        # The delegate draws the chosen row. Qt's own highlight would also cover the heading above it.
+        palette = self.palette()
+        palette.setColor(QPalette.ColorRole.Highlight, Qt.GlobalColor.transparent)
+        self.setPalette(palette)
+        self.setShowGrid(False)
+        self.setTabKeyNavigation(False)
+        self.setMouseTracking(True)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.verticalScrollBar().setSingleStep(row_height // 3)
+        self.horizontalHeader().hide()
+        self.horizontalHeader().setStretchLastSection(True)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(row_height)
