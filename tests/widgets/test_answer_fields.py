@@ -6,7 +6,7 @@ import time
 import pytest
 from PIL import Image
 from PySide6.QtCore import QLocale, QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QColor, QDragEnterEvent, QDropEvent, QInputMethodEvent
+from PySide6.QtGui import QColor, QDropEvent, QInputMethodEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
 from popup_gui import workers
@@ -18,6 +18,7 @@ from popup_gui.state.journal_file import JournalFile
 from popup_gui.widgets.text import Text
 from popup_protocol import paths
 from popup_protocol.tools import TOOLS
+from tests.harness.dragging import drag_enter
 from tests.harness.stage import DRINK, FOOD
 
 PORT = {"question": "Port?", "type": "number", "min": 1, "max": 65535}
@@ -179,7 +180,7 @@ def test_a_dropped_file_is_the_answer_only_on_this_machine(stage, tmp_path, mach
     files.setUrls([QUrl.fromLocalFile(path)])
     at = editor.mapTo(stage.window, editor.rect().center())
     rest = Qt.DropAction.CopyAction, files, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-    for event in (QDragEnterEvent(QPointF(at), *rest), QDropEvent(QPointF(at), *rest)):
+    for event in (drag_enter(QPointF(at), *rest), QDropEvent(QPointF(at), *rest)):
         QApplication.sendEvent(stage.window.windowHandle(), event)
     finish_work(stage)
     assert (entry.draft.reply(0).text, len(entry.draft.attachments)) == (("", 1) if machine else (str(path), 0))

@@ -4,13 +4,14 @@ from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
+from PySide6.QtGui import QDropEvent, QImage
 from PySide6.QtWidgets import QApplication
 
 from popup_gui import workers
 from popup_gui.dialogs.questionnaire.attachment_bar import Thumbnail
 from popup_gui.pictures import packing
 from popup_gui.widgets.text import Text
+from tests.harness.dragging import drag_enter
 
 
 @pytest.fixture(autouse=True)
@@ -33,7 +34,7 @@ def drop(stage, *files):
         Qt.KeyboardModifier.ShiftModifier,
     )
     dropped = QDropEvent(QPointF(200, 200), *how)
-    for event in (QDragEnterEvent(QPointF(200, 200), *how), dropped):
+    for event in (drag_enter(QPointF(200, 200), *how), dropped):
         QApplication.sendEvent(stage.window.windowHandle(), event)
     stage.settle()
     return dropped
