@@ -10,7 +10,7 @@ from functools import partial
 from importlib import import_module
 from typing import NoReturn
 
-from PySide6.QtCore import QObject, QProcess, QSocketNotifier, QTimer
+from PySide6.QtCore import QLoggingCategory, QObject, QProcess, QSocketNotifier, QTimer
 from PySide6.QtWidgets import QApplication
 
 from popup_gui import workers
@@ -208,6 +208,8 @@ class App(QObject):
             if self._tray.icon:
                 self._tray.icon.hide()
         finally:
+            # Windows unloads Qt even so, and Qt would then call our log handler to warn about its threads.
+            QLoggingCategory.setFilterRules("*=false")
             # Qt would close the windows on its way out, and closing one is an answer.
             os._exit(0)
 

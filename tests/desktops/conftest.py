@@ -18,9 +18,17 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "on(*desktops): run this test only on those desktops")
 
 
-def pytest_generate_tests(metafunc):
-    only = metafunc.definition.get_closest_marker("on")
-    metafunc.parametrize("desktop_name", [name for name in DESKTOPS if not only or name in only.args])
+def pytest_collection_modifyitems(items):
+    items[:] = [
+        item
+        for item in items
+        if not (only := item.get_closest_marker("on")) or item.callspec.params["desktop_name"] in only.args
+    ]
+
+
+@pytest.fixture(params=DESKTOPS, autouse=True)
+def desktop_name(request):
+    return request.param
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import pytest
 
 from scripts.review_scene import DIFF
 from tests.harness import host_events
+from tests.harness.native import IS_WINE
 from tests.harness.waiting import stays, until
 
 LONGER_THAN_THE_WAIT = 0.8
@@ -97,7 +98,8 @@ def test_the_list_leads_to_another_request(machine, desktop, agent):
 def test_setting_aside_and_do_not_disturb_clear_the_screen(machine, desktop, editor, agent):
     call = agent.confirm("Later")
     machine.answer("Later", f"{desktop.control_key}+m")
-    until(lambda: not desktop.windows() and editor.has_focus, "the window to make way")
+    # Wine gives the focus to no other window when one is minimised.
+    until(lambda: not desktop.windows() and (editor.has_focus or IS_WINE), "the window to make way")
     machine.run("popup-mcp-gui")
     machine.ready("Later")
     machine.run("popup-mcp", "dnd", "on")

@@ -10,6 +10,7 @@ import pytest
 
 from scripts.review_scene import DIFF
 from tests.harness import host_events
+from tests.harness.native import IS_WINE
 from tests.harness.waiting import stays, until
 
 pytestmark = pytest.mark.on("windows")
@@ -53,15 +54,21 @@ def test_no_console_flashes_for_a_host_that_has_none(machine, new_consoles):
     assert new_consoles
 
 
-def test_the_window_stays_above_the_editor_and_a_key_held_there_does_not_answer(machine, desktop, editor, agent):
-    call = agent.confirm("Held")
+def test_the_window_stays_above_the_editor(machine, desktop, editor, agent):
+    agent.confirm("Held")
     window = machine.ready("Held")
     desktop.click_at(100, 100)
     editor.wait_for_focus()
     order = [handle if handle == window else title for handle, _, title in desktop.all_windows()]
     assert order.index(window) < order.index("editor")
+
+
+@pytest.mark.skipif(IS_WINE, reason="at each change of focus, Wine releases the keys that X11 does not know to be held")
+def test_a_key_that_is_held_in_the_editor_does_not_answer(machine, desktop, editor, agent):
     desktop.move_key("Return", down=True)
     try:
+        call = agent.confirm("Held")
+        desktop.window("Held")
         machine.run("popup-mcp-gui")
         until(lambda: not editor.has_focus, "the summons")
         assert stays(lambda: not machine.keyboard_is_live(), 1)

@@ -8,6 +8,8 @@ from ctypes import c_bool, c_long, c_uint16, c_uint64, c_void_p, wintypes
 
 from tests.harness.desktop import Desktop
 
+IS_WINE = os.name == "nt" and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
+
 
 class _Native(Desktop):
     def __init__(self):
