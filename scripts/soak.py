@@ -51,8 +51,9 @@ def soak(machine):
         typed[name] += 1
         desktop.run("xdotool", "key", "--delay", 1, "ctrl+a", *name, "ctrl+Return")
         if kills.get(turn) == "submitting":
-            # As soon as the answer is on disk, which may be before or after its broker has it.
-            until(lambda n=name: f'"text":"{n}","note"' in machine.read("data/drafts.jsonl"), "the submission")
+            # As soon as the answer is on disk. It is wiped again once it has been delivered.
+            saved, call = f'"text":"{name}","note"', calls[name][1]
+            until(lambda s=saved, c=call: s in machine.read("data/drafts.jsonl") or c.done(), "the submission")
             machine.kill_gui()
         calls[name][1].future.result(60)
         ask(calls[name][0])
