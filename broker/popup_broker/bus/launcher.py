@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from popup_protocol import desktop, namespaces, programs
+from popup_protocol import desktop, namespaces, paths, programs
 from popup_protocol.stored import access
 from popup_protocol.stored.files import owner_only
 from popup_protocol.stored.seats import MAIN_SEAT, Endpoint, Seat, all_seats, own_seat
@@ -18,6 +18,9 @@ from popup_protocol.wire.messages import Command, Done
 # Generous, because a first start compiles bytecode or unpacks the executable, perhaps under a virus scanner.
 _START_SECONDS = 25
 _NAP_SECONDS = 0.005
+# A handover waits for a pause of this length in the person's typing, but not for ever.
+_PAUSE_SECONDS = 2
+_MOST_TYPING_SECONDS = 30
 
 
 class CannotStart(Exception):
@@ -30,6 +33,9 @@ def ensure_gui(protocol: int = 1) -> Endpoint:
         endpoint = own_seat().running_endpoint()
         if endpoint and not _is_outdated(endpoint):
             return endpoint
+        if endpoint and endpoint.protocol < protocol:
+            # The window is gone for a moment, and keys typed meanwhile would go to whatever lies behind it.
+            _wait_for(_typing_has_paused, _MOST_TYPING_SECONDS)
         # Held across a handover too, so that an older broker cannot put its own GUI back.
         with access.lock("spawn"):
             seat = own_seat()
@@ -72,6 +78,14 @@ def _is_outdated(endpoint: Endpoint) -> bool:
         return True
     theirs = (endpoint.protocol, release_numbers(endpoint.release))
     return theirs < (messages.PROTOCOL_VERSION, release_numbers(release()))
+
+
+def _typing_has_paused() -> bool:
+    """An older GUI cannot be asked, but every version saves its drafts while the person types."""
+    try:
+        return abs(time.time() - paths.drafts_file().stat().st_mtime) >= _PAUSE_SECONDS
+    except FileNotFoundError:
+        return True
 
 
 def _retire(seat: Seat, endpoint: Endpoint, protocol: int) -> bool:
