@@ -1,5 +1,7 @@
 """The list of what waits and the window's own keys, for scripts/screenshots.py."""
 
+import time
+
 from scripts.scenes import DIFF
 from tests.harness import host_events as events
 from tests.harness.waiting import until
@@ -42,8 +44,9 @@ def waiting_list(machine, language):
     yield "all-keys", window
     desktop.press("F1", "F11")
     yield "maximised", window
-    desktop.press("F11", "ctrl+l", "Home", "ctrl+l")
+    desktop.press("ctrl+l", "Home", "ctrl+l", "F11")
     machine.ready(topic)
+    time.sleep(0.8)  # Changing the window's size starts the input guard's wait again.
     desktop.press("Return")
     yield "undo", window
     machine.run("popup-mcp", "dnd", 30)

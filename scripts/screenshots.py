@@ -20,7 +20,6 @@ DOCS = Path(__file__).parent.parent / "docs" / "images"
 IN_DOCS = {
     ("en", "dark"): (
         "question",
-        "waiting",
         "review",
         "confirm",
         "preview",
@@ -81,7 +80,7 @@ def main():
         return
     for (language, theme), names in IN_DOCS.items():
         photograph(folder, scenes.everyday, language, theme, only=names)
-    photograph(folder, prompts, "en", "dark", only=("permission-edit",))
+    photograph(folder, prompts, "en", "dark", only=("permission",))
     for language in ("en", "zh"):
         photograph(folder, waiting_list, language, "dark", only=("list",))
     photograph(folder, assistant, "en", "dark", only=("assistant",))

@@ -11,10 +11,11 @@ import pytest
 
 from popup_broker.hosts.files import path_of
 from popup_broker.hosts.table import HOSTS
+from popup_broker.server.catalog import published_tools
 from popup_protocol.stored.settings import Settings
 
 ROOT = Path(__file__).parents[2]
-PAGES = [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("README*.md"), *ROOT.glob("docs/**/*.md")]
 X_KEYS = {"Enter": "Return", "→": "Right"}
 
 
@@ -85,13 +86,28 @@ def test_the_settings_shown_are_the_defaults():
     assert tomllib.loads(*blocks("docs/window.md", "toml")) == Settings().model_dump(mode="json", exclude={"assistant"})
 
 
+@pytest.mark.parametrize("name", ["README.md", "README.zh-CN.md"])
+def test_the_lines_for_an_agent_name_every_tool_and_no_other(name):
+    assert set(re.findall("`(.+?)`", *blocks(name, "markdown"))) == {tool.name for tool in published_tools()}
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in ROOT.glob("docs/zh/*.md")))
+def test_a_chinese_page_has_the_keys_commands_and_settings_of_the_english_one(name):
+    def facts(path):
+        # The record of what was tested is kept only in English.
+        text = page(path).partition("## What has been run")[0]
+        return set(re.findall(r"`([^`\n]+)`", text)), [tomllib.loads(block) for block in blocks(path, "toml")]
+
+    assert facts(f"docs/zh/{name}") == facts(f"docs/{name}")
+
+
 def test_the_table_of_hosts_has_each_hosts_usual_file(headless):
     rows = dict(re.findall(r"^\| `(.+?)` \| (.+?) \|", page("docs/hosts.md"), re.MULTILINE))
     files = {host.name: [path_of(config).relative_to(headless.home) for config in host.configs[:1]] for host in HOSTS}
     assert rows == {name: ", ".join(f"`~/{path}`" for path in paths) for name, paths in files.items()}
 
 
-@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.relative_to(ROOT).as_posix())
 def test_links_and_images_lead_somewhere(path):
     broken = []
     for link in re.findall(r'(?:\]\(|src=")(?!https:)([^)"]+)', page(path)):
