@@ -1,7 +1,5 @@
 """The list of what waits and the window's own keys, for scripts/screenshots.py."""
 
-import time
-
 from scripts.scenes import DIFF
 from tests.harness import host_events as events
 from tests.harness.waiting import until
@@ -29,6 +27,7 @@ def waiting_list(machine, language):
     window = machine.ready(topic)
     claude.call("request-review", {"topic": retry, "content": DIFF.split("\n", 1)[1].removesuffix("```")})
     codex.confirm(drop, title=drop, danger=True)
+    until(lambda: machine.status()["waiting"] == 3, "the projects to arrive in order")
     cursor.ask(layout, {"question": which, "options": [side, top]})
     machine.post_row("a", "waiting", "rm -rf build", host="Gemini CLI", project=str(machine.home / "infra"))
     machine.post_row("b", "finished", finished, host="Claude Code", project=str(machine.home / "docs-site"))
@@ -44,9 +43,9 @@ def waiting_list(machine, language):
     yield "all-keys", window
     desktop.press("F1", "F11")
     yield "maximised", window
-    desktop.press("ctrl+l", "Home", "ctrl+l", "F11")
+    # Changing the window's size or its request starts the input guard's wait again.
+    desktop.press("--delay", 1600, "F11", "ctrl+l", "Home", "ctrl+l")
     machine.ready(topic)
-    time.sleep(0.8)  # Changing the window's size starts the input guard's wait again.
     desktop.press("Return")
     yield "undo", window
     machine.run("popup-mcp", "dnd", 30)

@@ -38,6 +38,7 @@ def photograph(folder, scene, language, theme, size="1600x1000", scale=1, compos
         desktop.run("hsetroot", "-add", "#3d4a6b", "-add", "#5f4a6d", "-add", "#34505a", "-gradient", 120)
         machine.environment["QT_SCALE_FACTOR"] = str(scale)
         machine.settings(f'theme = "{theme}"\nlanguage = "{language}"\n')
+        missing = set(only or ())
         for name, window in scene(machine, language):
             desktop.run("xdotool", "mousemove", 5, 5)
             time.sleep(0.8)  # Motion comes to rest.
@@ -48,6 +49,9 @@ def photograph(folder, scene, language, theme, size="1600x1000", scale=1, compos
                 path = folder / f"{name}-{language}-{theme}.png"
                 desktop.run("import", "-window", "root", "-crop", crop, "+repage", "-strip", "-depth", 8, path)
                 print(path)
+            missing.discard(name)
+            if only and not missing:
+                break
         for complaint in machine.complaints():
             print("complaint:", complaint)
 
