@@ -141,7 +141,7 @@ def main():
         stop_wine()
         with Desktop() as desktop:
             variables = {"DISPLAY": desktop.display, "WHEEL_UNDER_TEST": wheel, "PYTHONUTF8": "1"}
-            return wine(PYTHON, "-m", "pytest", "-p", "no:cacheprovider", *sys.argv[1:], check=False, **variables)
+            return wine(PYTHON, "-m", "pytest", "-pno:cacheprovider", *sys.argv[1:], check=False, **variables)
     finally:
         stop_wine()
 

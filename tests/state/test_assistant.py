@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 
 import keyring
@@ -61,6 +62,7 @@ def test_only_the_projects_own_unignored_files_can_be_read(home, is_repository):
             tools.list_files(elsewhere)
 
 
+@pytest.mark.skipif(os.name == "nt" and not shutil.which("git"), reason="there is no git under Wine")
 def test_git_shows_only_the_project_and_runs_nothing_that_the_repository_names(home):
     repository, ran = home / "mono", home / "ran"
     names = ["shop/a.py", "shop/.env", "shop/was.cfg", "other/b.py"]
