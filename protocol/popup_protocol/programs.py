@@ -4,6 +4,10 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import psutil
 
 # True in the stand-alone executable, which holds both programs.
 FROZEN: bool = getattr(sys, "frozen", False)
@@ -44,3 +48,12 @@ def windowless(command: list[str]) -> list[str]:
     if os.name != "nt" or FROZEN:
         return command
     return [str(Path(command[0]).with_name("pythonw.exe")), *command[1:]]
+
+
+def program_of(process: "psutil.Process") -> str:
+    """The name of any process's program, in lower case and without `.exe`."""
+    try:
+        return Path(process.name()).stem.lower()
+    except OSError:
+        # Wine cannot name another process's program.
+        return Path(next(iter(process.cmdline()), "")).stem.lower()

@@ -63,7 +63,7 @@ def long_wait(stage, monkeypatch):
         for name in ("_wait_from", "_drawn_at", "_buttons_moved_at"):
             setattr(stage.window._input.guard, name, getattr(stage.window._input.guard, name) - 1000)
 
-    monkeypatch.setattr(guard, "WAIT_SECONDS", 999)
+    monkeypatch.setattr(guard, "WAIT_SECONDS", 60)
     let_it_pass()
     return let_it_pass
 

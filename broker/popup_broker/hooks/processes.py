@@ -5,8 +5,9 @@ import select
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
+
+from popup_protocol.programs import program_of
 
 if TYPE_CHECKING:
     import psutil
@@ -77,15 +78,7 @@ def _parents() -> Iterator["psutil.Process"]:
     for process in psutil.Process().parents():
         try:
             is_launcher = "hook" in process.cmdline() and "popup" in " ".join(process.cmdline())
-            if _program_of(process) not in _GO_BETWEENS and not is_launcher:
+            if program_of(process) not in _GO_BETWEENS and not is_launcher:
                 yield process
         except psutil.Error:
             continue
-
-
-def _program_of(process: "psutil.Process") -> str:
-    try:
-        return Path(process.name()).stem.lower()
-    except OSError:
-        # Wine cannot name another process's program.
-        return Path(next(iter(process.cmdline()), "")).stem.lower()

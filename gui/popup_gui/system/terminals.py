@@ -13,6 +13,7 @@ from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from popup_gui.system.base import OtherWindow
+from popup_protocol.programs import program_of
 from popup_protocol.wire.messages import Terminal
 
 _TMUX_SECONDS = 2
@@ -110,7 +111,7 @@ def _living(pids: Sequence[int], since: float = float("inf")) -> list[int]:
                 line = [process, *process.parents()]
                 if sys.platform == "win32":
                     # Explorer starts nearly every program, and its own windows are no terminal.
-                    line = [one for one in line if one.name().lower() != "explorer.exe"]
+                    line = [one for one in line if program_of(one) != "explorer"]
                 return list(dict.fromkeys([*(one.pid for one in line), *pids[pids.index(pid) :]]))
     return []
 
