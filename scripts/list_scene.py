@@ -1,5 +1,7 @@
 """The list of what waits and the window's own keys, for scripts/screenshots.py."""
 
+import time
+
 from scripts.scenes import DIFF
 from tests.harness import host_events as events
 from tests.harness.waiting import until
@@ -43,8 +45,9 @@ def waiting_list(machine, language):
     yield "all-keys", window
     desktop.press("F1", "F11")
     yield "maximised", window
-    # Changing the window's size or its request starts the input guard's wait again.
-    desktop.press("--delay", 1600, "F11", "ctrl+l", "Home", "ctrl+l")
+    for key in ("F11", "ctrl+l", "Home", "ctrl+l"):
+        desktop.press(key)
+        time.sleep(0.8)  # Changing the window's size or its request starts the input guard's wait again.
     machine.ready(topic)
     desktop.press("Return")
     yield "undo", window
