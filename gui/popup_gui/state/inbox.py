@@ -56,7 +56,8 @@ class Inbox:
         self._by_sender: dict[Sender, dict[str, Entry]] = {}
         self._unawaited: dict[str, Entry] = {}
         self._just_delivered: deque[Entry] = deque(maxlen=50)
-        self._unsaved: set[Entry] = set()
+        # A dict for its order, so that a simulated run can be replayed.
+        self._unsaved: dict[Entry, None] = {}
         # Unawaited drafts from the journal. They stay out of view at first, so that a waiting request is shown first.
         self._out_of_view: set[Entry] = set()
         self._held: list[Entry] = []
@@ -178,7 +179,7 @@ class Inbox:
 
     def save_drafts(self) -> None:
         while self._unsaved:
-            self._journal.save(self._unsaved.pop())
+            self._journal.save(self._unsaved.popitem()[0])
 
     def save_everything(self) -> None:
         """Call this if the journal's file may have been deleted."""
@@ -212,7 +213,7 @@ class Inbox:
 
     def stop_waiting_for_brokers(self) -> None:
         """Call this a moment after `restore`. Brokers that have not synced by then count as disconnected."""
-        for sender in sorted({entry.sender for entry in self._entries.values() if entry.dormant}):
+        for sender in dict.fromkeys(entry.sender for entry in self._entries.values() if entry.dormant):
             self.sender_gone(sender)
         self._out_of_view.clear()
         self._drop_obsolete()
@@ -263,7 +264,7 @@ class Inbox:
         if before is State.HELD:
             entry.held = None
             self._held.remove(entry)
-        self._unsaved.discard(entry)
+        self._unsaved.pop(entry, None)
         self._out_of_view.discard(entry)
         if after in FINISHED:
             self._unindex(entry)
@@ -330,7 +331,7 @@ class Inbox:
     def _draft_changed(self, entry: Entry) -> None:
         if entry.state in FINISHED:
             return
-        self._unsaved.add(entry)
+        self._unsaved[entry] = None
         # A summary can be long, so it is compared only where an edit has an effect.
         edit_matters = entry.crashes or Event.EDITED in TRANSITIONS[entry.state]
         if edit_matters and entry.draft.summary() != entry.recorded:
