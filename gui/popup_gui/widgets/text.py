@@ -354,7 +354,11 @@ class Text(QTextBrowser):
         document = self.document()
         if index - self._first >= len(self._starts):
             return document.size().height()
-        return document.documentLayout().blockBoundingRect(document.findBlock(self._starts[index - self._first])).top()
+        block = document.findBlock(start := self._starts[index - self._first])
+        # A part that continues a paragraph begins with the break at the end of the block before its own.
+        if start > block.position() and block.next().isValid():
+            block = block.next()
+        return document.documentLayout().blockBoundingRect(block).top()
 
     def _place(self) -> tuple[int, float]:
         """The part at the top of the view, and how far down in it."""
