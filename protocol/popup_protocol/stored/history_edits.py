@@ -15,12 +15,11 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import IO, NamedTuple
 
-import filelock
-
 from popup_protocol import paths
 from popup_protocol.stored.files import append_line, replacing, when_not_in_use
 from popup_protocol.stored.history import parse
 from popup_protocol.stored.history_search import Found, Query, search
+from popup_protocol.stored.locks import Lock
 
 _DAY_SECONDS = 86400
 _LOCK_SECONDS = 60
@@ -95,7 +94,7 @@ def keep_only(days: int) -> None:
 def _editing() -> Iterator[IO[bytes]]:
     """The lock keeps two GUIs apart: one must not copy an entry to a new file while the other erases it in the old."""
     path = paths.history_file().resolve(strict=True)
-    with filelock.FileLock(path.with_name("history.lock"), timeout=_LOCK_SECONDS, mode=0o600):
+    with Lock(path.with_name("history.lock"), _LOCK_SECONDS):
         # A process that was killed while it pruned has left a copy, which may hold what is about to be deleted.
         for copy in path.parent.glob(f".{path.name}.*"):
             when_not_in_use(partial(copy.unlink, missing_ok=True))
