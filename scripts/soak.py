@@ -37,8 +37,9 @@ def soak(machine):
             calls[name] = agent, agent.ask(name, {"question": "Name?", "type": "text"})
 
     def shown():
-        name = desktop.run("xdotool", "getactivewindow", "getwindowname").partition(" ")[0]
-        return name in calls and not calls[name][1].done() and machine.reach() and name
+        # After a kill the window can come back without the focus, so it is reached before its title is read.
+        name = machine.reach() and desktop.run("xdotool", "getactivewindow", "getwindowname").partition(" ")[0]
+        return name in calls and not calls[name][1].done() and machine.keyboard_is_live() and name
 
     for agent in agents * 2:
         ask(agent)
@@ -78,7 +79,11 @@ def main():
     with tempfile.TemporaryDirectory() as home, Desktop() as desktop, Machine(home, desktop) as machine:
         Path(home, "sitecustomize.py").write_text(SHORT_GUARD)
         machine.environment["PYTHONPATH"] = home
-        passed = soak(machine)
+        try:
+            passed = soak(machine)
+        except TimeoutError:
+            print(desktop.windows(), machine.read("logs/gui.log")[-1500:], sep="\n")
+            raise
     print(f"{'Passed' if passed else 'FAILED'} in {time.monotonic() - began:.0f} s")
     return int(not passed)
 
