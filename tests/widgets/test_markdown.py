@@ -89,7 +89,7 @@ def test_a_megabyte_with_no_space_in_it_is_all_there(stage):
     text = details(stage, "x" * 1_000_000 + "END")
     assert len(text.toPlainText()) < 30_000
     text.scroll_to_end()
-    assert text.toPlainText().endswith("END")
+    stage.qtbot.waitUntil(lambda: text.toPlainText().endswith("END"))
     text.selectAll()
     stage.press("Ctrl+C")
     assert QApplication.clipboard().text() == "x" * 1_000_000 + "END"

@@ -3,7 +3,9 @@
 A view works only on the parts that are in sight, so its cost does not grow with the length of the text.
 """
 
+import math
 import re
+import time
 from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -12,7 +14,7 @@ Syntax = Literal["markdown", "code spans", "plain", "code"]
 
 MOST_CHARACTERS = 3000
 MOST_LINES = 80
-_MOST_COST, _STEP = 5000, 500
+_MOST_COST, _STEP = 3500, 250
 _MOST_LEAD = 30_000
 
 DIFF_START = r"diff --git |--- [^\n]*+\n\+\+\+ |@@ [^\n]{0,200}@@"
@@ -74,9 +76,16 @@ class Parts:
             self._found.append(part)
         return index < len(self._found)
 
+    def reach(self, position: int, seconds: float = math.inf) -> bool:
+        """Find the parts as far as that position. Returns False if the time ran out first."""
+        until = time.monotonic() + seconds
+        while not (self._found and self._found[-1].end > position) and self.has(len(self._found)):
+            if time.monotonic() > until:
+                return False
+        return True
+
     def index_at(self, position: int) -> int:
-        while self.has(count := len(self._found)) and self._found[count].end <= position:
-            pass
+        self.reach(position)
         return max(0, bisect_right(self._found, position, key=lambda part: part.start) - 1)
 
     def lead(self, part: Part) -> str:

@@ -69,6 +69,10 @@ class Text(QTextBrowser):
         self._whole_bar: ScrollBar | None = None
         self._fill_soon = QTimer(self, singleShot=True, interval=5)
         self._fill_soon.timeout.connect(self._arrange)
+        # A jump far into a long text takes several turns, because the parts before it must be found first.
+        self._jump_target = 0
+        self._jump_soon = QTimer(self, singleShot=True, interval=2)
+        self._jump_soon.timeout.connect(self._go_on_jumping)
         scrolls_quietly(self)
         wraps(self)
         self.fade = Fade(self)
@@ -234,9 +238,12 @@ class Text(QTextBrowser):
         self._shows_source &= syntax == "markdown"
         self._parts = Parts(text, "code" if self._shows_source else syntax, language)
         self._has_all_selected = False
+        self._jump_soon.stop()
         if keeps_place and self._parts.has(self._first):
             self._rewrite()
         elif position:
+            # The document still holds the old parts, so this jump cannot wait for a later turn.
+            self._parts.reach(position)
             self._go_to(position)
         else:
             self._is_arranging = True
@@ -324,7 +331,12 @@ class Text(QTextBrowser):
         self._scroll_to(place)
 
     def _go_to(self, position: int) -> None:
+        self._jump_soon.stop()
         if not self._parts.has(0):
+            return
+        if not self._parts.reach(position, _TURN_SECONDS):
+            self._jump_target = position
+            self._jump_soon.start()
             return
         index = self._parts.index_at(position)
         part = self._parts[index]
@@ -332,6 +344,10 @@ class Text(QTextBrowser):
         share = max(0, position - part.start) / (part.end - part.start)
         self._write_around(index, 0 if position else -TALL, share)
         self._is_arranging = False
+
+    def _go_on_jumping(self) -> None:
+        self._go_to(self._jump_target)
+        self._show_whole_bar()
 
     def _scroll_to(self, place: int) -> None:
         bar = self.verticalScrollBar()
