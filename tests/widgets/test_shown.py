@@ -168,9 +168,9 @@ def test_the_scroll_bar_of_a_long_text_stands_for_all_of_it(stage):
     text = details(stage, "".join(f"line {number}\n" for number in range(50_000)))
     bar = text.verticalScrollBar().findChild(ScrollBar)
     bar.setValue(bar.maximum() // 2)
-    assert 24_000 < int(in_view(text).split()[1]) < 27_000
+    stage.qtbot.waitUntil(lambda: 24_000 < int(in_view(text).split()[1]) < 27_000)
     bar.setValue(bar.maximum())
-    assert in_view(text).endswith("line 49999")
+    stage.qtbot.waitUntil(lambda: in_view(text).endswith("line 49999"))
     bar.setValue(0)
     assert in_view(text).startswith("line 0\n")
 

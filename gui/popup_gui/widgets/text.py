@@ -347,7 +347,8 @@ class Text(QTextBrowser):
 
     def _go_on_jumping(self) -> None:
         self._go_to(self._jump_target)
-        self._show_whole_bar()
+        if not self._jump_soon.isActive():
+            self._show_whole_bar()
 
     def _scroll_to(self, place: int) -> None:
         bar = self.verticalScrollBar()
