@@ -1,4 +1,4 @@
-"""50 brokers and 2,000 requests through 20 kills of the GUI, every one answered by real key presses."""
+"""50 brokers and 2,750 requests through 20 kills of the GUI, every one answered by real key presses."""
 
 import json
 import random
@@ -12,8 +12,9 @@ from tests.harness.desktop import Desktop
 from tests.harness.machine import Machine
 from tests.harness.waiting import until
 
-BROKERS, REQUESTS, KILLS = 50, 2000, 20
-# Caches and the heap settle over a GUI's first thousand dialogs, so only the last 500 can show a leak.
+BROKERS, REQUESTS, KILLS = 50, 2750, 20
+KILLS_WITHIN = 250
+# Caches and the heap settle over a GUI's first 1,250 dialogs, so only the last 500 can show a leak.
 MOST_LATE_GROWTH_MIB = 1
 # The half second that guards each request would be most of the run, and is not what is being tried.
 SHORT_GUARD = """
@@ -28,8 +29,8 @@ def soak(machine):
     desktop, chance = machine.desktop, random.Random(1)
     agents = [machine.agent(sdk=False).ready() for _ in range(BROKERS)]
     calls, typed, samples = {}, Counter(), []
-    # All in the first quarter, so that one GUI lives long enough to show a leak.
-    kills = {turn: chance.choice(["typing", "submitting"]) for turn in chance.sample(range(REQUESTS // 4), KILLS)}
+    # All near the start, so that one GUI lives long enough to show a leak.
+    kills = {turn: chance.choice(["typing", "submitting"]) for turn in chance.sample(range(KILLS_WITHIN), KILLS)}
 
     def ask(agent):
         if len(calls) < REQUESTS:
@@ -58,7 +59,7 @@ def soak(machine):
             machine.kill_gui()
         calls[name][1].future.result(60)
         ask(calls[name][0])
-        if turn > REQUESTS // 4 and (turn + 1) % 250 == 0:
+        if turn > KILLS_WITHIN and (turn + 1) % 250 == 0:
             samples.append((round(machine.gui().memory_info().rss / 2**20, 1), machine.gui().num_fds()))
 
     wrong = [name for name, (_, call) in calls.items() if call.result() != {"answers": [f"Name? → {name}"]}]
@@ -70,7 +71,8 @@ def soak(machine):
     )
     print(f"history: {dict(outcomes)}\nthe last GUI, every 250 requests: {memory} MiB, {descriptors} descriptors")
     print(*machine.complaints(), sep="\n")
-    flat = memory[-1] - memory[-3] < MOST_LATE_GROWTH_MIB and len(set(descriptors)) == 1
+    # The summon key holds one descriptor while anything waits, so the last sample may have one fewer.
+    flat = memory[-1] - memory[-3] < MOST_LATE_GROWTH_MIB and max(descriptors) == descriptors[0]
     return not wrong and len(typed) == REQUESTS and starts == KILLS + 1 and flat and not machine.complaints()
 
 
