@@ -50,6 +50,8 @@ class Person:
         else:
             draft.choose(option := self._chance.randrange(2))
             response, result = draft.submission(), {"answers": [f"Q → {'ab'[option]}"], "notes": [f"Q → {word}"]}
+        # An earlier answer that was held in this entry when its broker left was never sent, and is owed to nobody.
+        self._held.pop(entry, None)
         self.submitting = given = self._ledger.give(_request_of(entry), word, result)
         self._world.inbox.respond(entry, response, self._undo_seconds)
         self.submitting = None
