@@ -1,6 +1,7 @@
 """Lexers, and requests that are slow to read, with the real helper process and the real window."""
 
 import random
+from pathlib import Path
 
 from pygments.lexers import get_all_lexers
 
@@ -23,10 +24,13 @@ def test_no_lexer_loses_or_reorders_a_character():
     assert coloured > len(names) > 500
 
 
-def test_a_lexer_that_would_take_minutes_is_ended_and_the_next_code_is_coloured():
+def test_a_lexer_that_would_never_finish_is_ended_and_the_next_code_is_coloured(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+    monkeypatch.setattr(module, "_HELPER_MODULE", "tests.harness.endless_lexer")
+    monkeypatch.setattr(module, "_helper", helper := module._Helper())
     assert highlight("int a;", "java")
-    first = module._helper._process
-    assert highlight("a " * 100_000, "java") == []
+    first = helper._process
+    assert highlight("a" * 200, "endless") == []
     assert first.returncode not in (None, 0)
     assert highlight("int a;", "java")
 
