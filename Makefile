@@ -70,4 +70,4 @@ translations:
 
 constraints:
 	uv pip compile --universal --python-version 3.11 --no-header --no-annotate --upgrade \
-		pyproject.toml --group dev --group release -o constraints.txt
+		pyproject.toml --group dev --group release --group wine -o constraints.txt

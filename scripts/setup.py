@@ -61,7 +61,7 @@ PROGRAMS = {
     "wine": {**FOR_TESTS, **FOR_WINE},
     "release": {"objdump": "binutils"},
 }
-GROUPS = {"run": [], "hosts": ["dev", "release"], "release": ["release"]}
+GROUPS = {"run": [], "hosts": ["dev", "release"], "wine": ["dev", "wine"], "release": ["release"]}
 
 
 def missing_packages(purpose):

@@ -4,6 +4,7 @@ The first run builds a Wine prefix in .tools/wine. Every run installs the checko
 have it. The tests themselves are read from the checkout.
 """
 
+import asyncio
 import hashlib
 import os
 import re
@@ -12,6 +13,8 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+import rattler
 
 from tests.harness.desktop import Desktop
 
@@ -67,9 +70,11 @@ def stop_wine():
     subprocess.run([WINESERVER, "--wait"], env=ENVIRONMENT, check=False)
 
 
-def fetch(package, into):
-    create = ["micromamba", "create", "--yes", "--quiet", "--root-prefix", FOLDER / "mamba", "--prefix", into]
-    subprocess.run([*create, "--platform=win-64", "--override-channels", "--channel=conda-forge", package], check=True)
+async def fetch(package, into):
+    """Installs the Windows build of a package from conda-forge."""
+    cache = FOLDER / "conda"
+    records = await rattler.solve(["conda-forge"], [package], rattler.Gateway(cache), platforms=["win-64", "noarch"])
+    await rattler.install(records, into, cache, platform=rattler.Subdir("win-64"), show_progress=False)
 
 
 def make_dll(name, exports):
@@ -91,7 +96,7 @@ def supply_what_wine_lacks():
     profiles = ("OpenColorProfileW", "CloseColorProfile", "GetColorProfileFromHandle", "WcsCreateIccProfile")
     make_dll("mscms", dict.fromkeys(profiles, "zero"))
     # Qt uses the ICU that is part of Windows. It differs from the usual one only in having no version in its names.
-    fetch("icu", FOLDER / "icu")
+    asyncio.run(fetch("icu", FOLDER / "icu"))
     libraries = FOLDER / "icu" / "Library" / "bin"
     version = next(libraries.glob("icuuc[0-9]*.dll")).stem.removeprefix("icuuc")
     for part in ("icuuc", "icudt"):
@@ -106,9 +111,7 @@ def build_prefix():
     wine("wineboot", "--init")
     (DRIVE / "settings.reg").write_text(SETTINGS)
     wine("regedit", "/S", r"C:\settings.reg")
-    fetch(f"python={PYTHON_VERSION}", DRIVE / "python")
-    # micromamba lays pure Python packages out for Linux, and Wine cannot tell that `lib` from `Lib`.
-    shutil.rmtree(DRIVE / "python" / "lib", ignore_errors=True)
+    asyncio.run(fetch(f"python={PYTHON_VERSION}", DRIVE / "python"))
     wine(r"C:\python\python.exe", "-m", "venv", "--without-pip", r"C:\venv")
     target = ["--python-platform=windows", f"--python-version={PYTHON_VERSION}", "--link-mode=copy", "--target"]
     wanted = ["-c", "constraints.txt", "-r", "pyproject.toml", *TEST_TOOLS]
@@ -127,8 +130,6 @@ def install_checkout():
 
 
 def main():
-    if not shutil.which("micromamba"):
-        sys.exit("Install micromamba first. It fetches the Windows build of Python from conda-forge.")
     FOLDER.mkdir(parents=True, exist_ok=True)
     recipe = hashlib.sha256(Path(__file__).read_bytes() + (ROOT / "constraints.txt").read_bytes()).hexdigest()
     built_from = FOLDER / "recipe"

@@ -36,15 +36,11 @@ jobs:
         target: [test-desktops, test-wine, test-lowest]
     steps:
       - name: Install what the bare container lacks
-        run: apt-get update && apt-get install -y --no-install-recommends bzip2 ca-certificates git make python3
+        run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make python3
       - uses: actions/checkout@v6
         with:
           fetch-depth: 0
       - run: git config --system --add safe.directory "$GITHUB_WORKSPACE"
-      - uses: mamba-org/setup-micromamba@v3
-        if: matrix.target == 'test-wine'
-        with:
-          init-shell: none
       - run: make ${{ matrix.target }}
 
   elsewhere:
