@@ -153,7 +153,7 @@ def test_ctrl_u_switches_to_the_source_and_back(stage):
 @pytest.mark.parametrize("frame", ["- w{}\n", "| w{} | b |\n", "w{} and more words ", "+w{}\n"])
 def test_paging_through_a_long_text_passes_every_word_both_ways(stage, frame, monkeypatch):
     # As on a slow machine, where no more is written than is needed.
-    monkeypatch.setattr("popup_gui.widgets.text._TURN_SECONDS", 0)
+    monkeypatch.setattr("popup_gui.widgets.lazy_text._TURN_SECONDS", 0)
     head = {"|": "| a | b |\n|---|---|\n", "+": "@@ -1 +1 @@\n"}.get(frame[0], "")
     count = 1500 if frame[0] == "w" else 600
     text = details(stage, head + "".join(map(frame.format, range(count))))
