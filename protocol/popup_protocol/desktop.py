@@ -4,9 +4,13 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from popup_protocol import paths
 from popup_protocol.stored.files import private_folder
+
+if TYPE_CHECKING:
+    from popup_protocol.model import Language
 
 # The GUI begins the line that says why it could not start with this, and the broker passes that line on.
 CANNOT_START = "popup-mcp-gui: cannot start: "
@@ -102,6 +106,10 @@ def locale_name(environment: Mapping[str, str]) -> str | None:
     """The language that the environment asks for, if it asks for one."""
     name = next((environment[name] for name in _LOCALE if environment.get(name)), "C")
     return None if name.partition(".")[0] in ("C", "POSIX") else name
+
+
+def language_of(locale: str) -> "Language":
+    return "zh" if locale.lower().startswith("zh") else "en"
 
 
 def _ancestors() -> Iterator[Mapping[str, str]]:

@@ -30,10 +30,6 @@ class Model(BaseModel):
         return self.model_dump(exclude_none=True)
 
 
-def language_of(locale: str) -> Language:
-    return "zh" if locale.lower().startswith("zh") else "en"
-
-
 def explain(error: ValidationError, most: int = 5) -> str:
     """Each fault as `questions[1].options: what is wrong`."""
     faults = []

@@ -9,6 +9,8 @@ import platformdirs
 
 APP_NAME = "popup-mcp"
 HOME_VARIABLE = "POPUP_MCP_HOME"
+# A pairing token in this variable takes the place of `desktop_token_file`.
+TOKEN_VARIABLE = "POPUP_MCP_CONNECT"
 
 
 def moved_home() -> Path | None:
@@ -39,6 +41,10 @@ def _uses_app_data() -> bool:
 
 def run_folder() -> Path:
     return _home() / "run"
+
+
+def desktop_token_file() -> Path:
+    return run_folder() / "desktop.token"
 
 
 def window_state_file() -> Path:

@@ -74,8 +74,9 @@ class Machine:
     def post_row(self, key, state, text, **asker):
         """From a process that ends at once, as a host's hook does."""
         code = (
-            "from popup_broker.bus.rows import Asker, post_row; from popup_broker.server.whereabouts import located;"
-            f"post_row({key!r}, {state!r}, {text!r}, located(Asker(**{asker!r})))"
+            "from popup_broker.bus.rows import Asker, post_row; from popup_broker.server.options import Options;"
+            f"post_row({key!r}, {state!r}, {text!r}, "
+            f"Asker(**Options().asker_fields('', {asker.get('project', '')!r}) | {asker!r}))"
         )
         assert self.run("python", "-c", code).stderr == ""
 

@@ -85,3 +85,22 @@ def test_a_waiting_row_lasts_as_long_as_its_host_and_finished_notices_can_be_tur
     assert stays(lambda: not unread_text(machine) and not machine.desktop.windows(), 0.5)
     host.kill()
     counts_become(machine)
+
+
+def test_a_head_start_is_on_screen_before_its_client_exists_and_is_answered_through_it(machine):
+    code = (
+        "from popup_broker.bus.head_start import head_start\n"
+        "given = {'topic': 'Early', 'action': 'command', 'subject': 'make'}\n"
+        "with head_start('host-permission', given, {}, None) as broker:\n"
+        "    input()\n"
+        "    from popup_broker.bus.client import Asker, Client\n"
+        "    from popup_protocol.tools.permission import TOOL\n"
+        "    with Client(broker) as client:\n"
+        "        print(client.ask(TOOL, TOOL.parse(given), Asker()).wait().result)"
+    )
+    machine.start_gui()
+    hook = machine.start("python", "-c", code)
+    machine.answer("Early", "1", "Return")
+    until(lambda: not machine.desktop.windows(), "the answer to be given")
+    assert hook.communicate("\n", 30) == ("{'decision': 'once'}\n", "")
+    assert machine.read("data/history.jsonl").count("Early") == 1

@@ -5,12 +5,13 @@ import os
 import pytest
 
 from popup_broker.bus.rows import withdraw_row
-from popup_broker.server.whereabouts import branch_of, located
+from popup_broker.server.options import Options
+from popup_broker.server.whereabouts import branch_of
 from popup_gui.dialogs import new_draft
 from popup_gui.state.entry import Entry, Sender
 from popup_gui.state.unread import MOST_ROWS, Unread
 from popup_protocol.stored.seats import MAIN_SEAT
-from popup_protocol.wire.messages import Asker, InteractionPayload
+from popup_protocol.wire.messages import InteractionPayload
 
 
 @pytest.mark.parametrize(
@@ -35,12 +36,12 @@ def test_the_terminal_is_described_only_if_the_parents_can_be_trusted(monkeypatc
     monkeypatch.setenv("TMUX", "/tmp/a,b/default,41,0")
     monkeypatch.setenv("TMUX_PANE", "%7")
     monkeypatch.setenv("WINDOWID", "not a number")
-    asker = located(Asker(host="Codex"), session="refunds")
+    asker = Options().asker("Codex")
     terminal = asker.terminal
-    assert (asker.host, asker.session) == ("Codex", "refunds")
+    assert asker.host == "Codex"
     assert (terminal.tmux, terminal.pane, terminal.window) == ("/tmp/a,b/default", "%7", None)
     assert terminal.pids[:1] == tuple({os.getppid()} - {0, 1})
-    assert located(Asker(), knows_terminal=False).terminal is None
+    assert Options().asker_fields("Codex", "", knows_terminal=False)["terminal"] is None
 
 
 def post(unread, key, state, text="", machine=""):

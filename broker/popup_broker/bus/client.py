@@ -68,8 +68,8 @@ class Call:
 class Client:
     """A broker's requests and its connection to the GUI. Nothing is started until the first request."""
 
-    def __init__(self) -> None:
-        self._bus = UiBus(time.time)
+    def __init__(self, broker_id: str = "") -> None:
+        self._bus = UiBus(time.time, broker_id)
         self._link: Link | None = None
 
     def __enter__(self) -> Self:

@@ -70,11 +70,11 @@ class Request:
 class UiBus:
     """Safe to use from the callers' thread and the link's thread at once."""
 
-    def __init__(self, clock: Callable[[], float]) -> None:
+    def __init__(self, clock: Callable[[], float], broker_id: str = "") -> None:
         """The clock must be wall time, because timeouts and consent also grow old while the machine sleeps."""
         self._clock = clock
         self.on_change: Callable[[], None] = lambda: None
-        self.broker_id = secrets.token_hex(16)
+        self.broker_id = broker_id or secrets.token_hex(16)
         self._lock = threading.RLock()
         self._numbers = itertools.count(1)
         self._serials = itertools.count(1)

@@ -9,7 +9,6 @@ from typing import Any
 
 from popup_broker.bus.client import Client
 from popup_broker.server.options import Options, project_folder
-from popup_broker.server.whereabouts import located
 from popup_protocol.text import encodable
 from popup_protocol.tools import TOOLS
 from popup_protocol.tools import confirm as confirm_tool
@@ -132,7 +131,7 @@ def _details(flags: argparse.Namespace) -> str | None:
 
 def _show(tool: AnyTool, arguments: dict[str, Any], options: Options) -> Result:
     in_terminal = any(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
-    asker = located(options.asker("Shell", in_terminal))
+    asker = options.asker("Shell", in_terminal)
     request = tool.parse(arguments)
     if tool.has_files(request):
         request = tool.with_files(request)

@@ -12,7 +12,7 @@ from typing import Any
 from popup_broker.hosts.editing import HostFile, Place, Unusable
 from popup_broker.hosts.table import Config, wait_within
 from popup_protocol import desktop, paths, programs
-from popup_protocol.stored.pairings import TOKEN_VARIABLE
+from popup_protocol.paths import TOKEN_VARIABLE
 
 NAME = "popup-mcp"
 _PERSONAL_FLAGS = ("--ui-lang", "--ui-timeout-seconds", "--header-text")

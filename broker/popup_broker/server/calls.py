@@ -22,7 +22,6 @@ from popup_broker.server.catalog import WAIT_FOR_ANSWER, Ticket
 from popup_broker.server.elicitation import Elicitation
 from popup_broker.server.options import Options
 from popup_broker.server.screening import UNREADABLE
-from popup_broker.server.whereabouts import located
 from popup_protocol.model import explain
 from popup_protocol.tools import TOOLS
 from popup_protocol.tools.tool import AnyTool, Failure
@@ -89,7 +88,7 @@ class Calls:
             call = self._client.ask(
                 tool,
                 request,
-                located(self._options.asker(host.title if host else name)),
+                self._options.asker(host.title if host else name),
                 self._options.timeout_seconds,
                 takes_over=host is not None and host.abandons_calls,
                 on_ready=on_ready,

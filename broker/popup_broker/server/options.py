@@ -4,10 +4,14 @@ import argparse
 import os
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
+from popup_broker.server.whereabouts import branch_of, own_terminal
 from popup_protocol import desktop
-from popup_protocol.model import Language, language_of
-from popup_protocol.wire.messages import Asker
+
+if TYPE_CHECKING:
+    from popup_protocol.model import Language
+    from popup_protocol.wire.messages import Asker
 
 # `popup-mcp demo` sets this for the server that it starts, whose own streams are pipes.
 IN_TERMINAL_VARIABLE = "POPUP_MCP_IN_TERMINAL"
@@ -15,7 +19,7 @@ IN_TERMINAL_VARIABLE = "POPUP_MCP_IN_TERMINAL"
 
 @dataclass(frozen=True)
 class Options:
-    language: Language | None = None
+    language: "Language | None" = None
     timeout_seconds: float | None = None
     header: str | None = None
     max_wait_seconds: float | None = None
@@ -23,27 +27,37 @@ class Options:
     @classmethod
     def of(cls, flags: argparse.Namespace) -> "Options":
         return cls(
-            language=language_of(flags.ui_lang) if flags.ui_lang else None,
+            language=desktop.language_of(flags.ui_lang) if flags.ui_lang else None,
             timeout_seconds=flags.ui_timeout_seconds,
             header=(flags.header_text or "").strip() or None,
             max_wait_seconds=flags.max_wait_seconds,
         )
 
-    def asker(self, host: str, in_terminal: bool = False) -> Asker:
-        return Asker(
-            host=host[:100],
-            project=project_folder(),
-            header=self.header,
-            language=self.language,
-            system_language=self._system_language,
-            in_terminal=in_terminal or IN_TERMINAL_VARIABLE in os.environ,
-        )
+    def asker(self, host: str, in_terminal: bool = False) -> "Asker":
+        from popup_protocol.wire.messages import Asker  # A hook uses this module before the models are loaded.
+
+        return Asker.model_validate(self.asker_fields(host, project_folder(), in_terminal=in_terminal))
+
+    def asker_fields(
+        self, host: str, project: str, *, in_terminal: bool = False, knows_terminal: bool = True
+    ) -> dict[str, Any]:
+        """Pass `knows_terminal=False` if this process's parents and environment may belong to another terminal."""
+        return {
+            "host": host[:100],
+            "project": project,
+            "header": self.header,
+            "language": self.language,
+            "systemLanguage": self.system_language,
+            "inTerminal": in_terminal or IN_TERMINAL_VARIABLE in os.environ,
+            "branch": branch_of(project),
+            "terminal": own_terminal() if knows_terminal else None,
+        }
 
     @cached_property
-    def _system_language(self) -> Language | None:
+    def system_language(self) -> "Language | None":
         # On Windows and macOS LANG is whatever a shell made up. There the GUI asks the system.
         name = desktop.locale_name(os.environ) if desktop.USES_DISPLAY_VARIABLES else None
-        return language_of(name) if name else None
+        return desktop.language_of(name) if name else None
 
 
 def project_folder() -> str:

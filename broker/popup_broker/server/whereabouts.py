@@ -7,18 +7,9 @@ import os
 import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from popup_protocol.wire.messages import MOST_ANCESTORS, Asker, Terminal
-
-
-def located(asker: Asker, *, session: str = "", knows_terminal: bool = True) -> Asker:
-    """The asker with its project's branch, its session's name and its terminal.
-
-    Pass `knows_terminal=False` if this process's parents and environment may belong to another terminal.
-    """
-    terminal = own_terminal() if knows_terminal else None
-    found = {"branch": branch_of(asker.project), "session": session[:200], "terminal": terminal}
-    return Asker.model_validate({**dict(asker), **found})
+from popup_protocol.wire import MOST_ANCESTORS
 
 
 def branch_of(project: str) -> str:
@@ -37,14 +28,15 @@ def branch_of(project: str) -> str:
     return ""
 
 
-def own_terminal() -> Terminal:
+def own_terminal() -> dict[str, Any]:
+    """The fields of a `Terminal`."""
     window = os.environ.get("WINDOWID", "")
-    return Terminal(
-        pids=tuple(_ancestors()),
-        window=int(window) if window.isdecimal() and len(window) < 11 else None,
-        tmux=os.environ.get("TMUX", "").rsplit(",", 2)[0],
-        pane=os.environ.get("TMUX_PANE", ""),
-    )
+    return {
+        "pids": _ancestors(),
+        "window": int(window) if window.isdecimal() and len(window) < 11 else None,
+        "tmux": os.environ.get("TMUX", "").rsplit(",", 2)[0],
+        "pane": os.environ.get("TMUX_PANE", ""),
+    }
 
 
 def _first_line(path: Path) -> str:

@@ -9,7 +9,7 @@ from PySide6.QtCore import QLocale, QTranslator
 
 from popup_gui.state.entry import Entry
 from popup_protocol import desktop
-from popup_protocol.model import Language, language_of
+from popup_protocol.model import Language
 from popup_protocol.stored.settings import Settings
 
 Translate = Callable[[str], str]
@@ -28,7 +28,7 @@ def own_language(settings: Settings) -> Language:
     if settings.language != "system":
         return settings.language
     named = desktop.locale_name(os.environ) if desktop.USES_DISPLAY_VARIABLES else None
-    return language_of(named or next(iter(QLocale.system().uiLanguages()), "en"))
+    return desktop.language_of(named or next(iter(QLocale.system().uiLanguages()), "en"))
 
 
 def language_for(entry: Entry, settings: Settings) -> Language:

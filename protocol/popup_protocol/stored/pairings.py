@@ -7,11 +7,11 @@ from typing import Literal
 from pydantic import Field
 
 from popup_protocol.model import Model
+from popup_protocol.paths import TOKEN_VARIABLE, desktop_token_file
 from popup_protocol.stored import access
 from popup_protocol.stored.access import Address, Key, KeyPair
 from popup_protocol.stored.files import delete, write_whole
 
-TOKEN_VARIABLE = "POPUP_MCP_CONNECT"
 _TOKEN_PREFIX = "popup1_"
 
 
@@ -64,16 +64,16 @@ def from_token(token: str, source: str) -> Address:
 
 
 def remember_desktop(address: Address) -> None:
-    write_whole(access.run_file("desktop.token"), to_token(address))
+    write_whole(desktop_token_file(), to_token(address))
 
 
 def forget_desktop() -> None:
-    delete(access.run_file("desktop.token"))
+    delete(desktop_token_file())
 
 
 def paired_desktop() -> Address | None:
     """The other machine's window, if this machine is to ask there."""
     if token := os.environ.get(TOKEN_VARIABLE):
         return from_token(token, TOKEN_VARIABLE)
-    path = access.run_file("desktop.token")
+    path = desktop_token_file()
     return from_token(path.read_text("utf-8", "replace"), str(path)) if path.exists() else None

@@ -7,19 +7,12 @@ import zmq
 from popup_protocol.stored.access import Address
 from popup_protocol.wire.codec import decode, encode
 from popup_protocol.wire.messages import Message
+from popup_protocol.wire.sockets import keyed_socket
 
 
 def client_socket(address: Address) -> zmq.Socket[bytes]:
-    """A REQ socket ready to connect to `address.url`, on which a new request supersedes the last."""
-    socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REQ)
-    socket.req_relaxed = True
-    # Relaxed alone would hand the previous request's reply to the new one.
-    socket.req_correlate = True
-    socket.linger = 0
-    socket.curve_serverkey = address.server_key.encode()
-    socket.curve_publickey = address.client.public.encode()
-    socket.curve_secretkey = address.client.secret.encode()
-    return socket
+    """A socket that is ready to connect to `address.url`."""
+    return keyed_socket(address.server_key, address.client.public, address.client.secret)
 
 
 def exchange(address: Address, message: Message, seconds: float = 5) -> Message:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from popup_protocol.model import Language, Model, Text
+from popup_protocol.wire import MOST_ANCESTORS
 
 # Raise this when a GUI that ignored a new kind or field would mislead the person. A GUI serves all older versions.
 PROTOCOL_VERSION = 2
@@ -12,7 +13,6 @@ PROTOCOL_VERSION = 2
 MAX_ARGUMENT_BYTES = 1 << 20
 MAX_OPEN_REQUESTS = 1000
 MAX_FRAME_BYTES = 8 << 20
-MOST_ANCESTORS = 32
 # How long the GUI may hold back the reply to a `Sync` or a `Watch` that has no news.
 PARK_SECONDS = 4.0
 

@@ -1,0 +1,18 @@
+"""The socket of every client. This module does not import the message models, which are slow to load."""
+
+from __future__ import annotations
+
+import zmq
+
+
+def keyed_socket(server_key: str, public_key: str, secret_key: str) -> zmq.Socket[bytes]:
+    """A REQ socket that is ready to connect, and on which a new request supersedes the last."""
+    socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REQ)
+    socket.req_relaxed = True
+    # Relaxed alone would hand the previous request's reply to the new one.
+    socket.req_correlate = True
+    socket.linger = 0
+    socket.curve_serverkey = server_key.encode()
+    socket.curve_publickey = public_key.encode()
+    socket.curve_secretkey = secret_key.encode()
+    return socket
