@@ -60,6 +60,7 @@ def test_a_question_in_a_terminal_reads_the_project_and_is_remembered_until_clea
     (computer.project / "report.py").write_text(f"select('coupon_log')\nkey = '{KEY}'\n")
     (computer.project / ".env").write_text("coupon_log=hunter2")
     calls = [("search-files", {"query": "coupon_log"}), ("read-file", {"path": "report.py"}), ("toy__drop", {})]
+    calls += [("read-file", {"path": "../x"}), ("read-file", {}), ("unheard-of", {})]
     log = computer.home / "toy.log"
     with ScriptedChat(calls, "Yes, `report.py` 读取它.\x1b[2J") as chat:
         off = computer.run("popup-mcp", "assistant", "ask", "Hello?")
@@ -74,6 +75,7 @@ def test_a_question_in_a_terminal_reads_the_project_and_is_remembered_until_clea
     assert chat.keys == [f"Bearer {KEY}"] * 2
     assert not any(is_running(pid) for pid in log.read_text().split()[1:])
     lines = [json.loads(line) for line in computer.read("data/sessions/main.jsonl").splitlines()]
+    assert {line["fault"] for line in lines if "fault" in line} == {"outside", "arguments", "no-tool"}
     assert {line["version"] for line in lines} == {1} and KEY not in str(lines)
     assert os.name == "nt" or not (computer.state / "data/assistant-key.json").stat().st_mode & 0o077
     computer.run("popup-mcp", "assistant", "clear")
@@ -149,7 +151,7 @@ def test_added_servers_ask_heal_cancel_and_die_with_the_assistant(computer):
         computer.settings(chat.settings(toy_server.settings_for(log, trusted=True)))
         chat.script = [[("toy__crash", {})], [("toy__slow", {}), ("look", {})]]
         window.begin()
-        window.wait_for(tool="crash", state="failed")
+        assert window.wait_for(tool="crash", state="failed")["fault"] == "server-stopped"
         # The later call ends while the slow one still runs.
         window.wait_for(tool="look", state="done")
         assert any(event.get("progress") == 0.25 for event in window.events)

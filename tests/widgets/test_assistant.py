@@ -1,5 +1,8 @@
 """The sidebar and its settings. The test plays the assistant's process."""
 
+import re
+from typing import get_args
+
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
@@ -8,12 +11,12 @@ from popup_gui.settings.window import SettingsWindow
 from popup_gui.state import guard
 from popup_gui.state.geometry import WindowState
 from popup_gui.widgets.text import Text
-from popup_gui.windows.assistant.cards import sections
+from popup_gui.windows.assistant.cards import CallCard, sections
 from popup_gui.windows.assistant.link import Link
 from popup_gui.windows.assistant.pane import Grip
 from popup_protocol import paths
 from popup_protocol.stored import settings
-from popup_protocol.stored.conversation import Problem, Reply, ToolCall
+from popup_protocol.stored.conversation import CallFault, Problem, Reply, ToolCall
 from popup_protocol.stored.settings import AssistantSettings
 from popup_protocol.wire import assistant as wire
 
@@ -196,3 +199,14 @@ def test_the_settings_hand_the_key_over_test_the_connection_and_add_a_server(sta
     stage.named("Trusted: db", window).click()
     saved = settings.load().settings.assistant
     assert (saved.model, saved.servers["db"].args, saved.servers["db"].trusted) == ("new", ("my file",), True)
+
+
+def test_a_failed_call_is_worded_in_chinese_unless_the_words_are_a_servers_own(stage, process):
+    stage.preferences.change(language="zh")
+    stage.confirm()
+    ask(stage)
+    process.say(*(process.call(state="failed", fault=fault, result="In English.") for fault in get_args(CallFault)))
+    process.say(process.call(state="failed", result="No such table."))
+    *ours, theirs = (card.accessibleDescription() for card in stage.visible(CallCard))
+    assert len(set(ours)) == len(get_args(CallFault)) and all(re.search("[一-鿿]", words) for words in ours)
+    assert theirs == "No such table"

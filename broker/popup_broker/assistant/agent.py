@@ -242,7 +242,7 @@ class _Run:
 
     async def run(self, checks: list[Check]) -> None:
         if self._tool is None:
-            self._finish("failed", Outcome(f"There is no tool called {self._card.tool[:100]!r}."))
+            self._finish("failed", Outcome.failure("no-tool", f"There is no tool called {self._card.tool[:100]!r}."))
             return
         call, began = Call(self._tool, self._arguments, self._confirm), None
         try:
@@ -253,7 +253,7 @@ class _Run:
             outcome = await self._tool.server.call(self._card.tool, self._arguments, self._scene, self._progress)
             state: CallState = "failed" if outcome.is_error else "done"
         except Refusal as refusal:
-            state, outcome = refusal.state, Outcome(str(refusal), is_error=True)
+            state, outcome = refusal.state, Outcome(str(refusal), is_error=True, fault=refusal.fault)
         except asyncio.CancelledError:
             self._finish("stopped", Outcome(_STOPPED), began)
             raise
@@ -277,7 +277,7 @@ class _Run:
 
     def _finish(self, state: CallState, outcome: Outcome, began: float | None = None) -> None:
         seconds = None if began is None else round(time.monotonic() - began, 3)
-        found = {"result": outcome.text, "stored": outcome.stored, "counts": outcome.counts}
+        found = {"result": outcome.text, "stored": outcome.stored, "counts": outcome.counts, "fault": outcome.fault}
         self._card = self._card.model_copy(update={"state": state, "seconds": seconds, **found})
         self._agent.record(self._card)
 

@@ -12,7 +12,7 @@ from referencing.exceptions import Unresolvable
 
 from popup_broker.assistant.servers import Offered, Outcome
 from popup_protocol import paths
-from popup_protocol.stored.conversation import CallState, Risk, Session, new_id
+from popup_protocol.stored.conversation import CallFault, CallState, Risk, Session, new_id
 from popup_protocol.stored.settings import AssistantSettings
 
 LARGE_RESULT_CHARACTERS = 6000
@@ -34,9 +34,10 @@ class Call:
 class Refusal(Exception):
     """Stops a call before it runs. The model is told the message."""
 
-    def __init__(self, message: str, state: CallState = "failed") -> None:
+    def __init__(self, message: str, state: CallState = "failed", fault: CallFault | None = None) -> None:
         super().__init__(message)
         self.state = state
+        self.fault = fault
 
 
 class Check:
@@ -50,7 +51,9 @@ class Check:
 class ValidArguments(Check):
     async def before(self, call: Call) -> None:
         if not isinstance(call.arguments, dict):
-            raise Refusal("Invalid arguments: they must be one JSON object. Correct them and call again.")
+            raise Refusal(
+                "Invalid arguments: they must be one JSON object. Correct them and call again.", fault="arguments"
+            )
         schema = call.tool.described.input_schema
         validator = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
         try:
@@ -58,10 +61,14 @@ class ValidArguments(Check):
             # With a registry of its own, the validator does not fetch a `$ref` from the network.
             fault = jsonschema.exceptions.best_match(validator(schema, registry=Registry()).iter_errors(call.arguments))
         except (jsonschema.SchemaError, Unresolvable, RecursionError, re.error):
-            raise Refusal("This tool's schema is not valid, so its arguments cannot be checked.") from None
+            raise Refusal(
+                "This tool's schema is not valid, so its arguments cannot be checked.", fault="schema"
+            ) from None
         if fault:
             where = f"{fault.json_path.removeprefix('$.')}: " if fault.path else ""
-            raise Refusal(f"Invalid arguments: {where}{fault.message[:500]}. Correct them and call again.")
+            raise Refusal(
+                f"Invalid arguments: {where}{fault.message[:500]}. Correct them and call again.", fault="arguments"
+            )
 
 
 class Confirmation(Check):

@@ -20,6 +20,7 @@ from mcp.shared.message import SessionMessage
 from popup_broker.assistant.builtin import SCOPE
 from popup_broker.assistant.reaper import MARK_VARIABLE, Reaper, reap
 from popup_protocol import paths, programs
+from popup_protocol.stored.conversation import CallFault
 from popup_protocol.stored.settings import AssistantServer
 from popup_protocol.text import encodable
 from popup_protocol.wire.assistant import Scene
@@ -38,6 +39,11 @@ class Outcome:
     counts: dict[str, int] = field(default_factory=dict)
     # The id under which the whole text is kept, if `text` is only its summary.
     stored: str | None = None
+    fault: CallFault | None = None
+
+    @classmethod
+    def failure(cls, fault: CallFault, text: str) -> "Outcome":
+        return cls(encodable(text), is_error=True, fault=fault)
 
 
 class Offered(NamedTuple):
@@ -86,17 +92,19 @@ class Server:
             progress(progress_made, total, message)
 
         if (client := await self.ready()) is None:
-            return Outcome(f"The server could not start: {self.problem}", is_error=True)
+            return Outcome.failure("cannot-start", f"The server could not start: {self.problem}")
         # The scope travels beside the arguments, where the model cannot change it.
         meta: Any = {SCOPE: {"project": scene.project, "machine": scene.machine}} if self.is_builtin else None
         try:
             result = await client.call_tool(tool, arguments, _CALL_SECONDS, cast(Any, on_progress), meta=meta)
         except ConnectionClosedError:
-            return Outcome("The server stopped during the call. It starts again for the next one.", is_error=True)
+            return Outcome.failure(
+                "server-stopped", "The server stopped during the call. It starts again for the next one."
+            )
         except (MCPError, ValueError, RuntimeError) as error:
-            return Outcome(encodable(f"The call failed: {error}"), is_error=True)
-        counts = result.structured_content if self.is_builtin else None
-        return Outcome(encodable(_text_of(result)), result.is_error, counts or {})
+            return Outcome.failure("call", f"The call failed: {error}")
+        text, facts = encodable(_text_of(result)), (result.structured_content if self.is_builtin else None) or {}
+        return Outcome(text, True, fault=facts.get("fault")) if result.is_error else Outcome(text, counts=facts)
 
     async def close(self) -> None:
         self._ended.set()

@@ -120,6 +120,8 @@
 <message><source>first or last</source><translation>第一项或最后一项</translation></message>
 <message><source>Folder…</source><translation>文件夹…</translation></message>
 <message><source>General</source><translation>通用</translation></message>
+<message><source>git failed</source><translation>git 运行失败</translation></message>
+<message><source>git is not installed</source><translation>没有安装 git</translation></message>
 <message><source>Go back</source><translation>返回</translation></message>
 <message><source>go on</source><translation>继续</translation></message>
 <message><source>Go to its terminal</source><translation>前往其终端</translation></message>
@@ -129,6 +131,11 @@
 <message><source>History is off in the settings.</source><translation>历史记录已在设置中关闭。</translation></message>
 <message><source>History…</source><translation>历史记录…</translation></message>
 <message><source>Host</source><translation>客户端</translation></message>
+<message><source>It could not be read</source><translation>无法读取</translation></message>
+<message><source>It is a folder</source><translation>它是文件夹</translation></message>
+<message><source>It is missing, ignored by git, or may hold credentials</source><translation>它不存在、被 git 忽略，或可能含有凭据</translation></message>
+<message><source>It is not UTF-8 text</source><translation>它不是 UTF-8 文本</translation></message>
+<message><source>It is outside the project folder</source><translation>它不在项目目录里</translation></message>
 <message><source>It must be at least {least}.</source><translation>不能小于 {least}。</translation></message>
 <message><source>It must be at most {most}.</source><translation>不能大于 {most}。</translation></message>
 <message><source>It needs a model: any OpenAI-compatible service, or a local server, which needs no key.</source><translation>它需要一个模型：任何兼容 OpenAI 的服务，或无需密钥的本地服务器。</translation></message>
@@ -270,14 +277,20 @@
 <message><source>Text size, in percent</source><translation>文字大小（百分比）</translation></message>
 <message><source>The address must start with http:// or https://.</source><translation>地址必须以 http:// 或 https:// 开头。</translation></message>
 <message><source>The agent</source><translation>智能体</translation></message>
+<message><source>The agent has no project folder</source><translation>智能体没有项目目录</translation></message>
 <message><source>The agent may not have received your answer. It is kept here, and goes out if the agent comes back.</source><translation>智能体可能没有收到你的回答。回答保留在这里，它重新连接后会自动送出。</translation></message>
 <message><source>The agent stopped waiting. What you wrote is kept here, and is used if it asks again.</source><translation>智能体已停止等待。你填写的内容保留在这里，它再次提问时可以接着用。</translation></message>
 <message><source>The answer will be {number}</source><translation>答案将是 {number}</translation></message>
+<message><source>The arguments are not valid</source><translation>参数无效</translation></message>
 <message><source>the assistant</source><translation>助手</translation></message>
 <message><source>The assistant is not set up.</source><translation>助手尚未设置。</translation></message>
 <message><source>The assistant stopped unexpectedly.</source><translation>助手意外退出了。</translation></message>
+<message><source>The call failed</source><translation>调用失败</translation></message>
 <message><source>The command that asks gets the secret itself.</source><translation>发起询问的命令会直接得到机密本身。</translation></message>
 <message><source>The conversation could not be read or saved.</source><translation>无法读取或保存对话。</translation></message>
+<message><source>The file has fewer lines</source><translation>文件没有这么多行</translation></message>
+<message><source>The file is too large</source><translation>文件太大</translation></message>
+<message><source>The files are on the paired machine</source><translation>文件在配对的机器上</translation></message>
 <message><source>The key could not be read or stored.</source><translation>无法读取或保存密钥。</translation></message>
 <message><source>The key has been removed.</source><translation>密钥已删除。</translation></message>
 <message><source>The key is in the system's keychain.</source><translation>密钥已存入系统钥匙串。</translation></message>
@@ -286,9 +299,12 @@
 <message><source>the list of what waits</source><translation>等待列表</translation></message>
 <message><source>The model answers.</source><translation>模型响应正常。</translation></message>
 <message><source>The model replied with nothing.</source><translation>模型没有给出任何回复。</translation></message>
+<message><source>The project is not in a git repository</source><translation>项目不在 git 仓库里</translation></message>
 <message><source>The question reached its limit of steps.</source><translation>这个问题已达到步数上限。</translation></message>
 <message><source>The reply broke off.</source><translation>回复中断了。</translation></message>
 <message><source>The secret stays out of drafts and the history, so after a crash you must type it again.</source><translation>机密不会写入草稿和历史记录，因此崩溃后需要重新输入。</translation></message>
+<message><source>The server could not start</source><translation>服务器无法启动</translation></message>
+<message><source>The server stopped during the call</source><translation>服务器在调用期间停止了</translation></message>
 <message><source>The service cannot be reached.</source><translation>无法连接到服务。</translation></message>
 <message><source>The service cut the reply short.</source><translation>服务截断了回复。</translation></message>
 <message><source>The service did not accept the key.</source><translation>服务不接受这个密钥。</translation></message>
@@ -298,12 +314,17 @@
 <message><source>The service's rate limit or quota has been reached.</source><translation>已达到服务的频率限制或配额。</translation></message>
 <message><source>The settings file has a problem</source><translation>设置文件有问题</translation></message>
 <message><source>The suggested answer has invisible characters:</source><translation>建议的答案含有不可见字符：</translation></message>
+<message><source>The tool's schema is not valid</source><translation>工具的参数定义无效</translation></message>
 <message><source>The whole request</source><translation>完整请求</translation></message>
 <message><source>the whole request</source><translation>完整的请求</translation></message>
 <message><source>The window</source><translation>窗口</translation></message>
 <message><source>The window was restarted. A secret is never saved, so type it again.</source><translation>窗口已重启。机密从不保存，请重新输入。</translation></message>
+<message><source>The window was restarted. Your answer was not sent.</source><translation>窗口重启过，你的回答没有发出。</translation></message>
 <message><source>Theme</source><translation>主题</translation></message>
 <message><source>There is more. Scroll, or press Page Down.</source><translation>下面还有内容，请滚动或按 Page Down 查看。</translation></message>
+<message><source>There is no message.</source><translation>没有消息。</translation></message>
+<message><source>There is no such stored result</source><translation>没有这个已保存的结果</translation></message>
+<message><source>There is no such tool</source><translation>没有这个工具</translation></message>
 <message><source>Thinking…</source><translation>正在思考…</translation></message>
 <message><source>This agent did not say where its terminal is.</source><translation>这个智能体没有说明它的终端在哪里。</translation></message>
 <message><source>This can be read in two ways. Type {whole} or {fraction}</source><translation>这有两种读法。请输入 {whole} 或 {fraction}</translation></message>

@@ -30,6 +30,12 @@ Cause = Literal[
     "settings", "key", "keychain", "rate-limit", "unreachable", "timeout", "not-found", "service", "broken-stream",
     "empty", "cut-short", "too-long", "steps", "stopped", "server", "storage", "crashed",
 ]  # fmt: skip
+# Why a tool call failed, where the reason is popup-mcp's own and not a server's.
+CallFault = Literal[
+    "no-tool", "arguments", "schema", "cannot-start", "server-stopped", "call", "paired", "no-project", "outside",
+    "folder", "hidden", "not-text", "too-large", "past-end", "unreadable", "no-git", "no-repository", "git",
+    "no-result",
+]  # fmt: skip
 
 
 def new_id() -> str:
@@ -80,6 +86,8 @@ class ToolCall(_Item):
     # What the model is told. For a large result that is a summary, and `stored` is the id of the whole.
     result: Text = ""
     stored: Annotated[str, Field(pattern=RESULT_ID)] | None = None
+    # The model is told of a failure in English. With this, the window can word it in the person's language.
+    fault: CallFault | None = None
     # What a built-in tool found, such as {"matches": 2, "files": 1}.
     counts: dict[str, int] = {}
 

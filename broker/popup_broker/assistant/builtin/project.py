@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from popup_protocol import paths, programs
+from popup_protocol.stored.conversation import CallFault
 
 MOST_FILE_BYTES = 8 << 20
 _GIT_SECONDS = 60
@@ -21,19 +22,27 @@ _PRIVATE = re.compile(
 
 
 class Denied(Exception):
-    """The message tells the model why."""
+    """A call that a built-in tool refuses. The message tells the model why, and `fault` tells the window."""
+
+    def __init__(self, fault: CallFault, message: str) -> None:
+        super().__init__(message)
+        self.fault = fault
 
 
 class Project:
     def __init__(self, folder: str, machine: str) -> None:
         if machine:
-            raise Denied(f"This request comes from the paired machine {machine!r}, so there are no files to read here.")
+            raise Denied(
+                "paired", f"This request comes from the paired machine {machine!r}, so there are no files to read here."
+            )
         if not (Path(folder).is_absolute() and Path(folder).is_dir()):
-            raise Denied("The asker named no project folder that exists, so there are no files to read.")
+            raise Denied("no-project", "The asker named no project folder that exists, so there are no files to read.")
         self.root = Path(folder).resolve()
         # Some hosts start their servers there.
         if self.root == self.root.parent:
-            raise Denied(f"The asker works in {self.root}, which is not a project, so there are no files to read.")
+            raise Denied(
+                "no-project", f"The asker works in {self.root}, which is not a project, so there are no files to read."
+            )
         self._home = Path.home().resolve()
         own = (paths.run_folder(), paths.data_folder(), paths.settings_file(), paths.cache_folder(), paths.log_folder())
         self._own = [path.resolve() for path in own]
@@ -43,15 +52,15 @@ class Project:
         path = self.root / name
         # Windows would sign in to another machine's share merely to resolve its path.
         if path.drive.lower() != self.root.drive.lower() or not (path := path.resolve()).is_relative_to(self.root):
-            raise Denied(f"{name} is outside the project folder.")
+            raise Denied("outside", f"{name} is outside the project folder.")
         return path
 
     def file(self, name: str) -> Path:
         path = self.inside(name)
         if path.is_dir():
-            raise Denied(f"{name} is a folder. Use list-files.")
+            raise Denied("folder", f"{name} is a folder. Use list-files.")
         if path not in self.files(path):
-            raise Denied(f"{name} does not exist, or is ignored by git, or may hold credentials.")
+            raise Denied("hidden", f"{name} does not exist, or is ignored by git, or may hold credentials.")
         return path
 
     def files(self, under: Path) -> list[Path]:
@@ -72,7 +81,7 @@ class Project:
 
     def git(self, *arguments: str) -> str:
         if not _is_in_repository(self.root):
-            raise Denied("The project folder is not in a git repository.")
+            raise Denied("no-repository", "The project folder is not in a git repository.")
         # `status` and `diff` would run the filter programs that the repository's configuration names.
         names = _git(self.root, "config", "--list", "--name-only", "-z").split("\0")
         filters = {name.rpartition(".")[0] for name in names if name.startswith("filter.")}
@@ -84,10 +93,10 @@ def text_of(path: Path) -> str:
     with path.open("rb") as file:
         data = file.read(8192)
         if b"\0" in data:
-            raise Denied(f"{path.name} is not UTF-8 text.")
+            raise Denied("not-text", f"{path.name} is not UTF-8 text.")
         data += file.read(MOST_FILE_BYTES)
     if len(data) > MOST_FILE_BYTES:
-        raise Denied(f"{path.name} is larger than the limit of {MOST_FILE_BYTES >> 20} MiB.")
+        raise Denied("too-large", f"{path.name} is larger than the limit of {MOST_FILE_BYTES >> 20} MiB.")
     return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
 
@@ -143,9 +152,11 @@ def _git(folder: Path, *arguments: str, configuration: dict[str, str] | None = N
             check=False,
         )
     except FileNotFoundError:
-        raise Denied("git is not installed, and without it there is no telling which files are private.") from None
+        raise Denied(
+            "no-git", "git is not installed, and without it there is no telling which files are private."
+        ) from None
     except subprocess.TimeoutExpired:
-        raise Denied(f"git did not finish within {_GIT_SECONDS} seconds.") from None
+        raise Denied("git", f"git did not finish within {_GIT_SECONDS} seconds.") from None
     if done.returncode:
-        raise Denied(f"git failed: {done.stderr.decode(errors='replace').strip()[:300]}")
+        raise Denied("git", f"git failed: {done.stderr.decode(errors='replace').strip()[:300]}")
     return done.stdout.decode(errors="surrogateescape")

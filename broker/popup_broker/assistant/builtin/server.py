@@ -50,5 +50,7 @@ async def _call_tool(context: ServerRequestContext[Any], params: types.CallToolR
         )
     except (Denied, OSError, ValueError, RuntimeError) as error:
         # ValueError is a path with a null character, and RuntimeError a loop of links.
-        return types.CallToolResult(content=[types.TextContent(text=encodable(str(error)))], is_error=True)
+        fault = {"fault": error.fault if isinstance(error, Denied) else "unreadable"}
+        message = types.TextContent(text=encodable(str(error)))
+        return types.CallToolResult(content=[message], structured_content=fault, is_error=True)
     return types.CallToolResult(content=[types.TextContent(text=encodable(text))], structured_content=counts)

@@ -37,7 +37,7 @@ def read_file(scope: Scope, path: str, start_line: int = 1, end_line: int | None
     text = text_of(scope.project().file(path))
     lines = text.removesuffix("\n").split("\n") if text else []
     if start_line > max(1, len(lines)):
-        raise Denied(f"{path} has only {len(lines)} lines.")
+        raise Denied("past-end", f"{path} has only {len(lines)} lines.")
     wanted = lines[int(start_line) - 1 : end_line and int(end_line)]
     numbered = "\n".join(f"{number}\t{line}" for number, line in enumerate(wanted, int(start_line)))
     return Found(numbered or "There are no lines.", {"lines": len(wanted)})
@@ -122,7 +122,7 @@ def read_result(scope: Scope, id: str, offset: int = 0, query: str = "") -> Foun
     try:
         text = Session().stored(id)
     except FileNotFoundError:
-        raise Denied(f"No result is stored with the id {id}.") from None
+        raise Denied("no-result", f"No result is stored with the id {id}.") from None
     if query:
         text = "\n".join(_matching_lines(text, query.lower())) or "No matches."
     end = int(offset) + _PART_CHARACTERS

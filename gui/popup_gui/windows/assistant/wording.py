@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from popup_gui.language import Translate
-from popup_protocol.stored.conversation import Cause, Problem, ToolCall
+from popup_protocol.stored.conversation import CallFault, Cause, Problem, ToolCall
 from popup_protocol.text import one_line
 
 # The causes that the settings can put right.
@@ -68,12 +68,39 @@ def call_status(tr: Translate, call: ToolCall) -> str:
         state = " · ".join(filter(None, (percent, one_line(call.progress_text, 60)))) or tr("Running…")
     elif call.state in ("skipped", "stopped"):
         state = tr("Skipped") if call.state == "skipped" else tr("Stopped")
+    elif call.fault:
+        state = _fault_words(tr, call.fault)
     elif call.state == "failed":
         state = one_line(call.result, 160).removesuffix(".") or tr("Failed")
     else:
         state = _found(tr, call)
     took = "" if call.seconds is None else tr("{seconds} s").format(seconds=f"{max(call.seconds, 0.1):.1f}")
     return " · ".join(filter(None, (one_line(call.server, 40), state, took)))
+
+
+def _fault_words(tr: Translate, fault: CallFault) -> str:
+    words: dict[CallFault, str] = {
+        "no-tool": tr("There is no such tool"),
+        "arguments": tr("The arguments are not valid"),
+        "schema": tr("The tool's schema is not valid"),
+        "cannot-start": tr("The server could not start"),
+        "server-stopped": tr("The server stopped during the call"),
+        "call": tr("The call failed"),
+        "paired": tr("The files are on the paired machine"),
+        "no-project": tr("The agent has no project folder"),
+        "outside": tr("It is outside the project folder"),
+        "folder": tr("It is a folder"),
+        "hidden": tr("It is missing, ignored by git, or may hold credentials"),
+        "not-text": tr("It is not UTF-8 text"),
+        "too-large": tr("The file is too large"),
+        "past-end": tr("The file has fewer lines"),
+        "unreadable": tr("It could not be read"),
+        "no-git": tr("git is not installed"),
+        "no-repository": tr("The project is not in a git repository"),
+        "git": tr("git failed"),
+        "no-result": tr("There is no such stored result"),
+    }
+    return words[fault]
 
 
 def _found(tr: Translate, call: ToolCall) -> str:
