@@ -1,6 +1,7 @@
 """What each host's events put in the window, and what the host is told of each answer."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -74,6 +75,18 @@ def test_an_edit_is_the_real_diff_of_the_file(home):
     assert request.diff.startswith("--- a.py\n+++ a.py\n@@ -1,4 +1,4 @@\n-x = 1\n+x = 2\n pass\n")
     assert (request.diff.count("+x = 2"), request.arguments, request.folder) == (2, (), "~")
     assert shown(claude, asks("Edit", edit | {"replace_all": False}, folder=home)).diff.count("+x = 2") == 1
+
+
+def test_an_edited_file_is_named_from_the_home_folder_only_if_it_is_surely_there(home):
+    def subject(path):
+        return shown(claude, asks("Write", {"file_path": str(path), "content": ""}, folder=home)).subject
+
+    assert subject(home / "shop" / "a.py") == f"~{os.sep}shop{os.sep}a.py"
+    for elsewhere in (home / ".." / "a.py", home.with_name(f"{home.name}2") / "a.py"):
+        assert subject(elsewhere) == str(elsewhere)
+    patch = f"*** Begin Patch\n*** Add File: ~/a\n+x\n*** Add File: {home / 'b'}\n+x\n*** End Patch"
+    request = shown(codex, events.codex("PermissionRequest", "apply_patch", {"command": patch}, folder=home))
+    assert request.subject == f"./~/a\n~{os.sep}b"
 
 
 def test_an_edit_that_does_not_fit_its_file_shows_both_texts(home):

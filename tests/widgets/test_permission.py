@@ -5,6 +5,7 @@ import pytest
 from popup_broker.hooks import claude
 from popup_gui.widgets.field import Editor
 from popup_gui.widgets.label import Label
+from popup_gui.widgets.text import Text
 from popup_protocol.tools import TOOLS
 from tests.harness import host_events as events
 
@@ -125,3 +126,9 @@ def test_the_reason_stays_in_view_when_the_prompt_is_withdrawn(stage):
     stage.withdraw(entry)
     (editor,) = stage.visible(Editor)
     stage.qtbot.waitUntil(lambda: editor.visibleRegion().boundingRect().height() == editor.height())
+
+
+@pytest.mark.parametrize(("files", "names_folder"), [("~/a\n/b", False), ("/a\nb", True), ("./~/a", True)])
+def test_the_folder_is_shown_if_any_file_is_named_relative_to_it(stage, files, names_folder):
+    stage.send("host-permission", {"topic": "Edit", "action": "edit", "subject": files, "folder": "~/shop"})
+    assert ("in ~/shop" in [text.toPlainText() for text in stage.visible(Text)]) == names_folder

@@ -59,7 +59,9 @@ def _permission(tool: str, given: Any, folder: str) -> dict[str, Any]:
     if tool == "apply_patch" and (files := patches.files_in(command)):
         diff = patches.as_unified(command, folder) or command
         action = "create" if len(files) == 1 and diff.startswith(f"--- {diffs.NO_FILE}\n") else "edit"
-        return requests.permission(action, "\n".join(files), folder, requests.without(given, "command"), diff=diff)
+        # In a patch, a leading `~` is an ordinary name within the folder, and must not pass for the home folder.
+        names = [f"./{name}" if name.startswith("~") else requests.from_home(name) for name in files]
+        return requests.permission(action, "\n".join(names), folder, requests.without(given, "command"), diff=diff)
     return requests.permission("tool", tool, folder, given)
 
 

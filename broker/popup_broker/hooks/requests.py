@@ -1,6 +1,7 @@
 """The arguments of the window's requests, and the words that carry the person's answers to a model."""
 
 import json
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import Any
@@ -26,17 +27,25 @@ def permission(
     grants: Sequence[Mapping[str, str]] = (),
 ) -> dict[str, Any]:
     """`arguments` must hold every argument of the call that `subject`, `purpose` and `diff` do not show."""
-    name = PurePath(subject).name if action in ("edit", "create") else subject
+    is_file = action in ("edit", "create")
+    name = PurePath(subject).name if is_file else subject
     return {
         "topic": one_line(purpose, 120) or one_line(name, 50) or one_line(subject, 50) or "?",
         "action": action,
-        "subject": subject,
-        "folder": _from_home(folder),
+        "subject": from_home(subject) if is_file else subject,
+        "folder": from_home(folder),
         "purpose": purpose,
         "diff": diff,
         "arguments": [{"name": name, "value": _shown(value)} for name, value in arguments.items()],
         "grants": list(grants),
     }
+
+
+def from_home(path: str) -> str:
+    """The path with `~` for the home folder. One that `..` could lead out of that folder is left whole."""
+    home = str(Path.home())
+    is_inside = (path == home or path.startswith(home + os.sep)) and ".." not in PurePath(path).parts
+    return "~" + path.removeprefix(home) if is_inside else path
 
 
 def without(arguments: Mapping[str, Any], *names: str) -> dict[str, Any]:
@@ -97,11 +106,6 @@ def _comment(comment: Mapping[str, Any]) -> str:
 
 def _paragraphs(texts: Iterable[str]) -> str:
     return "\n\n".join(filter(None, texts))
-
-
-def _from_home(folder: str) -> str:
-    home = Path.home()
-    return str("~" / Path(folder).relative_to(home)) if Path(folder).is_relative_to(home) else folder
 
 
 def _shown(value: object) -> str:

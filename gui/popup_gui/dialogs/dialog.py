@@ -15,6 +15,11 @@ from popup_gui.widgets.text import Text
 D = TypeVar("D", bound=Draft[Any])
 
 
+def fits_top_bar(topic: str) -> bool:
+    """Whether the top bar shows this topic whole, so that the dialog need not repeat it."""
+    return len(topic) <= 36
+
+
 class Dialog(QWidget, Generic[D]):
     kind: ClassVar[str]
     draft_type: ClassVar[type[Draft[Any]]] = Draft

@@ -1,9 +1,10 @@
-"""Everything that a host asks leave to do: the command or the diff, its folder, and every other argument."""
+"""Everything that a host wants permission for: the command or the diff, its folder, and every other argument."""
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QWidget
 
+from popup_gui.dialogs.dialog import fits_top_bar
 from popup_gui.language import Translate
 from popup_gui.look import paint
 from popup_gui.look.theme import BOLD, color, font, px
@@ -12,9 +13,6 @@ from popup_gui.widgets.label import Label
 from popup_gui.widgets.layout import column, wraps
 from popup_gui.widgets.text import Text
 from popup_protocol.tools.permission import Permission
-
-# The top bar shows a shorter purpose whole, as the topic.
-_LONGEST_TOPIC = 36
 
 
 class Subject(QWidget):
@@ -29,9 +27,10 @@ class Subject(QWidget):
         if request.subagent:
             asker = tr("Asked by the subagent {name}").format(name=request.subagent)
             layout.addWidget(self._text(12, Color.SECONDARY).set_plain(asker))
-        if request.purpose and (len(request.purpose) > _LONGEST_TOPIC or request.purpose != request.topic):
+        if request.purpose and not (request.purpose == request.topic and fits_top_bar(request.topic)):
             layout.addWidget(self._text(13).set_plain(request.purpose))
-        if request.folder and not (is_file and request.subject.startswith(("/", "~"))):
+        has_whole_paths = is_file and all(path.startswith(("/", "~")) for path in request.subject.split("\n"))
+        if request.folder and not has_whole_paths:
             before, _, after = tr("in {folder}").partition("{folder}")
             layout.addWidget(self._text(12, Color.SECONDARY).set_plain(before + request.folder + after))
         if request.action == "tool" and "\n" not in request.subject:
