@@ -4,10 +4,10 @@ from functools import partial
 
 from PySide6.QtCore import Signal
 
-from popup_gui.dialogs.dialog import Dialog
+from popup_gui.dialogs.dialog import Dialog, fits_top_bar
 from popup_gui.language import Translate
 from popup_gui.look.theme import BOLD, font
-from popup_gui.look.tokens import GUTTER
+from popup_gui.look.tokens import GUTTER, Color
 from popup_gui.state.drafts.draft import Draft
 from popup_gui.widgets.button import Button, Look
 from popup_gui.widgets.field import FieldContext
@@ -41,13 +41,17 @@ class RowDialog(Dialog[Draft[ToolRequest]]):
         state = request.state if isinstance(request, Row) else None
         self.tool_name = tr("Notice")
         self.setAccessibleName(title_of(tr, request))
-        body = column(10, Text(tr, font(18, BOLD)).set_plain(title_of(tr, request)), margins=(20, 0, 20 - GUTTER, 12))
+        body = column(4, margins=(20, 0, 20 - GUTTER, 12))
+        if state is None and not fits_top_bar(request.topic):
+            body.addWidget(Text(tr, font(18, BOLD)).set_plain(request.topic))
         if words := request.transcript():
             text = Text(tr, font(14))
             show = text.set_markdown if state == "finished" else text.set_code if state == "waiting" else text.set_plain
             body.addWidget(show(words))
             if state is None:
                 link_addresses(text.document())
+        else:
+            body.addWidget(Text(tr, font(14), Color.SECONDARY).set_plain(tr("There is no message.")))
         body.addStretch(1)
         self._shortcuts = ShortcutBar()
         self._shortcuts.set_hints([("Enter", tr("go there")), ("Esc", tr("dismiss"))])
