@@ -126,8 +126,7 @@ class App(QObject):
         return counts(self._inbox, self._unread, machine)
 
     def _show(self) -> None:
-        if not self._windows.bring_back():
-            self._alerts.say_nothing_is_waiting()
+        self._alerts.show_requests()
 
     def _open_assistant_settings(self) -> None:
         from popup_gui.settings.window import SettingsWindow

@@ -4,6 +4,9 @@ import sys
 import pytest
 
 from popup_gui.state import guard
+from popup_protocol import paths
+from popup_protocol.wire.messages import Sync
+from tests.harness.memory import CONFIRMATION, Broker, Clock, Gui
 from tests.harness.stage import Stage
 
 # Set before pytest-qt makes the application, so that no test draws on a real desktop.
@@ -19,3 +22,27 @@ def stage(qtbot, monkeypatch):
     monkeypatch.setattr(guard, "WAIT_SECONDS", 0.02)
     with Stage(qtbot) as made:
         yield made
+
+
+@pytest.fixture
+def restart(stage):
+    """Restores a confirmation that an earlier GUI saved. The function that it returns brings the broker back."""
+
+    def restore(undo_seconds=0):
+        earlier = Gui(paths.drafts_file(), Clock())
+        broker = Broker(earlier)
+        broker.call(CONFIRMATION)
+        broker.talk()
+        (entry,) = earlier.queue
+        if undo_seconds:
+            earlier.inbox.respond(entry, entry.draft.decide(True), undo_seconds)
+        stage.inbox.restore()
+        stage.settle()
+
+        def come_back():
+            stage.inbox.sync(entry.sender, Sync(broker=entry.sender.broker, want=(entry.payload.id,)))
+            stage.settle()
+
+        return come_back
+
+    return restore

@@ -14,6 +14,7 @@ from popup_gui.state.guard import Status
 from popup_gui.system.base import OtherWindow
 from popup_gui.system.terminals import choose_window
 from popup_gui.widgets.links import addresses_in
+from popup_gui.widgets.text import Text
 from popup_gui.windows import terminal_link
 from popup_gui.windows.waiting_list.view import WaitingView
 from popup_protocol.stored import quiet, settings
@@ -89,6 +90,15 @@ def test_a_posted_row_shows_nothing_until_asked_and_leaves_once_read(stage):
     )
 
 
+@pytest.mark.parametrize(("text", "shown"), [("All pass", "All pass"), ("", "There is no message.")])
+def test_a_finished_row_has_its_title_only_in_the_top_bar(stage, text, shown):
+    post(stage, "a", "finished", text)
+    stage.manager.bring_back()
+    stage.settle()
+    assert words(stage).count("Finished") == 1
+    assert [text.toPlainText() for text in stage.visible(Text)] == [shown]
+
+
 def test_a_row_that_is_withdrawn_while_shown_takes_the_window_with_it(stage):
     post(stage, "b", "waiting", "ls")
     stage.manager.bring_back()
@@ -161,6 +171,17 @@ def test_an_answer_can_be_taken_back_from_the_next_request_and_from_the_last(sta
     stage.press("Esc")
     stage.qtbot.waitUntil(lambda: first.response is not None)
     assert stage.result(first) == {"confirmed": False}
+
+
+@pytest.mark.parametrize("was_held", [True, False])
+def test_a_restart_says_that_a_held_answer_was_not_sent_until_it_is_given_again(stage, restart, was_held):
+    stage.preferences.change(undo_seconds=60)
+    restart(undo_seconds=60 * was_held)()
+    warning = "The window was restarted. Your answer was not sent."
+    assert (stage.window.entry.is_open, warning in words(stage)) == (True, was_held)
+    stage.wait_until_live()
+    stage.press("Esc")
+    assert stage.inbox.last_held and warning not in words(stage)
 
 
 @pytest.fixture

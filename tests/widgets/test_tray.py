@@ -122,3 +122,21 @@ def test_a_tooltip_is_plain_text_and_goes_with_the_pointer(stage):
     assert [tip.accessibleName() for tip in stage.visible(Tip)] == ["<b>&amp;</b>"]
     QApplication.sendEvent(button, QEvent(QEvent.Type.Leave))
     assert stage.visible(Tip) == []
+
+
+@pytest.mark.parametrize("broker_returns", [True, False])
+def test_a_summons_just_after_a_restart_waits_for_the_saved_requests(stage, tray, restart, broker_returns):
+    # Under do not disturb, nothing but the summons can bring the window up.
+    stage.preferences.change(do_not_disturb=True)
+    alerts, toasts = Alerts(stage.inbox, stage.preferences, stage.manager, tray), stage.manager.window("toast")
+    come_back = restart()
+    alerts.show_requests()
+    stage.settle()
+    assert not toasts.isVisible() and not stage.window.isVisible()
+    if broker_returns:
+        come_back()
+    stage.inbox.stop_waiting_for_brokers()
+    stage.settle()
+    said_nothing_waits = toasts.isVisible() and "Nothing is waiting" in toasts.windowTitle()
+    assert (stage.window.isVisible(), said_nothing_waits) == (broker_returns, not broker_returns)
+    alerts.deleteLater()

@@ -1,6 +1,7 @@
 """One request, as the GUI holds it. Views read entries. Only the inbox changes them."""
 
 import secrets
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -56,6 +57,8 @@ class Entry:
     crashes: int = 0
     # Whether it was on screen with the keyboard focus when the previous GUI ended.
     had_focus: bool = False
+    # The previous GUI ended while the answer could still be taken back, so it was not sent. Answering clears this.
+    lost_held_answer: bool = False
     # The draft's summary when the entry was last restored or written to the history. Any difference is an edit.
     recorded: str = ""
 
@@ -96,3 +99,50 @@ class Entry:
             and self.payload.asker.project == other.payload.asker.project
             and self.draft.request == other.draft.request
         )
+
+
+class EntryIndex:
+    """The inbox's entries in order of arrival, which can also be found by sender and by whether they are awaited."""
+
+    def __init__(self) -> None:
+        self._by_uid: dict[str, Entry] = {}
+        self._by_sender: dict[Sender, dict[str, Entry]] = {}
+        self._unawaited: dict[str, Entry] = {}
+
+    def __iter__(self) -> Iterator[Entry]:
+        return iter(self._by_uid.values())
+
+    @property
+    def unawaited(self) -> list[Entry]:
+        return list(self._unawaited.values())
+
+    def of(self, sender: Sender) -> dict[str, Entry]:
+        """By the id of the payload."""
+        return self._by_sender.get(sender, {})
+
+    def each_of(self, sender: Sender) -> Iterator[tuple[str, Entry]]:
+        """Looks each entry up when its turn comes, since withdrawing one can replace another."""
+        for id_ in list(self.of(sender)):
+            if entry := self.of(sender).get(id_):
+                yield id_, entry
+
+    def put(self, entry: Entry) -> None:
+        """Call this again whenever the entry's state or sender has changed."""
+        self._by_uid[entry.uid] = entry
+        self._by_sender.setdefault(entry.sender, {})[entry.payload.id] = entry
+        if entry.awaited:
+            self._unawaited.pop(entry.uid, None)
+        else:
+            self._unawaited[entry.uid] = entry
+
+    def remove(self, entry: Entry) -> None:
+        del self._by_uid[entry.uid]
+        self._unawaited.pop(entry.uid, None)
+        self.detach_from_sender(entry)
+
+    def detach_from_sender(self, entry: Entry) -> None:
+        """Call this before giving the entry another sender."""
+        if self.of(entry.sender).get(entry.payload.id) is entry:
+            del self._by_sender[entry.sender][entry.payload.id]
+        if not self.of(entry.sender):
+            self._by_sender.pop(entry.sender, None)

@@ -7,14 +7,14 @@ code changes an entry's state. A transition is in the journal before any listene
 import logging
 import math
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from popup_gui.state import limits
 from popup_gui.state.drafts.draft import Draft
-from popup_gui.state.entry import MOST_CRASHES, Entry, Held, Sender, Submission
-from popup_gui.state.journal import Journal, Saved
-from popup_gui.state.lifecycle import FINISHED, TRANSITIONS, WITH_RESPONSE, Event, State, restored_state
+from popup_gui.state.entry import MOST_CRASHES, Entry, EntryIndex, Held, Sender, Submission
+from popup_gui.state.journal import Journal
+from popup_gui.state.lifecycle import FINISHED, TRANSITIONS, WITH_RESPONSE, Event, State
 from popup_protocol.stored.history import Outcome
 from popup_protocol.tools.arguments import ToolRequest
 from popup_protocol.wire.messages import InteractionPayload, Sync, UiResponse
@@ -52,9 +52,7 @@ class Inbox:
         self._journal = journal
         self._clock = clock
         self._listeners: list[Listener] = []
-        self._entries: dict[str, Entry] = {}
-        self._by_sender: dict[Sender, dict[str, Entry]] = {}
-        self._unawaited: dict[str, Entry] = {}
+        self._entries = EntryIndex()
         self._just_delivered: deque[Entry] = deque(maxlen=50)
         # A dict for its order, so that a simulated run can be replayed.
         self._unsaved: dict[Entry, None] = {}
@@ -73,7 +71,7 @@ class Inbox:
     def sync(self, sender: Sender, sync: Sync) -> dict[str, UiResponse]:
         """Bring one sender's entries into line with its sync. Returns the refusals of payloads, by id."""
         wanted, held, delivered = set(sync.want), set(sync.held), set(sync.delivered)
-        for id_, entry in self._each_of(sender):
+        for id_, entry in self._entries.each_of(sender):
             response = entry.response
             if id_ in delivered and response and (response.by_person or not entry.worth_showing):
                 self._apply(entry, Event.COLLECTED)
@@ -96,11 +94,11 @@ class Inbox:
         return refusals
 
     def sender_gone(self, sender: Sender) -> None:
-        for _, entry in self._each_of(sender):
+        for _, entry in self._entries.each_of(sender):
             self._withdraw(entry, Event.DISCONNECTED)
 
     def entries_of(self, sender: Sender) -> dict[str, Entry]:
-        return self._by_sender.get(sender, {})
+        return self._entries.of(sender)
 
     def has_room_for(self, sender: Sender) -> bool:
         return limits.broker_has_room(self.entries_of(sender).values())
@@ -109,19 +107,24 @@ class Inbox:
 
     @property
     def entries(self) -> list[Entry]:
-        return list(self._entries.values())
+        return list(self._entries)
 
     def open_entries(self) -> list[Entry]:
-        return [entry for entry in self._entries.values() if entry.is_open]
+        return [entry for entry in self._entries if entry.is_open]
 
     def queue(self, window: str) -> list[Entry]:
         """What that window has to show, oldest first."""
-        return [entry for entry in self._entries.values() if self._is_listed(entry) and entry.tool.window == window]
+        return [entry for entry in self._entries if self._is_listed(entry) and entry.tool.window == window]
 
     @property
     def last_held(self) -> Entry | None:
         """The entry whose answer an undo would take back."""
         return self._held[-1] if self._held else None
+
+    @property
+    def is_restoring(self) -> bool:
+        """Whether entries from the journal are still hidden, and may be about to appear."""
+        return bool(self._out_of_view) or any(entry.dormant for entry in self._entries)
 
     # What the person does.
 
@@ -130,6 +133,7 @@ class Inbox:
         if Event.RESPONDED not in TRANSITIONS[entry.state]:
             return
         entry.tool.outcome_of(entry.draft.request, response)
+        entry.lost_held_answer = False
         now = self._clock()
         # Its time is that of the person's key, so a consent grows old while it is held.
         submission = Submission(response, entry.draft.attachments if response.status == "ok" else (), now)
@@ -196,8 +200,10 @@ class Inbox:
 
     def restore(self) -> None:
         for saved in self._journal.load():
+            from popup_gui.state.restoring import restored_entry  # Most starts have nothing to restore.
+
             try:
-                entry = self._restored(saved)
+                entry = restored_entry(saved, self._new_draft(saved.payload))
             except ValueError:
                 log.warning("a saved request can no longer be shown, and was dropped")
                 self._journal.remove(saved.uid)
@@ -213,35 +219,11 @@ class Inbox:
 
     def stop_waiting_for_brokers(self) -> None:
         """Call this a moment after `restore`. Brokers that have not synced by then count as disconnected."""
-        for sender in dict.fromkeys(entry.sender for entry in self._entries.values() if entry.dormant):
+        for sender in dict.fromkeys(entry.sender for entry in self._entries if entry.dormant):
             self.sender_gone(sender)
         self._out_of_view.clear()
         self._drop_obsolete()
         self._queue_changed()
-
-    def _restored(self, saved: Saved) -> Entry:
-        draft = self._new_draft(saved.payload)
-        try:
-            draft.restore(saved.draft)
-        except ValueError:
-            log.warning("a damaged draft was dropped")
-        if saved.held:
-            draft.reopen()
-        files = draft.attachments if saved.files is None else saved.files
-        return Entry(
-            Sender(saved.machine, saved.broker),
-            saved.payload,
-            draft,
-            saved.arrived_at,
-            saved.deadline,
-            restored_state(saved.awaited, saved.response is not None),
-            Submission(saved.response, files, saved.answered_at) if saved.response else None,
-            uid=saved.uid,
-            weight=limits.weight_of(saved.payload),
-            crashes=saved.crashes,
-            had_focus=saved.on_screen and saved.focused,
-            recorded=draft.summary(),
-        )
 
     def _count_crash(self, entry: Entry) -> None:
         entry.crashes += 1
@@ -267,7 +249,7 @@ class Inbox:
         self._unsaved.pop(entry, None)
         self._out_of_view.discard(entry)
         if after in FINISHED:
-            self._unindex(entry)
+            self._entries.remove(entry)
             self._journal.remove(entry.uid)
         else:
             self._index(entry)
@@ -287,11 +269,11 @@ class Inbox:
     def _arrive(self, sender: Sender, payload: InteractionPayload) -> None:
         now = self._clock()
         if machine := sender.machine:
-            waiting = [entry for entry in self._entries.values() if entry.sender.machine == machine]
+            waiting = [entry for entry in self._entries if entry.sender.machine == machine]
             self._paired_limits[machine].count_arrival(waiting, now)
         deadline = None if payload.timeout_seconds is None else now + payload.timeout_seconds
         entry = Entry(sender, payload, self._new_draft(payload), now, deadline, weight=limits.weight_of(payload))
-        if left := _same_as(entry, (old for old in self._unawaited.values() if old.worth_showing)):
+        if left := _same_as(entry, (old for old in self._entries.unawaited if old.worth_showing)):
             self._take_over(left, entry)
         else:
             self._add(entry)
@@ -307,7 +289,7 @@ class Inbox:
             self._record(entry, "timeout" if timed_out else "withdrawn")
         if has_work:
             # The repeat of a question can arrive before the first is known to have been given up.
-            untouched = (new for new in self._entries.values() if new.state is State.OPEN and not new.draft.begun)
+            untouched = (new for new in self._entries if new.state is State.OPEN and not new.draft.begun)
             if repeat := _same_as(entry, untouched):
                 self._apply(repeat, Event.OBSOLETE)
                 self._take_over(entry, repeat)
@@ -317,7 +299,7 @@ class Inbox:
 
     def _take_over(self, left: Entry, new: Entry) -> None:
         """Make the old entry stand in for the new one, so that its dialog and draft stay exactly as they are."""
-        self._unindex_sender(left)
+        self._entries.detach_from_sender(left)
         if left.submission:
             # The response belongs to the first broker alone, and waits for it in a hidden entry with an empty draft.
             draft = self._new_draft(left.payload)
@@ -343,7 +325,7 @@ class Inbox:
     def _drop_obsolete(self) -> None:
         """Drop hidden entries once their response, if they have one, is too old for its broker to come back for."""
         cutoff = self._clock() - _HIDDEN_RESPONSE_KEEPS_SECONDS
-        for entry in list(self._unawaited.values()):
+        for entry in self._entries.unawaited:
             is_old = entry.submission.at < cutoff if entry.submission else entry.crashes >= MOST_CRASHES
             if is_old and not entry.worth_showing:
                 self._apply(entry, Event.OBSOLETE)
@@ -357,38 +339,16 @@ class Inbox:
         has_work = entry.worth_showing if entry.submission else entry.crashes < MOST_CRASHES
         return has_work and entry not in self._out_of_view
 
-    def _each_of(self, sender: Sender) -> Iterator[tuple[str, Entry]]:
-        """Looks each entry up when its turn comes, since withdrawing one can replace another."""
-        for id_ in list(self.entries_of(sender)):
-            if entry := self.entries_of(sender).get(id_):
-                yield id_, entry
-
     def _add(self, entry: Entry) -> None:
         self._index(entry)
         self._journal.save(entry, with_request=True)
         self._queue_changed()
 
     def _index(self, entry: Entry) -> None:
-        self._entries[entry.uid] = entry
-        self._by_sender.setdefault(entry.sender, {})[entry.payload.id] = entry
-        if entry.awaited:
-            self._unawaited.pop(entry.uid, None)
-        else:
-            self._unawaited[entry.uid] = entry
+        self._entries.put(entry)
         entry.draft.asker = entry.payload.asker
         entry.draft.machine = entry.sender.machine
         entry.draft.on_change = lambda: self._draft_changed(entry)
-
-    def _unindex(self, entry: Entry) -> None:
-        del self._entries[entry.uid]
-        self._unawaited.pop(entry.uid, None)
-        self._unindex_sender(entry)
-
-    def _unindex_sender(self, entry: Entry) -> None:
-        if self.entries_of(entry.sender).get(entry.payload.id) is entry:
-            del self._by_sender[entry.sender][entry.payload.id]
-        if not self.entries_of(entry.sender):
-            self._by_sender.pop(entry.sender, None)
 
     def _note(self, entry: Entry | None, **fields: bool) -> None:
         if entry and entry.state not in FINISHED:

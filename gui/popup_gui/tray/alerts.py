@@ -26,11 +26,14 @@ class Alerts(QObject):
         self._windows = windows
         self._tray = tray
         self._waiting: list[Entry] = []
+        # The person asked for the window just after a restart, before any request had come back.
+        self._owes_window = False
         self._reminder = QTimer(self)
         self._reminder.timeout.connect(self._remind)
         # One alert for a burst of arrivals.
         self._hush = QTimer(self, singleShot=True, interval=2000)
         windows.refreshed.connect(self._follow_queue)
+        windows.refreshed.connect(self._show_if_owed)
         preferences.problem_found.connect(self.report_settings_problem)
 
     def person_is_here(self) -> None:
@@ -41,9 +44,18 @@ class Alerts(QObject):
         tr = self._preferences.tr_own
         self._say(tr("The settings file has a problem"), problem, self._tray.open_settings, "warning")
 
-    def say_nothing_is_waiting(self) -> None:
-        tr = self._preferences.tr_own
-        self._say(tr("Nothing is waiting"), tr("Click here for the history and the settings."), self._tray.open_menu)
+    def show_requests(self) -> None:
+        """Summon the window, or say that nothing waits. After a restart, saved requests get their time to return."""
+        is_shown = self._windows.bring_back()
+        self._owes_window = not is_shown and self._inbox.is_restoring
+        if not is_shown and not self._owes_window:
+            tr = self._preferences.tr_own
+            advice = tr("Click here for the history and the settings.")
+            self._say(tr("Nothing is waiting"), advice, self._tray.open_menu)
+
+    def _show_if_owed(self) -> None:
+        if self._owes_window:
+            self.show_requests()
 
     def _follow_queue(self) -> None:
         tr, settings, known = self._preferences.tr_own, self._preferences.settings, set(self._waiting)

@@ -66,6 +66,7 @@ class RequestView(QWidget):
         if self._state != before:
             self.host.follow_entry()
             self.top_bar.show_entry(entry, self.host.dialog.tool_name, self.host.topic)
+            self._say_if_unsent()
         return bool(before) and self._state != before and not entry.held
 
     def show_others(self, queue: list[Entry], rows: Sequence[Entry], list_is_open: bool, width: int) -> None:
@@ -104,6 +105,15 @@ class RequestView(QWidget):
             if self.reach_bar:
                 discard(self.reach_bar)
             self.reach_bar = None if reason is None else ReachBar(self, self.translate, reason, hotkey)
+
+    def _say_if_unsent(self) -> None:
+        if not self.entry.lost_held_answer:
+            self._set_bar("unsent", None)
+            return
+        from popup_gui.windows.message_bars import MessageBar
+
+        tr = self.translate
+        self._set_bar("unsent", MessageBar(tr("The window was restarted. Your answer was not sent.")))
 
     def _set_bar(self, name: str, bar: QWidget | None) -> None:
         if old := self._bars.pop(name, None):
