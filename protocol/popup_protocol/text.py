@@ -87,6 +87,12 @@ def beginning(text: str, characters: int, lines: int) -> tuple[str, bool]:
     return shown + "…" * is_cut, is_cut
 
 
+def labelled(name: str, value: str) -> str:
+    """`name: value`. A value of several lines is indented below its name, so that none can pass for another field."""
+    separator = "\n" if "\n" in value else " "
+    return f"{name}:{separator}{value}".replace("\n", "\n    ")
+
+
 @cache
 def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
     """Compiled at their first use, which a process that sees only ASCII never reaches."""

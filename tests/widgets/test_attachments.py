@@ -8,7 +8,7 @@ from PySide6.QtGui import QDropEvent, QImage
 from PySide6.QtWidgets import QApplication
 
 from popup_gui import workers
-from popup_gui.dialogs.questionnaire.attachment_bar import Thumbnail
+from popup_gui.dialogs.attachment_bar import Thumbnail
 from popup_gui.pictures import packing
 from popup_gui.widgets.text import Text
 from tests.harness.dragging import drag_enter

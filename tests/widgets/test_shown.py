@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from popup_gui import workers
-from popup_gui.dialogs.questionnaire.cards import OtherCard
+from popup_gui.dialogs.cards import OtherCard
 from popup_gui.look import direction, paint
 from popup_gui.look.theme import font
 from popup_gui.widgets.label import Label

@@ -26,7 +26,7 @@ from popup_protocol.text import one_line
 from popup_protocol.tools.confirm import KIND
 
 if TYPE_CHECKING:
-    from popup_gui.dialogs.questionnaire.attachment_bar import AttachmentBar
+    from popup_gui.dialogs.attachment_bar import AttachmentBar
 
 # Buttons up to this wide share the footer with the keys. Wider ones get a row of their own, in which they can wrap.
 _MOST_FOOTER_BUTTONS = 300
@@ -87,7 +87,7 @@ class ConfirmDialog(Dialog[ConfirmDraft]):
         if wide:
             buttons = beside_gutter(self._cancel, self._confirm)
             column(buttons, 4, beside_gutter(None, self._note.button, None), on=self._actions)
-            column(Hairline(), 10, self._shortcuts, 10, on=self._footer)
+            column(Hairline(), row(self._shortcuts, margins=(12, 10, 12, 10)), on=self._footer)
         else:
             row(self._note.button, None, on=self._actions)
             column(
@@ -169,7 +169,7 @@ class ConfirmDialog(Dialog[ConfirmDraft]):
         return column(heading, self._gallery or 0, message, 4, details, None)
 
     def _attachment_bar(self) -> "AttachmentBar":
-        from popup_gui.dialogs.questionnaire.attachment_bar import AttachmentBar
+        from popup_gui.dialogs.attachment_bar import AttachmentBar
 
         if self._attachments is None:
             self._attachments = AttachmentBar(self.context.tr, self.draft, self._focus_cancel)
@@ -179,8 +179,7 @@ class ConfirmDialog(Dialog[ConfirmDraft]):
         return self._attachments
 
     def _attach(self, source: QMimeData | None) -> bool:
-        may_hold_files = source is not None and (source.hasImage() or source.hasUrls())
-        return may_hold_files and source is not None and self._attachment_bar().take(source)
+        return source is not None and (source.hasImage() or source.hasUrls()) and self._attachment_bar().take(source)
 
     def _paste_files(self) -> None:
         self._attach(QApplication.clipboard().mimeData())

@@ -141,7 +141,7 @@ def _outline(painter: QPainter, rect: QRectF, radius: float, ink: QColor, width:
     painter.drawRoundedRect(rect, radius, radius)
 
 
-def _range(start: int, length: int, look: QTextCharFormat) -> QTextLayout.FormatRange:
+def format_range(start: int, length: int, look: QTextCharFormat) -> QTextLayout.FormatRange:
     made = QTextLayout.FormatRange()
     made.start = start
     made.length = length
@@ -157,7 +157,7 @@ def _with_code(pieces: Sequence[tuple[str, bool]], typeface: QFont) -> tuple[str
         # Qt counts in UTF-16.
         length = len(text.encode("utf-16-le")) // 2
         if is_code:
-            ranges.append(_range(position, length, look))
+            ranges.append(format_range(position, length, look))
         position += length
     return "".join(texts), ranges
 
@@ -179,7 +179,7 @@ class Paragraph:
             wide = QTextCharFormat()
             wide.setFontWordSpacing(px(3))
             edges = [edge for code in self._code for edge in (code.start - 1, code.start + code.length) if edge >= 0]
-            self._layout.setFormats([*(_range(edge, 1, wide) for edge in edges), *self._code])
+            self._layout.setFormats([*(format_range(edge, 1, wide) for edge in edges), *self._code])
         self._layout.setCacheEnabled(True)
         self.line_height = round(font.pixelSize() * 1.36)
         # On one baseline whatever the script, although a Chinese font's lines are taller.
@@ -220,6 +220,6 @@ class Paragraph:
             while (line := self._layout.createLine()).isValid():
                 line.setLineWidth(max(width, 20))
                 line.setPosition(QPointF(0, self._lines * self.line_height + self._baseline - line.ascent()))
-                self._lines = self._lines + 1
+                self._lines += 1
                 self._last_width = line.naturalTextWidth()
             self._layout.endLayout()

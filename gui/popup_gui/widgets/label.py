@@ -56,7 +56,7 @@ class Label(QLabel):
 
 
 class Pill(Label):
-    def __init__(self, ink: Color = Color.SECONDARY, tint: Color | None = None) -> None:
+    def __init__(self, ink: Color, tint: Color) -> None:
         super().__init__("", font(12), ink, inset=px(10))
         self.tint = tint
         self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
@@ -66,8 +66,7 @@ class Pill(Label):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with paint.painting(self) as painter:
-            fill = color(self.tint, TINT) if self.tint else color(Color.CONTROL)
-            paint.box(painter, QRectF(self.rect()), self.height() / 2, fill)
+            paint.box(painter, QRectF(self.rect()), self.height() / 2, color(self.tint, TINT))
         super().paintEvent(event)
 
 

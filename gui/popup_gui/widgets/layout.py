@@ -29,9 +29,9 @@ def beside_gutter(*items: Item) -> QBoxLayout:
     return row(*items, margins=(0, 0, GUTTER, 0))
 
 
-def wraps(widget: QWidget, horizontal: QSizePolicy.Policy = QSizePolicy.Policy.Ignored) -> None:
+def wraps(widget: QWidget) -> None:
     """Make layouts ask the widget's `heightForWidth`."""
-    policy = QSizePolicy(horizontal, QSizePolicy.Policy.Preferred)
+    policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
     policy.setHeightForWidth(True)
     widget.setSizePolicy(policy)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from PySide6.QtCore import QPointF
-from PySide6.QtGui import QFont, QTextCharFormat, QTextCursor, QTextDocument, QTextLayout, QTextLine
+from PySide6.QtGui import QFont, QTextCharFormat, QTextCursor, QTextDocument, QTextLine
 
 from popup_gui.look import paint
 from popup_gui.look.theme import color
@@ -40,11 +40,7 @@ class LinkedParagraph(paint.Paragraph):
         super().__init__(text, font)
         real = {address for _, address in addresses_in(whole[: len(text) + 2100])}
         self._links = [(start, address) for start, address in addresses_in(self._layout.text()) if address in real]
-        ranges = [QTextLayout.FormatRange() for _ in self._links]
-        for made, (start, address) in zip(ranges, self._links, strict=True):
-            made.start = start
-            made.length = len(address)
-            made.format = _link_format(address)
+        ranges = [paint.format_range(start, len(address), _link_format(address)) for start, address in self._links]
         self._layout.setFormats(ranges)
 
     def address_at(self, point: QPointF) -> str | None:

@@ -13,7 +13,7 @@ from popup_gui.look.theme import color
 from popup_gui.look.tokens import GUTTER, Color
 from popup_gui.widgets.layout import discard, wraps
 
-# More than any window is given, and so as good as any greater height.
+# No window is given this much height, so anything taller is measured only up to here.
 TALL = 2000
 _FADE = 14
 
@@ -88,26 +88,45 @@ def scrolls_quietly(area: QAbstractScrollArea) -> None:
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
 
-class Rows(QAbstractScrollArea):
-    """Five hundred rows cost what ten do. A row's height is a guess until it has been in view."""
+def scroll_pages(area: QAbstractScrollArea, pages: float) -> None:
+    bar = area.verticalScrollBar()
+    bar.setValue(bar.value() + round(pages * bar.pageStep()))
 
-    def __init__(self, count: int, make: Callable[[int], QWidget], guess: int) -> None:
+
+class WidgetArea(QAbstractScrollArea):
+    """A scrolling area whose subclass places the widgets in it, and which asks for as much height as they take."""
+
+    def __init__(self, scroll_step: int) -> None:
         super().__init__()
         scrolls_quietly(self)
         wraps(self)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.verticalScrollBar().setSingleStep(guess // 3)
+        self.verticalScrollBar().setSingleStep(scroll_step)
         self._fade = Fade(self)
+        # The widgets that exist now, by their index.
         self.built: dict[int, QWidget] = {}
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, 0)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+        self._fade.follow()
+
+    def _arrange(self) -> None:
+        raise NotImplementedError
+
+
+class Rows(WidgetArea):
+    """A list that builds only the rows in view. A row's height is a guess until it has been in view."""
+
+    def __init__(self, count: int, make: Callable[[int], QWidget], guess: int) -> None:
+        super().__init__(guess // 3)
         self._make = make
         self._guess = guess
         self._heights = [guess] * count
         self._revealed: int | None = None
         self._arranging = False
-
-    def grow_to(self, count: int) -> None:
-        self._heights += [self._guess] * (count - len(self._heights))
-        self._arrange()
 
     def row(self, index: int) -> QWidget:
         if index not in self.built:
@@ -134,13 +153,6 @@ class Rows(QAbstractScrollArea):
 
     def sizeHint(self) -> QSize:
         return QSize(200, self._guess)
-
-    def minimumSizeHint(self) -> QSize:
-        return QSize(0, 0)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._arrange()
-        self._fade.follow()
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
         if not self._arranging:

@@ -14,6 +14,7 @@ from PySide6.QtGui import (
     QResizeEvent,
     QTextOption,
 )
+from PySide6.QtWidgets import QWidget
 
 from popup_gui import system
 from popup_gui.language import Translate
@@ -173,6 +174,14 @@ class Text(LazyText):
         self._heights.clear()
         self.updateGeometry()
         return self
+
+
+def toggle_source(within: QWidget) -> None:
+    """Switches all Markdown in the widget to its source, or back if all of it shows its source already."""
+    texts = [text for text in within.findChildren(Text) if text.is_markdown]
+    shown = not all(text.shows_source for text in texts)
+    for text in texts:
+        text.show_source(shown)
 
 
 def _open_link(url: QUrl) -> None:

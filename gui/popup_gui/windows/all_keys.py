@@ -15,7 +15,7 @@ from popup_gui.widgets.button import Button
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.label import Label
 from popup_gui.widgets.layout import beside_gutter, column, row
-from popup_gui.widgets.scrolling import scrolls_quietly
+from popup_gui.widgets.scrolling import scroll_pages, scrolls_quietly
 from popup_gui.widgets.shortcut_bar import Hint
 
 _CAPS = {"Up": "↑", "Down": "↓", "Left": "←", "Right": "→", "Delete": "Del", "Ctrl": system.CTRL_NAME}
@@ -110,7 +110,7 @@ class AllKeys(QWidget):
     def keymap(self) -> Keymap:
         """No key of the dialog works while the dialog cannot be seen."""
         pages = {"Up": -0.15, "Down": 0.15, "PageUp": -0.8, "PageDown": 0.8}
-        return {**{key: partial(self._scroll, by) for key, by in pages.items()}, "Esc": self._close}
+        return {**{key: partial(scroll_pages, self._area, by) for key, by in pages.items()}, "Esc": self._close}
 
     def resizeEvent(self, event: object) -> None:
         if (columns := 2 if self.width() >= px(600) else 1) != self._columns:
@@ -123,10 +123,6 @@ class AllKeys(QWidget):
                 column(*grids, None, on=page)
             self._area.setWidget(page)
             page.setAutoFillBackground(False)
-
-    def _scroll(self, pages: float) -> None:
-        bar = self._area.verticalScrollBar()
-        bar.setValue(bar.value() + round(pages * bar.pageStep()))
 
 
 def _grid(title: str, hints: Sequence[Hint]) -> QGridLayout:

@@ -12,7 +12,7 @@ from popup_gui.state.entry import Entry
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.layout import column, discard
 from popup_gui.widgets.shortcut_bar import Hint, ShortcutBar
-from popup_gui.widgets.text import Text
+from popup_gui.widgets.text import Text, toggle_source
 from popup_gui.windows.template import WindowContext
 from popup_gui.windows.unawaited_bar import UnawaitedBar
 from popup_gui.windows.whole_request import WholeRequest
@@ -66,7 +66,7 @@ class DialogHost(QWidget):
             return self.cover.keymap()
         if self.entry.held:
             return {}
-        keys = {"Ctrl+U": self._toggle_source, "Ctrl+O": self._open_whole, **self.dialog.keymap()}
+        keys = {"Ctrl+U": lambda: toggle_source(self.dialog), "Ctrl+O": self._open_whole, **self.dialog.keymap()}
         editor = self.dialog.editor
         if self._bar:
             keys |= {"Ctrl+C": self._bar.copy} | ({} if self.dialog.keeps_escape else {"Esc": self.close_requested})
@@ -137,12 +137,6 @@ class DialogHost(QWidget):
         if effect := self.dialog.graphicsEffect():
             effect.setEnabled(is_held)
             self.dialog.setEnabled(not is_held)
-
-    def _toggle_source(self) -> None:
-        texts = [text for text in self.dialog.findChildren(Text) if text.is_markdown]
-        shown = not all(text.shows_source for text in texts)
-        for text in texts:
-            text.show_source(shown)
 
     def _open_whole(self) -> None:
         self.cover_with(WholeRequest(self.dialog.context.tr, self.entry, self.uncover))

@@ -14,6 +14,7 @@ from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.label import Label
 from popup_gui.widgets.layout import beside_gutter, column
 from popup_gui.widgets.text import Text
+from popup_protocol.text import labelled
 from popup_protocol.tools.pictures import without_picture_data
 
 
@@ -40,7 +41,7 @@ class WholeRequest(QWidget):
 
 
 def field_lines(value: object, name: str = "") -> Iterator[str]:
-    """Later lines of a value are indented, so that they cannot pass for another field."""
+    """A line for each value in nested data, named by the keys and positions that lead to it."""
     if isinstance(value, dict):
         for key, item in value.items():
             yield from field_lines(item, f"{name}.{key}" if name else str(key))
@@ -48,5 +49,4 @@ def field_lines(value: object, name: str = "") -> Iterator[str]:
         for number, item in enumerate(value, 1):
             yield from field_lines(item, f"{name} {number}")
     elif value is not None and value is not False:
-        text = str(value)
-        yield f"{name}:\n{text}".replace("\n", "\n    ") if "\n" in text else f"{name}: {text}"
+        yield labelled(name, str(value))

@@ -4,6 +4,7 @@ from typing import Literal
 
 from popup_protocol.model import Model, Text
 from popup_protocol.stored.history import Outcome
+from popup_protocol.text import labelled
 from popup_protocol.tools.arguments import ToolRequest
 from popup_protocol.tools.tool import Result, UiTool, present
 
@@ -51,9 +52,7 @@ class Permission(ToolRequest):
         return 0 < len(self.grants) <= _MOST_GRANTS and size <= _MOST_GRANT_CHARACTERS
 
     def argument_lines(self) -> str:
-        """Later lines of a value are indented, so that they cannot pass for another argument."""
-        lines = (f"{one.name}:{chr(10) if chr(10) in one.value else ' '}{one.value}" for one in self.arguments)
-        return "\n".join(line.replace("\n", "\n    ") for line in lines)
+        return "\n".join(labelled(one.name, one.value) for one in self.arguments)
 
     def transcript(self) -> str:
         text = "\n\n".join(filter(None, (self.subject, self.argument_lines(), self.diff)))

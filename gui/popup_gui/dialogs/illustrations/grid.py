@@ -3,30 +3,23 @@
 import math
 from collections.abc import Sequence
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QAbstractScrollArea, QWidget
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QWidget
 
 from popup_gui.look.theme import px
 from popup_gui.look.tokens import GUTTER
-from popup_gui.widgets.layout import wraps
-from popup_gui.widgets.scrolling import TALL, Fade, scrolls_quietly
+from popup_gui.widgets.scrolling import TALL, WidgetArea
 
 
 def columns_for(count: int) -> int:
     return 2 if count == 4 else min(count, 3)
 
 
-class Grid(QAbstractScrollArea):
+class Grid(WidgetArea):
     """When the room is short, each row shrinks towards its widgets' `sizeHint`. After that the grid scrolls."""
 
     def __init__(self, cells: Sequence[QWidget], least_width: int) -> None:
-        super().__init__()
-        scrolls_quietly(self)
-        wraps(self)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.verticalScrollBar().setSingleStep(px(30))
-        self._fade = Fade(self)
+        super().__init__(px(30))
         self._least_width = least_width
         self.built = dict(enumerate(cells))
         for cell in cells:
@@ -46,13 +39,6 @@ class Grid(QAbstractScrollArea):
 
     def sizeHint(self) -> QSize:
         return QSize(200, px(100))
-
-    def minimumSizeHint(self) -> QSize:
-        return QSize(0, 0)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._arrange()
-        self._fade.follow()
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
         self._arrange()

@@ -8,7 +8,7 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QRadioButton, QScrollArea, QWidget
 
-from popup_gui.dialogs.questionnaire.cards import Card
+from popup_gui.dialogs.cards import Card
 from popup_gui.language import Translate
 from popup_gui.look import paint
 from popup_gui.look.theme import MEDIUM, color, font, px

@@ -6,10 +6,10 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from popup_gui import system
+from popup_gui.dialogs.cards import Card, RadioOther
 from popup_gui.dialogs.dialog import Dialog
 from popup_gui.dialogs.permission.cards import CardList, RulingCard, grant_words
 from popup_gui.dialogs.permission.subject import Subject
-from popup_gui.dialogs.questionnaire.cards import Card, RadioOther
 from popup_gui.look.motion import shake
 from popup_gui.look.theme import px
 from popup_gui.state.drafts.permission import PermissionDraft, Pick

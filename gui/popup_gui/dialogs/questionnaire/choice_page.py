@@ -7,9 +7,9 @@ from functools import partial
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QBoxLayout, QWidget
 
+from popup_gui.dialogs.cards import Card, CheckOption, CheckOther, RadioOption, RadioOther
 from popup_gui.dialogs.illustrations.grid import Grid
 from popup_gui.dialogs.illustrations.viewer import Captioned, Viewer
-from popup_gui.dialogs.questionnaire.cards import Card, CheckOption, CheckOther, RadioOption, RadioOther
 from popup_gui.dialogs.questionnaire.page import QuestionPage
 from popup_gui.dialogs.questionnaire.picture_card import CheckPicture, RadioPicture, picture_height
 from popup_gui.dialogs.questionnaire.preview import Preview

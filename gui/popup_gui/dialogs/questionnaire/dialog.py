@@ -1,19 +1,17 @@
 """The questionnaire: one page at a time, between the breadcrumbs and the buttons."""
 
-from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
-from PySide6.QtCore import QLocale, QMimeData, Qt
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QResizeEvent
+from PySide6.QtCore import QLocale
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
 from popup_gui import system
-from popup_gui.dialogs.dialog import Dialog
+from popup_gui.dialogs.attachment_bar import Thumbnail
+from popup_gui.dialogs.form_dialog import FormDialog
 from popup_gui.dialogs.illustrations.gallery import Gallery
 from popup_gui.dialogs.illustrations.grid import columns_for
-from popup_gui.dialogs.questionnaire.attachment_bar import AttachmentBar, Thumbnail, holds_files
-from popup_gui.dialogs.questionnaire.cancel_sheet import CancelSheet
 from popup_gui.dialogs.questionnaire.choice_page import ChoicePage, card_height
 from popup_gui.dialogs.questionnaire.lone_page import LonePage
 from popup_gui.dialogs.questionnaire.page import Page, QuestionPage, TextPage
@@ -41,13 +39,12 @@ class _LocalDraft(QuestionnaireDraft):
         return "," if QLocale().decimalPoint() == "," else "."
 
 
-class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
+class QuestionnaireDialog(FormDialog[QuestionnaireDraft]):
     kind = KIND
     draft_type: ClassVar[type[QuestionnaireDraft]] = _LocalDraft
-    leaves_to_terminal = False
 
     def __init__(self, draft: QuestionnaireDraft, context: FieldContext) -> None:
-        super().__init__(draft, replace(context, attach=self._attach))
+        super().__init__(draft, context)
         tr, request = context.tr, draft.request
         self.tool_name = tr("Question")
         if any(question.has_previews for question in request.questions):
@@ -58,14 +55,11 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
             self.natural_width = 880 if columns_for(widest) > 2 else 680
         elif request.images:
             self.layout_name = f"{KIND}:images"
-        self.setAcceptDrops(True)
-        self._sheet: CancelSheet | None = None
         self._slide = Tween(self, on_step=lambda: self._shift_page(round(self._slide.value)))
         self._progress = None if draft.is_lone else Progress(tr, draft, self._go_to)
         self._details = Text(tr, font(13)).set_markdown(request.details) if request.details else None
         self._gallery = Gallery(tr, request, request.images) if request.images else None
         self._page = self._make_page()
-        self._attachments = AttachmentBar(tr, draft, self.take_focus)
         self._shortcuts = ShortcutBar()
         self._back = Button("", self._back_or_cancel)
         self._next = Button("", self._submit if draft.is_lone else self._go_on)
@@ -92,16 +86,10 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
         tallest = max(details + self._tallest_question, review, page + (0 if self._on_review else details))
         return self._height_around_page(width) + tallest
 
-    def take_focus(self) -> None:
-        self._show_sheet(self.draft.cancelling and self.awaited)
-
-    def keymap(self) -> Keymap:
+    def _form_keymap(self) -> Keymap:
         self._page.follow_focus()
         focused, note = self.focused, self._page.note
         presses = dict.fromkeys(("Enter", "Space"), focused.click) if isinstance(focused, Button | Thumbnail) else {}
-        if self._sheet:
-            stops = self.tab_keys([self._sheet.field, *self._sheet.buttons])
-            return {**stops, "Enter": self._cancel, "Esc": self._close_sheet, **presses}
         back, on = partial(self._step_by, -1), partial(self._step_by, 1)
         anywhere: Keymap = {"Ctrl+Enter": self._submit, "Alt+Left": back, "Alt+Right": on}
         if note and note.is_open:
@@ -114,13 +102,9 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
                 keys = {**keys, "Z": self._gallery.enlarge}
         return {**keys, **self._page.keymap(), **presses}
 
-    def close_requested(self) -> None:
-        self.draft.set_cancelling(True)
-        self._show_sheet(True)
-
     def set_awaited(self, awaited: bool) -> None:
         super().set_awaited(awaited)
-        if (self._sheet is not None) != (awaited and self.draft.cancelling) or isinstance(self.focused, Button):
+        if isinstance(self.focused, Button):
             self.take_focus()
         self._footer.setVisible(awaited)
 
@@ -142,16 +126,7 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._share_height()
-        if self._sheet:
-            self._sheet.setGeometry(self.rect())
-
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if holds_files(event.mimeData()) and not self._sheet:
-            _accept_as_copy(event)
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        self._attach(event.mimeData())
-        _accept_as_copy(event)
+        super().resizeEvent(event)
 
     # Steps.
 
@@ -254,35 +229,10 @@ class QuestionnaireDialog(Dialog[QuestionnaireDraft]):
             self._page.insist_on_a_choice()
             shake(self, self._shift_page)
 
-    def _cancel(self) -> None:
-        QApplication.inputMethod().commit()
-        self.responded.emit(self.draft.cancellation())
-
-    def _close_sheet(self) -> None:
-        self.draft.set_cancelling(False)
-        self._show_sheet(False)
-
-    def _show_sheet(self, shown: bool) -> None:
-        if shown:
-            self._sheet = self._sheet or CancelSheet(
-                self, self.draft, self.context, self._close_sheet, self._cancel, self.leaves_to_terminal
-            )
-            self._sheet.setGeometry(self.rect())
-            self._sheet.show()
-            self._sheet.field.setFocus()
-            return
-        self._page.take_focus()
-        if self._sheet:
-            discard(self._sheet)
-            self._sheet = None
-
     # The rest of the frame.
 
-    def _attach(self, source: QMimeData | None) -> bool:
-        return source is not None and self._attachments.take(source)
-
-    def _paste_files(self) -> None:
-        self._attach(QApplication.clipboard().mimeData())
+    def _focus_form(self) -> None:
+        self._page.take_focus()
 
     def _show_buttons(self) -> None:
         tr, draft = self.context.tr, self.draft
@@ -334,9 +284,3 @@ def _height_guess(question: Question) -> int:
         return px(58 + 170)
     cards = sum(card_height(bool(option.description)) for option in question.options[:7])
     return px(58) + (cards + card_height(False) if question.options else px(110))
-
-
-def _accept_as_copy(event: QDropEvent) -> None:
-    # Accepting a proposed move would have the file manager delete the original.
-    event.setDropAction(Qt.DropAction.CopyAction)
-    event.accept()

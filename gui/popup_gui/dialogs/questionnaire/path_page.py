@@ -12,6 +12,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QPaintEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QSizePolicy
 
 from popup_gui import system, workers
+from popup_gui.dialogs.attachment_bar import accept_as_copy
 from popup_gui.dialogs.questionnaire.line_pages import LinePage
 from popup_gui.look import direction, icons, paint
 from popup_gui.look.theme import color, font, px
@@ -138,14 +139,11 @@ class PathPage(LinePage):
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _local_path(event.mimeData()):
-            event.setDropAction(Qt.DropAction.CopyAction)
-            event.accept()
+            accept_as_copy(event)
 
     def dropEvent(self, event: QDropEvent) -> None:
         self._enter(_local_path(event.mimeData()))
-        # Accepting a proposed move would have the file manager delete the original.
-        event.setDropAction(Qt.DropAction.CopyAction)
-        event.accept()
+        accept_as_copy(event)
 
     def _own_hints(self) -> list[Hint]:
         tr, ctrl = self._context.tr, system.CTRL_NAME

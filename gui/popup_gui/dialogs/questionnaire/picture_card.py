@@ -6,8 +6,8 @@ from PySide6.QtCore import QEvent, QRectF, QSize
 from PySide6.QtGui import QEnterEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QCheckBox, QRadioButton
 
+from popup_gui.dialogs.cards import OptionCard
 from popup_gui.dialogs.illustrations.canvas import Canvas
-from popup_gui.dialogs.questionnaire.cards import OptionCard
 from popup_gui.language import Translate
 from popup_gui.look import icons, paint
 from popup_gui.look.theme import color, px

@@ -1,24 +1,20 @@
 """The review: a pane to read and comment in, above a note and the two decisions."""
 
-from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QMimeData, Qt
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QResizeEvent
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from popup_gui import system
-from popup_gui.dialogs.dialog import Dialog
+from popup_gui.dialogs.form_dialog import FormDialog
 from popup_gui.dialogs.note import Note
-from popup_gui.dialogs.questionnaire.attachment_bar import AttachmentBar, holds_files
-from popup_gui.dialogs.questionnaire.cancel_sheet import CancelSheet
 from popup_gui.dialogs.review.decision_button import DecisionButton
 from popup_gui.dialogs.review.pane import Pane
 from popup_gui.look.motion import shake
 from popup_gui.look.theme import BOLD, font, px
 from popup_gui.look.tokens import Color
 from popup_gui.state.drafts.review import ReviewDraft
-from popup_gui.widgets.button import Button, Look
+from popup_gui.widgets.button import Look
 from popup_gui.widgets.field import FieldContext
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.label import Hairline
@@ -32,24 +28,22 @@ from popup_protocol.tools.review import KIND, Decision
 _LEAST_WIDTH_WITH_NOTE_BUTTON = 520
 
 
-class ReviewDialog(Dialog[ReviewDraft]):
+class ReviewDialog(FormDialog[ReviewDraft]):
     kind = KIND
     draft_type = ReviewDraft
 
     def __init__(self, draft: ReviewDraft, context: FieldContext) -> None:
-        super().__init__(draft, replace(context, attach=self._attach))
+        super().__init__(draft, context)
         tr, request = context.tr, draft.request
         self.tool_name = tr("Review")
+        self.leaves_to_terminal = request.leaves_to_terminal
         self.layout_name = f"{KIND}:{request.format}"
         self.natural_width = 1040 if request.format == "diff" else 940
         self.setAccessibleName(one_line(request.title or request.topic))
-        self.setAcceptDrops(True)
-        self._sheet: CancelSheet | None = None
         # Enter was pressed with nothing chosen, so the key bar says how to choose.
         self._asks_for_choice = False
         self._pane = Pane(draft, self.context, shows_source=False)
-        self._note = Note(self.context, draft.note, draft.write_note, self._focus_pane)
-        self._attachments = AttachmentBar(tr, draft, self._focus_pane)
+        self._note = Note(self.context, draft.note, draft.write_note, self._focus_form)
         self._shortcuts = ShortcutBar()
         self._approve = DecisionButton("1", partial(self._decide, "approved"))
         self._request_changes = DecisionButton("2", partial(self._decide, "changes_requested"))
@@ -74,15 +68,7 @@ class ReviewDialog(Dialog[ReviewDraft]):
         lines = content.count("\n") + len(content) // 160
         return px(min(760, max(440, 200 + 22 * lines)))
 
-    def take_focus(self) -> None:
-        self._show_sheet(self.draft.cancelling and self.awaited)
-
-    def keymap(self) -> Keymap:
-        if self._sheet:
-            focused = self.focused
-            presses = dict.fromkeys(("Enter", "Space"), focused.click) if isinstance(focused, Button) else {}
-            stops = self.tab_keys([self._sheet.field, *self._sheet.buttons])
-            return {**stops, "Enter": self._cancel, "Esc": self._close_sheet, **presses}
+    def _form_keymap(self) -> Keymap:
         if self._note.is_open:
             return self._note.keymap()
         if self._pane.is_typing:
@@ -100,13 +86,10 @@ class ReviewDialog(Dialog[ReviewDraft]):
 
     def close_requested(self) -> None:
         self._pane.comments.close()
-        self.draft.set_cancelling(True)
-        self._show_sheet(True)
+        super().close_requested()
 
     def set_awaited(self, awaited: bool) -> None:
         super().set_awaited(awaited)
-        if (self._sheet is not None) != (awaited and self.draft.cancelling):
-            self.take_focus()
         self._footer.setVisible(awaited)
 
     def set_keys_live(self, live: bool) -> None:
@@ -132,19 +115,7 @@ class ReviewDialog(Dialog[ReviewDraft]):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._note_button.setVisible(self.width() >= px(_LEAST_WIDTH_WITH_NOTE_BUTTON))
-        if self._sheet:
-            self._sheet.setGeometry(self.rect())
-
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if holds_files(event.mimeData()) and not self._sheet:
-            # Accepting a proposed move would have the file manager delete the original.
-            event.setDropAction(Qt.DropAction.CopyAction)
-            event.accept()
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        self._attach(event.mimeData())
-        event.setDropAction(Qt.DropAction.CopyAction)
-        event.accept()
+        super().resizeEvent(event)
 
     def _heading(self) -> QWidget | int:
         tr, request = self.context.tr, self.draft.request
@@ -172,10 +143,10 @@ class ReviewDialog(Dialog[ReviewDraft]):
             [("Enter", tr("send"))] if self.draft.chosen else [("1–2", tr("choose first"))] * self._asks_for_choice
         )
         source = [(f"{system.CTRL_NAME} U", tr("source"))] * (self.draft.request.format != "diff")
-        leaving = tr("answer in the terminal") if self.draft.request.leaves_to_terminal else tr("cancel")
+        leaving = tr("answer in the terminal") if self.leaves_to_terminal else tr("cancel")
         return [*sending, *self._pane.hints(), ("N", tr("note")), ("Esc", leaving), *source]
 
-    def _focus_pane(self) -> None:
+    def _focus_form(self) -> None:
         self._pane.take_focus()
 
     def _toggle_source(self) -> None:
@@ -183,12 +154,6 @@ class ReviewDialog(Dialog[ReviewDraft]):
         self._column.insertWidget(self._column.indexOf(old), self._pane, 1)
         self._pane.take_focus()
         discard(old)
-
-    def _attach(self, source: QMimeData | None) -> bool:
-        return source is not None and self._attachments.take(source)
-
-    def _paste_files(self) -> None:
-        self._attach(QApplication.clipboard().mimeData())
 
     # Endings.
 
@@ -204,25 +169,3 @@ class ReviewDialog(Dialog[ReviewDraft]):
         else:
             self._asks_for_choice = True
             shake(self, lambda by: self._footer.move(by, self._footer.y()))
-
-    def _cancel(self) -> None:
-        QApplication.inputMethod().commit()
-        self.responded.emit(self.draft.cancellation())
-
-    def _close_sheet(self) -> None:
-        self.draft.set_cancelling(False)
-        self._show_sheet(False)
-
-    def _show_sheet(self, shown: bool) -> None:
-        if shown:
-            self._sheet = self._sheet or CancelSheet(
-                self, self.draft, self.context, self._close_sheet, self._cancel, self.draft.request.leaves_to_terminal
-            )
-            self._sheet.setGeometry(self.rect())
-            self._sheet.show()
-            self._sheet.field.setFocus()
-            return
-        self._pane.take_focus()
-        if self._sheet:
-            discard(self._sheet)
-            self._sheet = None

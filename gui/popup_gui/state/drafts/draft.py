@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar
 
 from popup_gui.state.drafts.attachments import Attached
+from popup_protocol.text import encodable
 from popup_protocol.tools.arguments import ToolRequest
-from popup_protocol.wire.messages import Asker
+from popup_protocol.wire.messages import Asker, UiResponse
 
 R = TypeVar("R", bound=ToolRequest, covariant=True)
 
@@ -56,3 +57,25 @@ class Draft(Generic[R]):
 
     def reopen(self) -> None:
         """Forget whatever was a decision, because the next asker must get one of its own."""
+
+
+class CancellableDraft(Draft[R]):
+    """A draft whose request the person can cancel, with a reason."""
+
+    cancel_reason = ""
+    # Whether the cancel sheet is open. Like a cursor, this is not content.
+    cancelling = False
+
+    def write_cancel_reason(self, text: str) -> None:
+        self.cancel_reason = encodable(text)
+        self.on_change()
+
+    def set_cancelling(self, cancelling: bool) -> None:
+        self.cancelling = cancelling
+        self.on_change()
+
+    def cancellation(self) -> UiResponse:
+        return UiResponse(status="cancelled", detail_message=self.cancel_reason)
+
+    def reopen(self) -> None:
+        self.cancelling = False

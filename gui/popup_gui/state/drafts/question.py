@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import Field
 
 from popup_gui.state.drafts.attachments import Attached
-from popup_gui.state.drafts.draft import Draft
+from popup_gui.state.drafts.draft import CancellableDraft
 from popup_protocol import numerals
 from popup_protocol.model import Model, Text
 from popup_protocol.text import encodable
@@ -36,8 +36,6 @@ class Cursor:
     step: int = 0
     # For each step, the option with the focus. One past the last option is Other.
     focus: dict[int, int] = field(default_factory=dict)
-    # Whether the cancel sheet is open.
-    cancelling: bool = False
 
 
 class _SavedFilling(Filling):
@@ -55,12 +53,11 @@ class _Snapshot(Model):
     attachments: tuple[Attached, ...] = ()
 
 
-class QuestionnaireDraft(Draft[Questionnaire]):
+class QuestionnaireDraft(CancellableDraft[Questionnaire]):
     def __init__(self, request: Questionnaire) -> None:
         super().__init__(request)
         self.cursor = Cursor()
         self.extra_info = ""
-        self.cancel_reason = ""
         # Only for questions that the person has changed or submitted, so that a default alone is nobody's work.
         self._fillings: dict[int, Filling] = {}
         self._lost_secrets: set[int] = set()
@@ -76,10 +73,6 @@ class QuestionnaireDraft(Draft[Questionnaire]):
     @property
     def step(self) -> int:
         return self.cursor.step
-
-    @property
-    def cancelling(self) -> bool:
-        return self.cursor.cancelling
 
     @property
     def review_step(self) -> int:
@@ -195,27 +188,12 @@ class QuestionnaireDraft(Draft[Questionnaire]):
         self.extra_info = encodable(text)
         self.on_change()
 
-    def write_cancel_reason(self, text: str) -> None:
-        self.cancel_reason = encodable(text)
-        self.on_change()
-
-    def set_cancelling(self, cancelling: bool) -> None:
-        self.cursor.cancelling = cancelling
-        self.on_change()
-
-    def set_attachments(self, attachments: tuple[Attached, ...]) -> None:
-        self.attachments = attachments
-        self.on_change()
-
     def submission(self) -> UiResponse:
         replies = Replies(replies=tuple(map(self.reply, range(self.review_step))), extra_info=self.extra_info)
         response = UiResponse(status="ok", value=replies.checked(self.request).plain())
         self._fillings = {step: self.filling(step) for step in range(self.review_step)}
         self._is_submitted = True
         return response
-
-    def cancellation(self) -> UiResponse:
-        return UiResponse(status="cancelled", detail_message=self.cancel_reason)
 
     def summary(self) -> str:
         lines = []
@@ -261,11 +239,8 @@ class QuestionnaireDraft(Draft[Questionnaire]):
         self.cursor.step = min(self._lost_secrets, default=max(0, min(saved.step, self.review_step)))
         self.extra_info = saved.extra_info
         self.attachments = saved.attachments
-        self.cursor.cancelling = saved.cancelling
+        self.cancelling = saved.cancelling
         self.cancel_reason = saved.cancel_reason
-
-    def reopen(self) -> None:
-        self.cursor.cancelling = False
 
     def _saved(self, step: int) -> _SavedFilling:
         saved = _SavedFilling(**vars(self.filling(step)), focus=self.focus(step))

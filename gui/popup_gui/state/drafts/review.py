@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import PositiveInt
 
 from popup_gui.state.drafts.attachments import Attached
-from popup_gui.state.drafts.draft import Draft
+from popup_gui.state.drafts.draft import CancellableDraft
 from popup_protocol.model import Model, Text
 from popup_protocol.text import encodable
 from popup_protocol.tools.review import Comment, Decision, Place, Review, Verdict
@@ -36,15 +36,13 @@ class _Snapshot(Model):
     editing: Lines | None = None
 
 
-class ReviewDraft(Draft[Review]):
+class ReviewDraft(CancellableDraft[Review]):
     def __init__(self, request: Review) -> None:
         super().__init__(request)
         self.remarks: dict[Lines, Remark] = {}
         self.note = ""
         self.chosen: Decision | None = None
-        self.cancel_reason = ""
-        # These three are not content. The cursor's line is 0 until the person moves it.
-        self.cancelling = False
+        # These two are not content. The cursor's line is 0 until the person moves it.
         self.cursor_line = 0
         self.editing: Lines | None = None
         self._deleted: list[Remark] = []
@@ -111,14 +109,6 @@ class ReviewDraft(Draft[Review]):
         self.chosen = decision
         self.on_change()
 
-    def write_cancel_reason(self, text: str) -> None:
-        self.cancel_reason = encodable(text)
-        self.on_change()
-
-    def set_cancelling(self, cancelling: bool) -> None:
-        self.cancelling = cancelling
-        self.on_change()
-
     def move_cursor(self, line: int) -> None:
         if line != self.cursor_line:
             self.cursor_line = line
@@ -128,9 +118,6 @@ class ReviewDraft(Draft[Review]):
         assert self.chosen
         verdict = Verdict(decision=self.chosen, comments=self.comments, note=self.note)
         return UiResponse(status="ok", value=verdict.model_dump(mode="json", exclude_none=True))
-
-    def cancellation(self) -> UiResponse:
-        return UiResponse(status="cancelled", detail_message=self.cancel_reason)
 
     def summary(self) -> str:
         parts = [(self.chosen or "").replace("_", " "), *(comment.wording() for comment in self.comments)]
@@ -163,5 +150,5 @@ class ReviewDraft(Draft[Review]):
         self.editing = saved.editing if saved.editing in self.remarks else None
 
     def reopen(self) -> None:
+        super().reopen()
         self.chosen = None
-        self.cancelling = False

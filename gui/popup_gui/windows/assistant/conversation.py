@@ -13,7 +13,7 @@ from popup_gui.look.tokens import Color
 from popup_gui.widgets import guarding
 from popup_gui.widgets.label import Label
 from popup_gui.widgets.layout import column, discard, row
-from popup_gui.widgets.scrolling import scrolls_quietly
+from popup_gui.widgets.scrolling import scroll_pages, scrolls_quietly
 from popup_gui.widgets.text import Text
 from popup_gui.windows.assistant import wording
 from popup_gui.windows.assistant.cards import CallCard, Card, CardContext, card_for
@@ -57,8 +57,7 @@ class Conversation(QScrollArea):
         self._arrange()
 
     def scroll_by(self, pages: float) -> None:
-        bar = self.verticalScrollBar()
-        bar.setValue(bar.value() + round(pages * bar.pageStep()))
+        scroll_pages(self, pages)
 
     def scroll_to_end(self) -> None:
         self._most = _CARDS_AT_ONCE

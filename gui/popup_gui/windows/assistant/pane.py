@@ -19,7 +19,7 @@ from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.label import Hairline, Label
 from popup_gui.widgets.layout import column, discard, row
 from popup_gui.widgets.shortcut_bar import Hint
-from popup_gui.widgets.text import Text
+from popup_gui.widgets.text import Text, toggle_source
 from popup_gui.windows.assistant.cards import CardContext
 from popup_gui.windows.assistant.chat import Chat
 from popup_gui.windows.assistant.controls import SmallButton, Words
@@ -174,7 +174,7 @@ class ChatPane(_Sidebar):
             "Shift+Tab": partial(self._move_focus, 1),
             "PageUp": partial(view.scroll_by, -0.8),
             "PageDown": partial(view.scroll_by, 0.8),
-            "Ctrl+U": self._toggle_source,
+            "Ctrl+U": partial(toggle_source, self),
         }
         if isinstance(focused, Pressable):
             keys |= {"Enter": focused.click, "Space": focused.click}
@@ -218,12 +218,6 @@ class ChatPane(_Sidebar):
         stop.setFocus()
         if self._conversation.isAncestorOf(stop):
             self._conversation.ensureWidgetVisible(stop)
-
-    def _toggle_source(self) -> None:
-        replies = [text for text in self.findChildren(Text) if text.is_markdown]
-        shown = not all(text.shows_source for text in replies)
-        for text in replies:
-            text.show_source(shown)
 
     def _rest_focus(self, leaving: QWidget) -> None:
         focused = self.window().focusWidget()

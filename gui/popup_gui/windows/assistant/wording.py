@@ -5,7 +5,7 @@ from typing import Any
 
 from popup_gui.language import Translate
 from popup_protocol.stored.conversation import CallFault, Cause, Problem, ToolCall
-from popup_protocol.text import one_line
+from popup_protocol.text import labelled, one_line
 
 # The causes that the settings can put right.
 SETTINGS_CAUSES: tuple[Cause, ...] = ("settings", "key", "keychain", "unreachable", "not-found")
@@ -47,15 +47,14 @@ def brief_arguments(call: ToolCall) -> tuple[str, bool]:
 
 
 def whole_arguments(call: ToolCall) -> str:
-    """A line for each argument. Later lines of a text are indented, so that they cannot pass for another argument."""
+    """Every argument with its name. A value is written as JSON, unless it is a text of several lines."""
     arguments = _parsed(call)
     if not isinstance(arguments, dict):
         return call.arguments
     lines = []
     for name, value in arguments.items():
         is_long_text = isinstance(value, str) and "\n" in value
-        shown = f"\n{value}" if is_long_text else f" {json.dumps(value, ensure_ascii=False)}"
-        lines.append(f"{name}:{shown}".replace("\n", "\n    "))
+        lines.append(labelled(name, value if is_long_text else json.dumps(value, ensure_ascii=False)))
     return "\n".join(lines)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QMimeData, QPoint, QRectF, QSize, Qt
-from PySide6.QtGui import QImage, QPainterPath, QPaintEvent
+from PySide6.QtGui import QDropEvent, QImage, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 from shiboken6 import isValid
 
@@ -31,6 +31,12 @@ def holds_files(source: QMimeData) -> bool:
         return True
     # Spreadsheets offer a picture of the copied cells beside their text, and browsers an address beside a picture.
     return source.hasImage() and (not source.text().strip() or source.text().startswith(("http", "data:")))
+
+
+def accept_as_copy(event: QDropEvent) -> None:
+    """Accepting a proposed move would have the file manager delete the original."""
+    event.setDropAction(Qt.DropAction.CopyAction)
+    event.accept()
 
 
 class Thumbnail(Pressable):

@@ -1,4 +1,4 @@
-"""The cards of a question: one for each option, and Other."""
+"""The cards that a question or a permission is answered with: one for each option, and Other."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
