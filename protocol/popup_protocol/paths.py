@@ -47,6 +47,10 @@ def desktop_token_file() -> Path:
     return run_folder() / "desktop.token"
 
 
+def secrets_folder() -> Path:
+    return run_folder() / "secrets"
+
+
 def window_state_file() -> Path:
     return _home() / "window-state.json"
 

@@ -11,8 +11,9 @@ from typing import Any, NoReturn
 
 from popup_broker.assistant import context, keys
 from popup_broker.assistant.checks import Call, Check, Refusal, Secrets, chain, summary
+from popup_broker.assistant.context import Json
 from popup_broker.assistant.servers import Offered, Outcome, Servers
-from popup_broker.assistant.service import Json, Response, Service, WantedCall
+from popup_broker.assistant.service import Response, Service, WantedCall
 from popup_broker.assistant.threads import in_thread
 from popup_broker.assistant.trouble import Trouble
 from popup_protocol import paths

@@ -111,7 +111,7 @@ class Secrets(Check):
 
 
 def _given_to_agents() -> Iterable[str]:
-    for path in (paths.run_folder() / "secrets").rglob("*"):
+    for path in paths.secrets_folder().rglob("*"):
         with suppress(OSError):
             yield path.read_bytes().decode(errors="replace").strip()
 

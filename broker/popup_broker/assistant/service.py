@@ -12,11 +12,10 @@ from urllib.parse import urlsplit
 import httpx2
 import openai
 
+from popup_broker.assistant.context import Json
 from popup_broker.assistant.trouble import Trouble
 from popup_protocol.stored.conversation import Cause
 from popup_protocol.stored.settings import AssistantSettings
-
-Json = dict[str, Any]
 
 MOST_REPLY_CHARACTERS = 200_000
 # A local model may need minutes to load and to read a long prompt.

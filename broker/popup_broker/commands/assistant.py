@@ -6,6 +6,7 @@ import sys
 from collections.abc import Coroutine
 from typing import Any
 
+from popup_broker.commands import fail
 from popup_protocol import paths
 
 
@@ -15,9 +16,9 @@ def ask(flags: argparse.Namespace) -> int:
     loaded = settings.load()
     if not loaded.settings.assistant.is_on:
         advice = f"Set `base_url` and `model` under [assistant] in {paths.settings_file()}."
-        return _fail(f"The assistant is off until a model is configured. {loaded.problem or advice}")
+        return fail(f"The assistant is off until a model is configured. {loaded.problem or advice}")
     if not (text := " ".join(flags.text).strip()):
-        return _fail("The question is empty.")
+        return fail("The question is empty.")
     from popup_broker.assistant.terminal import Terminal
 
     return _run_and_exit(Terminal().ask(text))
@@ -36,11 +37,11 @@ def key(flags: argparse.Namespace) -> int:
     else:
         text = sys.stdin.buffer.read(2 * keys.MOST_CHARACTERS).decode("utf-8-sig", "replace")
     if not text.strip() and not flags.forget:
-        return _fail("No key came on stdin, so nothing was changed. To remove the key, add --forget.")
+        return fail("No key came on stdin, so nothing was changed. To remove the key, add --forget.")
     try:
         place = keys.store(text)
     except Trouble as trouble:
-        return _fail(str(trouble))
+        return fail(str(trouble))
     in_file = f"No keychain is available, so the key is in a file that only you can read: {paths.assistant_key_file()}"
     print({"keychain": "The key is in the system's keychain.", "file": in_file, "none": "No key is stored now."}[place])
     return 0
@@ -82,8 +83,3 @@ def _run_and_exit(work: Coroutine[Any, Any, int | None]) -> int:
         code = 130
     # A normal exit would trip over a thread that is blocked reading stdin. All output has been flushed.
     os._exit(code)
-
-
-def _fail(message: str) -> int:
-    print(f"popup-mcp: {message}", file=sys.stderr)
-    return 2

@@ -6,6 +6,7 @@ import re
 import sys
 
 from popup_broker.bus.launcher import CannotStart, ensure_gui
+from popup_broker.commands import fail
 from popup_protocol.stored import pairings
 from popup_protocol.stored.seats import all_seats
 from popup_protocol.wire.client import exchange
@@ -14,7 +15,7 @@ from popup_protocol.wire.messages import Command
 
 def pair(flags: argparse.Namespace) -> int:
     if not re.fullmatch(r"\w[\w.@ -]{0,39}", flags.name):
-        return _refuse("NAME must be 1 to 40 letters, digits, spaces, dots, dashes or @, such as build-box.")
+        return fail("NAME must be 1 to 40 letters, digits, spaces, dots, dashes or @, such as build-box.")
     address = pairings.pair(flags.name)
     port_here = address.port
     try:
@@ -40,7 +41,7 @@ def pair(flags: argparse.Namespace) -> int:
 
 def unpair(flags: argparse.Namespace) -> int:
     if not pairings.unpair(flags.name):
-        return _refuse(f"{flags.name!r} is not paired. Paired: {', '.join(pairings.paired_machines()) or 'none'}.")
+        return fail(f"{flags.name!r} is not paired. Paired: {', '.join(pairings.paired_machines()) or 'none'}.")
     _check_pairings()
     print(f"Unpaired {flags.name}. Its key no longer works.")
     return 0
@@ -52,13 +53,13 @@ def connect(flags: argparse.Namespace) -> int:
         print("Agents on this machine ask in its own window again.")
         return 0
     if flags.port is not None and not 0 < flags.port < 65536:
-        return _refuse("--port must be from 1 to 65535.")
+        return fail("--port must be from 1 to 65535.")
     if sys.stdin.isatty():
         print("Paste the token from `popup-mcp pair`: ", end="", file=sys.stderr, flush=True)
     try:
         address = pairings.from_token(sys.stdin.readline() if sys.stdin.isatty() else sys.stdin.read(), "The input")
     except pairings.BadToken as error:
-        return _refuse(str(error))
+        return fail(str(error))
     address = address.model_copy(update={"port": flags.port or address.port})
     pairings.remember_desktop(address)
     print(f"Agents on this machine now ask on the paired desktop, through port {address.port}.")
@@ -73,8 +74,3 @@ def _check_pairings() -> None:
             exchange(endpoint.address, Command(name="check-pairings", version=endpoint.protocol))
         except TimeoutError as error:
             print(f"popup-mcp: {error}; it will see the change when it wakes.", file=sys.stderr)
-
-
-def _refuse(message: str) -> int:
-    print(f"popup-mcp: {message}", file=sys.stderr)
-    return 2

@@ -3,11 +3,11 @@
 import argparse
 import json
 import secrets
-import sys
 import time
 from contextlib import suppress
 from typing import Any
 
+from popup_broker.commands import fail
 from popup_protocol import paths
 from popup_protocol.stored import pairings, quiet, settings, unread
 from popup_protocol.stored.access import Address
@@ -32,7 +32,7 @@ def status(flags: argparse.Namespace) -> int:
         desktop = pairings.paired_desktop()
         counts, is_quiet = _far_status(desktop) if desktop else (_counts(own_seat()), _is_quiet())
     except (_Trouble, pairings.BadToken) as trouble:
-        return _fail(str(trouble))
+        return _fail(trouble)
     if flags.json:
         print(json.dumps({"waiting": counts.waiting, "unread": counts.unread, "doNotDisturb": is_quiet}))
     else:
@@ -50,7 +50,7 @@ def dnd(flags: argparse.Namespace) -> int:
         if minutes:
             _replace_gui_that_cannot_time()
     except (_Trouble, pairings.BadToken) as trouble:
-        return _fail(str(trouble))
+        return _fail(trouble)
     until = time.time() + 60 * minutes if minutes else None
     endpoints = list(filter(None, (seat.running_endpoint() for seat in all_seats())))
     if any(endpoint.protocol < _PROTOCOL for endpoint in endpoints) and not paths.settings_file().exists():
@@ -133,6 +133,5 @@ def _ask(address: Address) -> SyncReply:
     return reply
 
 
-def _fail(message: str) -> int:
-    print(f"popup-mcp: {message.rstrip('.')}.", file=sys.stderr)
-    return 2
+def _fail(trouble: Exception) -> int:
+    return fail(f"{str(trouble).rstrip('.')}.")

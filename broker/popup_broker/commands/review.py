@@ -1,12 +1,10 @@
 """`popup-mcp review`: a review of a file or of stdin, as in `git diff | popup-mcp review`."""
 
 import argparse
-import json
 import sys
 from pathlib import Path
 
-from popup_broker.bus.client import Client
-from popup_broker.server.options import Options, project_folder
+from popup_broker.commands import shell
 from popup_protocol.text import visible
 from popup_protocol.tools.review import TOOL, Comment, Review, read_content, with_content
 from popup_protocol.tools.tool import Failure, Result, present
@@ -14,22 +12,18 @@ from popup_protocol.tools.tool import Failure, Result, present
 
 def review(flags: argparse.Namespace) -> int:
     try:
-        result = _ask(_request(flags), Options.of(flags))
+        result = shell.ask_and_wait(TOOL, _request(flags), flags)
     except Failure as failure:
-        print(f"popup-mcp: {failure}", file=sys.stderr)
-        if flags.json:
-            print(json.dumps(failure.result, ensure_ascii=False))
-        return 2
+        return shell.report(failure, flags.json)
     if flags.json:
-        print(json.dumps(result, ensure_ascii=False))
+        shell.print_json(result)
     else:
         _print(result)
     return 0 if result.get("decision") == "approved" else 1
 
 
 def _request(flags: argparse.Namespace) -> Review:
-    topic = (flags.topic or "").strip() or Path(project_folder()).name or "popup-mcp"
-    arguments = present(topic=topic, title=flags.title, format=flags.format)
+    arguments = present(topic=shell.topic_of(flags), title=flags.title, format=flags.format)
     if flags.file in (None, "-"):
         if sys.stdin is None or (flags.file is None and sys.stdin.isatty()):
             raise Failure("There is nothing to review. Name a file, or pipe one in: git diff | popup-mcp review")
@@ -41,15 +35,6 @@ def _request(flags: argparse.Namespace) -> Review:
     else:
         return TOOL.parse({**arguments, "path": flags.file})
     return with_content(Review.model_validate(arguments), content)
-
-
-def _ask(request: Review, options: Options) -> Result:
-    in_terminal = any(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
-    with Client() as client:
-        answered = client.ask(TOOL, request, options.asker("Shell", in_terminal), options.timeout_seconds).wait()
-    if answered is None:
-        raise Failure("The request ended without an answer.")
-    return answered.result
 
 
 def _print(result: Result) -> None:

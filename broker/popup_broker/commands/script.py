@@ -1,14 +1,13 @@
-"""`popup-mcp ask` and `popup-mcp confirm`: the same dialogs for shell scripts, without the cost of importing mcp."""
+"""`popup-mcp ask`, `confirm` and `notify`: the same requests for shell scripts, without the cost of importing mcp."""
 
 import argparse
-import json
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from popup_broker.bus.client import Client
-from popup_broker.server.options import Options, project_folder
+from popup_broker.commands import fail, shell
+from popup_broker.server.options import Options
 from popup_protocol.text import encodable
 from popup_protocol.tools import TOOLS
 from popup_protocol.tools import confirm as confirm_tool
@@ -80,13 +79,11 @@ def _question(flags: argparse.Namespace) -> dict[str, Any]:
 
 
 def notify(flags: argparse.Namespace) -> int:
-    topic = flags.topic or Path(project_folder()).name or "popup-mcp"
-    arguments = {"topic": topic, "message": flags.message, "level": flags.level, "progress": flags.progress}
+    arguments = {"message": flags.message, "level": flags.level, "progress": flags.progress}
     try:
-        _show(TOOLS["notify-user"], arguments, Options.of(flags))
+        _show(TOOLS["notify-user"], arguments, flags)
     except Failure as failure:
-        print(f"popup-mcp: {failure}", file=sys.stderr)
-        return 2
+        return fail(failure)
     return 0
 
 
@@ -96,19 +93,15 @@ def _run(
     flags: argparse.Namespace,
     read: Callable[[Result], tuple[int, str | None]],
 ) -> int:
-    topic = flags.topic or Path(project_folder()).name or "popup-mcp"
     try:
         images = [str(Path(name).absolute()) for name in flags.image or ()]
-        shared = present(topic=topic, details=_details(flags), images=images)
-        result = _show(tool, arguments() | shared, Options.of(flags))
+        shared = present(details=_details(flags), images=images)
+        result = _show(tool, arguments() | shared, flags)
     except Failure as failure:
-        print(f"popup-mcp: {failure}", file=sys.stderr)
-        if flags.json:
-            print(json.dumps(failure.result, ensure_ascii=False))
-        return 2
+        return shell.report(failure, flags.json)
     code, answer = read(result)
     if flags.json:
-        print(json.dumps(result, ensure_ascii=False))
+        shell.print_json(result)
         return code
     if answer:
         print(answer)
@@ -129,14 +122,6 @@ def _details(flags: argparse.Namespace) -> str | None:
     return data.decode("utf-8-sig", "backslashreplace")
 
 
-def _show(tool: AnyTool, arguments: dict[str, Any], options: Options) -> Result:
-    in_terminal = any(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
-    asker = options.asker("Shell", in_terminal)
-    request = tool.parse(arguments)
-    if tool.has_files(request):
-        request = tool.with_files(request)
-    with Client() as client:
-        answered = client.ask(tool, request, asker, options.timeout_seconds).wait()
-    if answered is None:
-        raise Failure("The request ended without an answer.")
-    return answered.result
+def _show(tool: AnyTool, arguments: dict[str, Any], flags: argparse.Namespace) -> Result:
+    request = tool.parse({**arguments, "topic": shell.topic_of(flags)})
+    return shell.ask_and_wait(tool, tool.with_files(request) if tool.has_files(request) else request, flags)

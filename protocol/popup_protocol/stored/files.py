@@ -1,8 +1,10 @@
-"""Writing files that only their owner can read, and that a crash cannot leave half written."""
+"""Safe file handling: writes that only the owner can read and a crash cannot tear, and reads that cannot hang."""
 
+import io
 import os
 import secrets
 import shutil
+import stat
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -13,6 +15,11 @@ from typing import IO, TypeVar
 KEEP_ATTACHMENTS_DAYS = 7
 
 T = TypeVar("T")
+_NOT_FILES = {stat.S_IFDIR: "a folder", stat.S_IFIFO: "a pipe", stat.S_IFSOCK: "a socket"}
+
+
+class NotRegular(Exception):
+    """The message says what the path is instead, such as "a pipe"."""
 
 
 def private_folder(folder: Path) -> Path:
@@ -25,6 +32,14 @@ def private_folder(folder: Path) -> Path:
 def owner_only(path: str, flags: int) -> int:
     """An opener for `open`."""
     return os.open(path, flags, 0o600)
+
+
+def open_regular(path: Path) -> io.BufferedReader:
+    """Open a file that an agent named. Raises NotRegular for a pipe or a device, which might never end."""
+    if (kind := stat.S_IFMT(path.stat().st_mode)) != stat.S_IFREG:
+        raise NotRegular(_NOT_FILES.get(kind, "a device"))
+    # Without blocking, in case it has just been replaced by a pipe.
+    return open(path, "rb", opener=lambda at, flags: os.open(at, flags | getattr(os, "O_NONBLOCK", 0)))
 
 
 def when_not_in_use(action: Callable[[], T]) -> T:

@@ -29,7 +29,7 @@ class SecretFiles:
         if self._folder is None:
             clear_expired()
             self._closed = threading.Event()
-            self._folder = _root() / secrets.token_hex(8)
+            self._folder = paths.secrets_folder() / secrets.token_hex(8)
             self._cleaner = _start_cleaner(self._folder)
         path = private_folder(self._folder) / secrets.token_hex(8)
         with open(path, "xb", opener=owner_only) as file:
@@ -50,15 +50,11 @@ class SecretFiles:
 
 def clear_expired() -> None:
     """Delete what was left by a power cut, or on Windows by a broker that was killed."""
-    for folder in _root().glob("*"):
+    for folder in paths.secrets_folder().glob("*"):
         with suppress(OSError):
             # A folder's time is at least that of its newest file.
             if folder.stat().st_mtime < time.time() - KEEPS_SECONDS:
                 shutil.rmtree(folder)
-
-
-def _root() -> Path:
-    return paths.run_folder() / "secrets"
 
 
 def _delete_at(path: Path, deadline: float, closed: threading.Event) -> None:

@@ -2,7 +2,6 @@
 
 import io
 import os
-import stat
 import threading
 import warnings
 from base64 import b64encode
@@ -13,6 +12,7 @@ from typing import BinaryIO
 
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
+from popup_protocol.stored.files import NotRegular, open_regular
 from popup_protocol.tools.pictures import MOST_PICTURES, MOST_SENT_PIXELS, Picture
 from popup_protocol.tools.tool import Failure
 
@@ -25,7 +25,6 @@ MOST_SENT_BYTES = 9 << 19
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF")
 _LONGEST_SIDE = 32_000
 _STRIP_ROWS = 256
-_NOT_FILES = {stat.S_IFDIR: "a folder", stat.S_IFIFO: "a pipe", stat.S_IFSOCK: "a socket"}
 _TOO_MANY_PIXELS = f"has more than {MOST_PIXELS // 1_000_000} million pixels. Scale it down"
 # A decoded picture can take 200 MB, so a broker holds only one at a time.
 _decoding = threading.Lock()
@@ -49,8 +48,8 @@ def read_all(named_paths: Iterable[tuple[str, str]]) -> dict[str, Picture]:
     # Every file gets the quick checks before any is decoded.
     for path, field in fields.items():
         with _blaming(field, path), _open(path) as file:
+            sizes[path] = _size_of(file)
             _identify(file)
-            sizes[path] = os.fstat(file.fileno()).st_size
     pictures: dict[str, Picture] = {}
     room = MOST_SENT_BYTES
     # Small pictures go first, and leave what they do not need of their share to the larger ones.
@@ -68,6 +67,8 @@ def _blaming(field: str, path: str) -> Iterator[None]:
         yield
     except _Refused as refused:
         cause = str(refused)
+    except NotRegular as what:
+        cause = f"is {what}, not a regular file"
     except FileNotFoundError:
         cause = "does not exist on the agent's machine"
     except UnidentifiedImageError:
@@ -87,15 +88,16 @@ def _open(name: str) -> io.BufferedReader:
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises for an unknown user.)
     if not path.is_absolute() or "\0" in name:
         raise _Refused("is not an absolute path. Save the picture to a file, and give its whole path")
-    facts = path.stat()
-    if not stat.S_ISREG(facts.st_mode):
-        raise _Refused(f"is {_NOT_FILES.get(stat.S_IFMT(facts.st_mode), 'a device')}, not a regular file")
-    if not facts.st_size:
+    return open_regular(path)
+
+
+def _size_of(file: BinaryIO) -> int:
+    size = os.fstat(file.fileno()).st_size
+    if not size:
         raise _Refused("is empty")
-    if facts.st_size > MOST_FILE_BYTES:
+    if size > MOST_FILE_BYTES:
         raise _Refused(f"is larger than {MOST_FILE_BYTES >> 20} MiB. Scale it down")
-    # Without blocking, in case it has just been replaced by a pipe.
-    return open(path, "rb", opener=lambda at, flags: os.open(at, flags | getattr(os, "O_NONBLOCK", 0)))
+    return size
 
 
 def _identify(file: BinaryIO) -> Image.Image:

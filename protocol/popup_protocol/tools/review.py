@@ -1,8 +1,6 @@
 """request-review: approve a diff or a plan, or ask for changes, with comments on its lines."""
 
-import os
 import re
-import stat
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, BinaryIO, Literal
@@ -11,6 +9,7 @@ from pydantic import BeforeValidator, Field, PositiveInt
 from pydantic.json_schema import SkipJsonSchema
 
 from popup_protocol.model import Language, Model, Text
+from popup_protocol.stored.files import NotRegular, open_regular
 from popup_protocol.stored.history import Outcome
 from popup_protocol.text import encodable, visible
 from popup_protocol.tools.arguments import AnyCase, ToolRequest, Words
@@ -30,7 +29,6 @@ _FORMATS: dict[str, Format] = {"patch": "diff", "diff": "diff", "md": "markdown"
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,30}m")
 _DIFF_START = re.compile(r"^(?:diff --(?:git|cc) |--- [^\n]*+\n\+\+\+ |@@ |\*\*\* Begin Patch)", re.MULTILINE)
 _MARKDOWN = re.compile(r"^(?:#{1,6} | {0,3}```| {0,3}~~~)", re.MULTILINE)
-_NOT_FILES = {stat.S_IFDIR: "a folder", stat.S_IFIFO: "a pipe", stat.S_IFSOCK: "a socket"}
 _DECISIONS: dict[Language, dict[str, Decision]] = {
     "en": {"Request changes": "changes_requested", "Approve": "approved"},
     "zh": {"要求修改": "changes_requested", "批准": "approved"},
@@ -196,16 +194,15 @@ def _absolute(path: str) -> Path:
 def _read_file(path: Path) -> str:
     name = f"path {str(path)[:300]!r}"
     try:
-        if (kind := stat.S_IFMT(path.stat().st_mode)) != stat.S_IFREG:
-            what = _NOT_FILES.get(kind, "a device")
-            raise Failure(f"Nothing was shown, because {name} is {what}, not a regular file. Save the text to a file.")
-        # Without blocking, in case it has just been replaced by a pipe.
-        with open(path, "rb", opener=lambda at, flags: os.open(at, flags | getattr(os, "O_NONBLOCK", 0))) as file:
+        with open_regular(path) as file:
             return read_content(file, name)
+    except NotRegular as what:
+        reason = f"{name} is {what}, not a regular file"
+        raise Failure(f"Nothing was shown, because {reason}. Save the text to a file.") from None
     except FileNotFoundError:
         raise Failure(f"Nothing was shown, because {name} does not exist on the agent's machine.") from None
     except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", None) or error
+        reason = str(getattr(error, "strerror", None) or error)
         raise Failure(f"Nothing was shown, because {name} cannot be read: {reason}.") from None
 
 

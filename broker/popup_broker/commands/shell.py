@@ -1,0 +1,38 @@
+"""What the commands that ask from a shell share: `ask`, `confirm`, `notify` and `review`."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from popup_broker.bus.client import Client
+from popup_broker.commands import fail
+from popup_broker.server.options import Options, project_folder
+from popup_protocol.tools.arguments import ToolRequest
+from popup_protocol.tools.tool import AnyTool, Failure, Result
+
+
+def topic_of(flags: argparse.Namespace) -> str:
+    return (flags.topic or "").strip() or Path(project_folder()).name or "popup-mcp"
+
+
+def ask_and_wait(tool: AnyTool, request: ToolRequest, flags: argparse.Namespace) -> Result:
+    """Raises Failure."""
+    options = Options.of(flags)
+    in_terminal = any(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
+    with Client() as client:
+        answered = client.ask(tool, request, options.asker("Shell", in_terminal), options.timeout_seconds).wait()
+    if answered is None:
+        raise Failure("The request ended without an answer.")
+    return answered.result
+
+
+def print_json(result: Result) -> None:
+    print(json.dumps(result, ensure_ascii=False))
+
+
+def report(failure: Failure, as_json: bool) -> int:
+    """Returns the exit status."""
+    if as_json:
+        print_json(failure.result)
+    return fail(failure)
