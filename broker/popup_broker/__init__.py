@@ -1,1 +1,1 @@
-"""The headless half: an MCP server for one agent, and the command line."""
+"""The broker, which has no window: an MCP server for one agent, the hooks and the command line."""

@@ -1,1 +1,1 @@
-"""The visible half: one window and one tray icon for all brokers."""
+"""The GUI process: one window and one tray icon for all brokers."""

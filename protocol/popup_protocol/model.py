@@ -12,7 +12,7 @@ Text = Annotated[str, BeforeValidator(lambda value: encodable(value) if isinstan
 
 
 class Model(BaseModel):
-    """Frozen, camelCase outside Python, and blind to unknown fields so that releases can differ."""
+    """Frozen, and camelCase outside Python. Unknown fields are ignored, so that releases can work together."""
 
     model_config = ConfigDict(
         frozen=True,
@@ -22,7 +22,7 @@ class Model(BaseModel):
         allow_inf_nan=False,
         # Errors reach logs, which must hold nothing that was asked or answered.
         hide_input_in_errors=True,
-        # Most processes use few of the models, and start-up time is the product's first impression.
+        # Most processes use few of the models, so building each on first use shortens start-up.
         defer_build=True,
     )
 

@@ -19,7 +19,7 @@ def moved_home() -> Path | None:
 
 
 def _home() -> Path:
-    # Hosts strip XDG_* and TMPDIR. Only what hangs off the home folder is the same for all of them.
+    # Hosts strip XDG_* and TMPDIR, so only a path within the home folder is the same under every host.
     return moved_home() or Path.home() / ".popup-mcp"
 
 

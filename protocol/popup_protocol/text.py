@@ -1,4 +1,4 @@
-"""Text from agents and people: made safe to encode, and honest to look at."""
+"""Prepares text from agents and people: makes it safe to encode, and spells out its invisible characters."""
 
 import re
 import unicodedata
@@ -39,7 +39,7 @@ _AT_WORK = (
     # The wide space is ordinary punctuation in Chinese and Japanese.
     f"(?<=\u3000)\u3000?[\u3001-\u30ff{_HAN}\uff01-\uff5e]",
 )
-# Tag characters spell invisible ASCII. Their one honest use is in the flags of England, Scotland and Wales.
+# Tag characters spell invisible ASCII. Their one legitimate use is in the flags of England, Scotland and Wales.
 _FLAGS = "|".join(
     "\U0001f3f4" + "".join(chr(0xE0000 + ord(letter)) for letter in f"gb{land}\x7f") for land in ("eng", "sct", "wls")
 )

@@ -1,4 +1,4 @@
-"""The agent loop: ask the model, run the tools that it wants, and go round until it has only words."""
+"""The agent loop: ask the model, run the tools that it calls, and repeat until it replies without a call."""
 
 import asyncio
 import hashlib
@@ -41,7 +41,7 @@ _PROMPT_SHARE = 0.8
 _PROGRESS_SECONDS = 0.05
 
 Emit = Callable[[Event], None]
-# Waits for the person's word on a call that asks.
+# Waits until the person allows or skips a tool call that needs consent.
 Confirm = Callable[[ToolCall], Awaitable[bool]]
 
 
@@ -225,7 +225,7 @@ class _Run:
         shown = encodable(wanted.arguments)
         with suppress(ValueError, RecursionError):
             parsed = json.loads(shown.strip() or "{}", parse_constant=_not_json)
-            # The card shows, and the server gets, one and the same reading of what the model wrote.
+            # The arguments are parsed only once, so that the card shows exactly what the server gets.
             shown = encodable(json.dumps(parsed, ensure_ascii=False, allow_nan=False))
             self._arguments = json.loads(shown)
         self._card = ToolCall(

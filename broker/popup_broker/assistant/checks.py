@@ -17,7 +17,7 @@ from popup_protocol.stored.settings import AssistantSettings
 
 LARGE_RESULT_CHARACTERS = 6000
 _PREVIEW_CHARACTERS = 1500
-# Hiding anything shorter would hit ordinary words, and so give it away.
+# A shorter secret also occurs in ordinary words, and masking it there would reveal what it is.
 _SHORTEST_SECRET = 6
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH", re.I)
 _PASSWORD_IN_URL = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")

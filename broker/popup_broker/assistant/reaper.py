@@ -1,7 +1,7 @@
 """Ends what the assistant's servers leave behind, even if the assistant itself is killed.
 
-Each server's environment has a mark, which its children inherit. A small process waits for the assistant to end, and
-then kills whatever bears the mark. On Windows the MCP SDK's job objects do the same.
+Each server's environment has a marker variable, which its children inherit. A small process waits for the
+assistant to end, and then kills every process that has it. On Windows the MCP SDK's job objects do the same.
 """
 
 import secrets
@@ -50,7 +50,7 @@ def reap(prefix: str) -> None:
     born = psutil.Process().create_time()
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
-            # No server is older than the process that waits for it. The margin allows for a slow start.
+            # Servers start after this process, so older processes are skipped. The margin is for a slow start.
             if process.create_time() > born - 60 and process.environ().get(MARK_VARIABLE, "").startswith(prefix):
                 doomed += [process, *process.children(recursive=True)]
     for process in doomed:

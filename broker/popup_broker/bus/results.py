@@ -29,6 +29,6 @@ def _save_attachments(answer: Answer) -> list[str]:
         try:
             saved.append(str(save_attachment(folder, attachment.name, attachment.data)))
         except OSError as error:
-            # The answer is worth more than its file.
+            # The answer is still returned, with a note in place of the file's path.
             saved.append(f"({attachment.name} could not be saved: {error.strerror})")
     return saved

@@ -128,7 +128,7 @@ def _may_have_entry(path: Path, config: Config) -> bool:
 
 
 def _misplaced_entries(hosts: Sequence[Host]) -> Iterator[tuple[Host, Config, Path]]:
-    """Entries that release 0.1.0 wrote where the host does not look. A file with a record was meant, and is left."""
+    """Entries that release 0.1.0 wrote where the host does not look. A file with an undo record is not one of them."""
     files = {released_path_of(config): (host, config) for host in reversed(hosts) for config in host.configs}
     for path, (host, config) in files.items():
         if path and not undo_records.load(path):

@@ -41,7 +41,7 @@ class Prompt(NamedTuple):
 
 
 class Row(NamedTuple):
-    """Something that the window only tells of. A session has at most one row, so a new one replaces the last."""
+    """News for the list, which takes no answer. A session has at most one row, so a new one replaces the last."""
 
     state: Literal["waiting", "finished", "failed"]
     text: str

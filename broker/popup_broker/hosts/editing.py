@@ -109,7 +109,7 @@ class HostFile:
         return mark + edited
 
     def _accept(self, text: str, expected: dict[str, Any], place: Place) -> None:
-        """Each edit is read back, so that a layout that nobody thought of is refused instead of damaged."""
+        """Each edit is parsed again and compared, so that a file with an unexpected layout is never damaged."""
         with suppress(Unusable):
             if _comparable(self._parse(text), place) == _comparable(expected, place):
                 self.text = text

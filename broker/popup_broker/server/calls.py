@@ -29,7 +29,7 @@ from popup_protocol.tools.tool import AnyTool, Failure
 log = logging.getLogger(__name__)
 
 PROGRESS_SECONDS = 15
-# A cancel this soon after the result crossed with it. Some hosts also send one much later, which means nothing.
+# A cancel this soon after the result means that the host never read it. Some hosts send a needless one much later.
 _CROSSING_SECONDS = 2
 
 Context = ServerRequestContext[Any]

@@ -45,7 +45,7 @@ def _first_line(path: Path) -> str:
 
 
 def _ancestors() -> list[int]:
-    """Only Linux tells a whole line of parents cheaply. Elsewhere the window goes on from the first."""
+    """All ancestors on Linux, where that is cheap. Elsewhere only the parent, and the GUI looks up the rest."""
     pids = [os.getppid()]
     with suppress(OSError, ValueError, IndexError):
         while sys.platform == "linux" and pids[-1] > 1 and len(pids) < MOST_ANCESTORS:

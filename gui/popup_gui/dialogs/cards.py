@@ -63,7 +63,7 @@ class Card(_Button):
         self._chosen.to(chosen)
 
     def nextCheckState(self) -> None:
-        """The draft decides."""
+        """A click must not change the state. `set_chosen` does that, from the draft."""
 
     def hitButton(self, position: QPoint) -> bool:
         return self.rect().contains(position)
@@ -157,7 +157,7 @@ class OtherCard(Card):
     def __init__(
         self, tr: Translate, catch_all: Option | None, on_press: Callable[[], None], make_field: Callable[[], Field]
     ) -> None:
-        """It bears the words of the agent's own catch-all option, if there was one."""
+        """If the agent sent a catch-all option of its own, the card shows that option's label and description."""
         name = one_line(catch_all.label) if catch_all else tr("Other")
         super().__init__("0", name, False, on_press)
         self._closed_words = name if name.endswith(("…", "...", ")", "）")) else f"{name}…"

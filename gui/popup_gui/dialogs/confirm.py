@@ -62,7 +62,7 @@ class ConfirmDialog(Dialog[ConfirmDraft]):
         if self._gallery:
             self.layout_name = f"{KIND}:images"
             self.natural_width = 660
-        # With more to show, the heading shrinks to a line.
+        # With details or pictures, a one-line heading replaces the large centred one.
         has_more = bool(request.details or request.images)
         self.setAccessibleName(one_line(request.title))
         self.setAccessibleDescription(one_line(request.message, 1000))

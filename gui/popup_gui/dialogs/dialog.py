@@ -1,4 +1,4 @@
-"""What a dialog is. It draws one draft and edits it, and can be thrown away and rebuilt from it at any time."""
+"""The base of every dialog. It draws one draft and edits it, and can be thrown away and rebuilt from it at any time."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -39,7 +39,7 @@ class Dialog(QWidget, Generic[D]):
         # Sizes and positions are remembered by this name.
         self.layout_name = self.kind
         self.natural_width = 640
-        # How long it stays, in a window that lets go of dialogs by itself.
+        # How long it stays on screen as a toast.
         self.lingers_seconds = 7
 
     def natural_height(self, width: int) -> int:

@@ -83,7 +83,7 @@ class _Delegate(QStyledItemDelegate):
         super().__init__(view)
         self._view = view
         self._model = model
-        # The cache goes with the window, and so does the text in it.
+        # The cache belongs to the delegate, so that the history's text leaves memory when the window closes.
         self._lines = lru_cache(64)(_lines)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:

@@ -95,7 +95,7 @@ def _shadow_tile(radius: int, reach: int, strength: float) -> QImage:
     tile.fill(0)
     body = grown(QRectF(tile.rect()), -reach)
     with painting(tile) as painter:
-        # A wide soft layer that falls a little, and a tight one that seats the edge.
+        # Two layers: a wide, soft one that is offset downwards, and a narrow, dark one along the edge.
         for spread, drop, depth in ((reach * 3 // 4, reach // 4, 9), (3, 1, 20)):
             for step in range(spread):
                 ink = QColor(0, 0, 0, round(strength * depth * (1 - step / spread) ** 1.5))

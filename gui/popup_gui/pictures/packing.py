@@ -96,7 +96,7 @@ def _packed(attached: Attached, reader: QImageReader | None, most_bytes: int) ->
 
 
 def _lost(attached: Attached, reason: str) -> Attachment:
-    """The answer is worth more than its file, so it is sent with a note in the file's place."""
+    """A file that cannot be read must not cost the answer, so a note is sent in the file's place."""
     return Attachment(name=f"{attached.name}.missing.txt", data=f"The file was lost: {reason}".encode())
 
 

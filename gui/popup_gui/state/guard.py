@@ -74,7 +74,7 @@ class Guard:
         self._focus = _Focus.GIVEN
         self._reached = False
         self._locked = False
-        # Infinite until the request has been drawn, because nobody can mean what they cannot see.
+        # Infinite until the request has been drawn, so that no earlier input counts.
         self._drawn_at = inf
         self._wait_from = -inf
         self._invited_at = -inf
@@ -222,7 +222,7 @@ class Guard:
         if self._focused and not self._locked:
             self._own_input_until = max(at, self._own_input_until)
 
-    # What follows from all that.
+    # What the window asks.
 
     def status(self, at: float) -> Status:
         if self._locked:

@@ -1,4 +1,4 @@
-"""Which colour each project has. They are dealt and remembered, because a hash would often give two the same one."""
+"""Assigns each project a colour and remembers it. A hash alone would often give two projects the same one."""
 
 import json
 import logging

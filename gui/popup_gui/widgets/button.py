@@ -1,4 +1,4 @@
-"""Buttons. None gives Qt a text, in which `&` would be a mnemonic; each paints its own and names itself."""
+"""Buttons. Qt would read `&` in a label as a mnemonic, so each paints its own label and sets its accessible name."""
 
 from collections.abc import Callable
 from enum import Enum
@@ -16,7 +16,7 @@ from popup_gui.widgets.tooltip import set_tip as set_tip
 
 
 def shows_focus(widget: QWidget) -> bool:
-    """Also while the window is not active, so that what Enter would press is never a surprise."""
+    """True even while the window is inactive, so that the focus ring always shows what Enter would press."""
     return widget.window().focusWidget() is widget
 
 
@@ -48,7 +48,7 @@ class Look(Enum):
     PLAIN = Color.CONTROL, 1, Color.TEXT
     PRIMARY = Color.BLUE_FILL, 1, Color.ON_FILL
     DANGER = Color.RED_FILL, 1, Color.ON_FILL
-    # The way on, before there is anything to go on with.
+    # The main button, while there is no answer for it to send yet.
     NOT_READY = Color.BLUE, TINT, Color.BLUE_TEXT
 
 

@@ -24,7 +24,7 @@ def tip_for(tr: Translate, text: str) -> str:
 
 
 class Label(QLabel):
-    """Gives way with an ellipsis when the room is short."""
+    """One line of plain text, cut with an ellipsis if it does not fit."""
 
     def __init__(
         self, text: str, typeface: QFont, ink: Color = Color.TEXT, icon: icons.Icon | None = None, inset: int = RING

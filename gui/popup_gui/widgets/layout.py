@@ -25,7 +25,7 @@ def row(*items: Item, margins: Margins = (0, 0, 0, 0), on: QWidget | None = None
 
 
 def beside_gutter(*items: Item) -> QBoxLayout:
-    """Lines up what does not scroll with what does."""
+    """A row that leaves room for a scroll bar, so that it lines up with the content that scrolls."""
     return row(*items, margins=(0, 0, GUTTER, 0))
 
 

@@ -65,7 +65,7 @@ def styled(menu: Menu) -> Menu:
 
 
 def passing_menu(parent: QWidget) -> Menu:
-    """One that is shown once."""
+    """A menu that deletes itself when it closes."""
     menu = styled(Menu(parent))
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     return menu

@@ -13,7 +13,7 @@ from popup_gui.widgets.button import Pressable
 
 
 class PillButton(Pressable):
-    """Its words give way when the room is short. Its dot and its icon stay."""
+    """When the room is short, its text is cut, but its dot and its icon stay."""
 
     def __init__(
         self, on_press: Callable[[], object], icon: icons.Icon | None = None, tint: Color | None = None

@@ -18,6 +18,6 @@ def project_name(project: str, machine: str = "") -> str:
 
 
 def project_color(project: str, machine: str, keeps: bool = True) -> Color:
-    """Without `keeps`, a project that has no colour yet is not dealt one for good. Old projects would use them up."""
+    """Pass `keeps=False` for projects from the history, so that they are not assigned a colour and use none up."""
     colors = project_colors(paths.project_colors_file(), len(ASKER_COLORS))
     return ASKER_COLORS[colors.deal(project, machine) if keeps else colors.look_up(project, machine)]

@@ -212,7 +212,7 @@ class InputFilter(QObject):
         if self._platform.can_place_windows and not area.intersects(self._window.geometry()):
             return
         if guarding.is_menu(cover) and self._text_field:
-            # Someone who has picked a quick reply goes straight on to Enter.
+            # After picking a quick reply the person presses Enter at once, so only clicks wait again.
             self.guard.buttons_moved(time.monotonic())
         else:
             self.guard.uncovered(time.monotonic())

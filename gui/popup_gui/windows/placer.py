@@ -32,7 +32,7 @@ class Placer(QObject):
         self._state = state
         self._layout = ""
         self._height_for: Callable[[int], int] | None = None
-        # Where it was last put. Any difference from this is the person's doing.
+        # Where this class last put the window. If it is anywhere else, the person has moved or resized it.
         self._placed = self._screen = Rect(0, 0, 0, 0)
         # Height added at the top, which is not part of what is remembered.
         self._strip_height = 0

@@ -1,4 +1,4 @@
-"""Puts the request window on screen and takes it off. Every way onto the screen is reported to the input guard."""
+"""Shows, minimises and hides the request window, and tells the input guard each time that it appears."""
 
 from PySide6.QtCore import Qt
 
@@ -36,7 +36,7 @@ class Presenter:
         had_focus = entry.had_focus and not self.has_presented
         is_expected = had_focus or (is_new and entry.payload.asker.in_terminal)
         is_busy = not is_expected and self._input.person_is_busy()
-        # A request that only moves up in the queue has had its moment.
+        # A request may take the focus when it arrives, but not when it only moves up in the queue.
         may_take_focus = self._preferences.settings.take_focus and (is_new or not is_on_screen)
         self.has_presented = True
         self.was_typing = is_busy and system.platform().idle_seconds() is not None

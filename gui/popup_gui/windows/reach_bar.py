@@ -56,7 +56,7 @@ class ReachBar(QFrame):
 
     def _cover_footer(self) -> None:
         over = self._over
-        # A footer has its shortcut bar halfway up.
+        # The shortcut bar is centred in the footer, so its place gives the footer's height.
         hints = [bar for bar in over.findChildren(ShortcutBar) if bar.isVisibleTo(over)]
         middle = max((bar.mapTo(over, bar.rect().center()).y() for bar in hints), default=over.height())
         height = max(px(_LEAST_HEIGHT), min(2 * (over.height() - middle), px(_MOST_HEIGHT)))

@@ -207,7 +207,7 @@ class RequestFrame(QueueWindow):
         view.advise(reasons.get(status), self._summon_key.hotkey if key_works else None)
 
     def _remember_focus(self) -> None:
-        # A crash must not be a way out of the lock.
+        # A locked window is saved as unfocused, so that after a crash it does not come back focused and unlocked.
         self.context.inbox.remember_focus(self._input.has_focus and self._input.status is not Status.LOCKED)
 
     def _put_away(self) -> None:

@@ -18,7 +18,7 @@ from popup_gui.windows.waiting_strip import WaitingStrip
 from popup_protocol.stored.hotkey import Hotkey
 
 _MESSAGE_MS = 6000
-# A dialog at least this wide is something to read, and gets a button that maximises it.
+# A dialog at least this wide, such as a review, gets a button that maximises it.
 _WIDE = 760
 
 

@@ -134,7 +134,7 @@ class RequestWindow(RequestFrame):
             self.panes_changed()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        # Logging out closes windows too, and is nobody's answer.
+        # Logging out also closes windows, and that must not count as cancelling the request.
         application = QGuiApplication.instance()
         if isinstance(application, QGuiApplication) and application.isSavingSession():
             return
@@ -234,7 +234,7 @@ class RequestWindow(RequestFrame):
     def _show_next(self, arrived: set[Entry]) -> None:
         wanted = [entry for entry in self._seen if entry not in self._aside]
         is_on_screen, held = self._presenter.is_on_screen, self.context.inbox.last_held
-        # With the list open, the person is working down it.
+        # While the list is open and in use, its next row is shown.
         below = self._list.entry if self._list and is_on_screen and self._input.has_focus else None
         if below and (below in self._queue or not wanted or self._read):
             self._terminals.release(below)

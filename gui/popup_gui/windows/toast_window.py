@@ -168,7 +168,7 @@ class ToastWindow(QueueWindow):
                 toast = self._toasts.pop(key)
                 self._desktop_toasts.show(key, toast.draft.request, toast.asker, toast.entry)
             return
-        # The newest, so that a few long jobs cannot keep news from being seen.
+        # The newest are shown, so that a few long-running progress toasts cannot hide later ones.
         shown = allowed[-_MOST_SHOWN:]
         for key in [key for key, old in self._rows.items() if key not in shown or old.toast is not self._toasts[key]]:
             discard(self._rows.pop(key))

@@ -56,7 +56,7 @@ class TopBar(DragBar):
         self._others = PillButton(actions.open_list)
         set_tip(self._others, f"{tr('The list')} ({system.CTRL_NAME}+L)")
         self._quiet = PillButton(actions.end_do_not_disturb, icons.moon, Color.PURPLE)
-        # Apart from the names that an agent chooses, so that none of them can pass for it.
+        # The machine has a pill of its own, so that no name which an agent chooses can be mistaken for it.
         self._machine = Pill(Color.PURPLE_TEXT, Color.PURPLE)
         self._machine.setMaximumWidth(px(140))
         self._countdown = Pill(Color.ORANGE_TEXT, Color.ORANGE)

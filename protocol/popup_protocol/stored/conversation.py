@@ -24,7 +24,7 @@ _TAIL_BYTES = 2 << 20
 _TURNS_SHOWN = 50
 
 CallState = Literal["asking", "running", "done", "failed", "skipped", "stopped"]
-# `claims-read-only` is the word of a server that is not trusted. `unmarked` is a tool that is not marked read-only.
+# `claims-read-only`: an untrusted server marks the tool read-only. `unmarked` is a tool that is not marked read-only.
 Risk = Literal["none", "claims-read-only", "unmarked", "destructive"]
 Cause = Literal[
     "settings", "key", "keychain", "rate-limit", "unreachable", "timeout", "not-found", "service", "broken-stream",

@@ -112,5 +112,5 @@ def clear_old_attachments(folder: Path) -> None:
             if entry.stat().st_mtime < cutoff:
                 shutil.rmtree(entry)
         except OSError:
-            # Another process is clearing it or has it open. The next pass will see.
+            # Another process is clearing it or has it open. The next clean-up tries again.
             continue

@@ -54,7 +54,7 @@ class Lock:
 
     def acquire(self, seconds: float = 0) -> bool:
         descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
-        # Counting naps, not reading a clock, leaves out any time that this process was suspended.
+        # Counting the sleeps, instead of reading a clock, leaves out any time that this process was suspended.
         for naps_left in range(int(seconds / _NAP_SECONDS), -1, -1):
             try:
                 _try_lock(descriptor)

@@ -65,7 +65,7 @@ class Question(Arguments):
     )
     placeholder: Text | None = Field(None, description="A hint in the empty field.")
     optional: bool = Field(False, description="May be skipped.")
-    # The agent's own catch-all, whose words the window's Other then bears. `folded` sets it.
+    # The agent's own catch-all option, whose label the window's Other card shows. `folded` sets it.
     catch_all: SkipJsonSchema[Option | None] = None
 
     synonyms = {

@@ -1,4 +1,4 @@
-"""A row in the window's list, which only tells of something. The GUI answers at once, and keeps the row."""
+"""A row in the window's list, which needs no answer from the person. The GUI replies at once, and keeps the row."""
 
 from typing import Literal
 

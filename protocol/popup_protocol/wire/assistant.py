@@ -42,7 +42,7 @@ class Ask(Model):
 
 
 class Decide(Model):
-    """The person's word on a tool call that asks."""
+    """Whether the person allows a tool call that needs consent."""
 
     type: Literal["decide"] = "decide"
     call: str

@@ -38,7 +38,7 @@ class Terminal(Model):
 
 
 class Asker(Model):
-    """Who asks, in the broker's own words. The GUI tells the machine from the key, which cannot be forged."""
+    """Who asks, as the broker reports it. The machine is not here: the GUI takes it from the connection's key."""
 
     host: Text = ""
     project: Text = ""

@@ -9,7 +9,7 @@ def keyed_socket(server_key: str, public_key: str, secret_key: str) -> zmq.Socke
     """A REQ socket that is ready to connect, and on which a new request supersedes the last."""
     socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REQ)
     socket.req_relaxed = True
-    # Relaxed alone would hand the previous request's reply to the new one.
+    # Without this, a late reply to the previous request would be taken for the reply to the new one.
     socket.req_correlate = True
     socket.linger = 0
     socket.curve_serverkey = server_key.encode()

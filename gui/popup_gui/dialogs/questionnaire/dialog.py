@@ -77,7 +77,7 @@ class QuestionnaireDialog(FormDialog[QuestionnaireDraft]):
         self._show_step()
 
     def natural_height(self, width: int) -> int:
-        """Enough for the steps to come as well, so that the buttons stay where they are."""
+        """The height of the tallest step, so that the buttons stay where they are from step to step."""
         details = self._details.heightForWidth(width - PAGE_MARGINS[0] - PAGE_MARGINS[2]) if self._details else 0
         details += self._gallery_height(width)
         if self.draft.is_lone:
@@ -161,7 +161,7 @@ class QuestionnaireDialog(FormDialog[QuestionnaireDraft]):
         before, old = self.draft.step, self._page
         if step == before or not 0 <= step <= self.draft.review_step:
             return
-        # Half-composed words belong to the page that is going.
+        # Text that an input method is still composing goes into the old page's field.
         QApplication.inputMethod().commit()
         self.setFocus()
         self.draft.go_to(step)

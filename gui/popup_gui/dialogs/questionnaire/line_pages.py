@@ -23,7 +23,7 @@ from popup_protocol.text import one_line
 
 
 class Remark(QWidget):
-    """What a field has to say. It always takes a line, so that nothing moves when it speaks."""
+    """A hint or an error under a field. It takes a line even when empty, so that nothing moves when one appears."""
 
     def __init__(self) -> None:
         super().__init__()

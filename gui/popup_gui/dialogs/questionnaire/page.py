@@ -36,7 +36,7 @@ class Page(QWidget):
         raise NotImplementedError
 
     def insist_on_a_choice(self) -> None:
-        """An Enter that could not submit led here, so one more Enter must not pick an answer."""
+        """Called when submitting jumps back to this unanswered page. Another Enter must not then pick an answer."""
 
     def holds_back(self) -> bool:
         """Whether what is typed cannot be an answer. If so, the page now says why."""
@@ -64,7 +64,7 @@ class QuestionPage(Page):
 
     def _lay_out(self, icon: icons.Icon, how: str, *body: Item) -> QBoxLayout:
         asked = self._question.question
-        # Paragraphs in a heading's type would shout.
+        # A longer question gets a smaller and lighter font.
         typeface = font(19, BOLD) if len(asked) < 140 else font(16, MEDIUM) if len(asked) < 400 else font(14)
         self._heading = Text(self._context.tr, typeface).set_with_code_spans(asked)
         if self._question.optional:

@@ -56,7 +56,7 @@ class Draft(Generic[R]):
         """Raises ValueError if the snapshot does not fit the request."""
 
     def reopen(self) -> None:
-        """Forget whatever was a decision, because the next asker must get one of its own."""
+        """Clear the decision and keep the typed text. A request that is open again needs a new decision."""
 
 
 class CancellableDraft(Draft[R]):

@@ -58,7 +58,7 @@ class QuestionnaireDraft(CancellableDraft[Questionnaire]):
         super().__init__(request)
         self.cursor = Cursor()
         self.extra_info = ""
-        # Only for questions that the person has changed or submitted, so that a default alone is nobody's work.
+        # Only for questions that the person has changed or submitted. A default alone does not count as begun.
         self._fillings: dict[int, Filling] = {}
         self._lost_secrets: set[int] = set()
         # Whether the content is exactly what was last submitted.

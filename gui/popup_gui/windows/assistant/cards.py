@@ -199,7 +199,7 @@ class CallCard(Card):
         run.decisive = True
         lines = column(row(None, skip, run, margins=(0, 0, px(2), px(2))), on=panel)
         if not self._brief_is_whole:
-            # Nobody can consent to what they have not been shown.
+            # The title leaves some of the arguments out, so they are all shown above the Run button.
             lines.insertWidget(0, Text(tr, font(12)).set_code(wording.whole_arguments(call)))
         return panel
 

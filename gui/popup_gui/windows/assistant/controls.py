@@ -14,7 +14,7 @@ from popup_gui.widgets.layout import wraps
 
 
 class SmallButton(Pressable):
-    """With no look, it is only its words. Qt's own Tab never reaches it, so no key from the request can."""
+    """With no look, it is drawn as bare text. It is outside Qt's tab order, so Tab in the request cannot reach it."""
 
     def __init__(self, text: str, on_press: Callable[[], object], look: Look | None = Look.PLAIN) -> None:
         super().__init__(text, on_press)
@@ -42,7 +42,7 @@ class SmallButton(Pressable):
 
 
 class Words(QWidget):
-    """A few lines that wrap. It is much cheaper than a `Text`, and cannot be selected."""
+    """A few lines of plain text that wrap. It is much cheaper than a `Text`, and cannot be selected."""
 
     def __init__(self, typeface: QFont, ink: Color = Color.TEXT, text: str = "") -> None:
         super().__init__()
