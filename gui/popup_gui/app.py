@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QApplication
 
 from popup_gui import workers
 from popup_gui.config.preferences import Preferences
-from popup_gui.dialogs import new_draft
+from popup_gui.dialogs import load_dialog, new_draft
 from popup_gui.look import icons
 from popup_gui.pictures import packing
 from popup_gui.state import housekeeping
@@ -24,6 +24,7 @@ from popup_gui.state.geometry import WindowState
 from popup_gui.state.inbox import Inbox, Listener
 from popup_gui.state.journal import Journal
 from popup_gui.state.journal_file import JournalFile
+from popup_gui.state.large_requests import LargeRequests
 from popup_gui.state.unread import Unread, counts
 from popup_gui.transport.presence import Presence
 from popup_gui.transport.switchboard import Order, Switchboard
@@ -57,7 +58,8 @@ class App(QObject):
         self._application = application
         self._preferences = preferences = Preferences()
         application.setWindowIcon(icons.application_icon())
-        self._inbox = inbox = Inbox(new_draft, Journal(JournalFile(seat.drafts_file)), time.time)
+        journal = Journal(JournalFile(seat.drafts_file), LargeRequests(seat.large_requests_folder))
+        self._inbox = inbox = Inbox(new_draft, journal, time.time)
         self._unread = unread = Unread(seat.unread_folder, new_draft)
         unread.wants_finished = lambda: preferences.settings.finished_notices
         context = WindowContext(
@@ -76,6 +78,7 @@ class App(QObject):
         self._alerts = Alerts(inbox, preferences, self._windows, self._tray)
         identity = access.identity()
         self._switchboard = Switchboard(identity, seat == MAIN_SEAT, inbox, packing.pack, echo)
+        self._switchboard.read_ahead.meanwhile = load_dialog
         self._switchboard.on_order = self._obey
         self._switchboard.before_arrival = self._leave_if_uninstalled
         self._switchboard.exchange.counts_for = self._counts_for
@@ -87,6 +90,8 @@ class App(QObject):
         self._recount_soon = QTimer(self, singleShot=True, interval=50)
         self._recount_soon.timeout.connect(self._tray.refresh)
         self._windows.refreshed.connect(self._recount_soon.start)
+        # Building a dialog and painting it can both be slow, so other agents get a turn between the two.
+        self._windows.refreshed.connect(self._switchboard.router.drain)
         self._save_soon = QTimer(self, singleShot=True, interval=_SAVE_DRAFTS_MS)
         self._save_soon.timeout.connect(inbox.save_drafts)
         inbox.subscribe(Listener(draft_changed=self._draft_changed, ended=self._record))

@@ -8,6 +8,7 @@ from popup_gui.state.exchange import Exchange
 from popup_gui.state.inbox import Inbox, Listener
 from popup_gui.state.journal import Journal
 from popup_gui.state.journal_file import JournalFile
+from popup_gui.state.large_requests import LargeRequests
 from popup_gui.state.trace import Tracer
 from popup_protocol.tools import TOOLS
 from popup_protocol.wire.codec import decode, encode
@@ -35,7 +36,8 @@ class Gui:
     def start(self):
         """Also stands for a crash: nothing is kept but the journal."""
         self.connected, self.replies = set(), {}
-        self.inbox = Inbox(new_draft, Journal(JournalFile(self._journal_path)), self.clock)
+        journal = Journal(JournalFile(self._journal_path), LargeRequests(self._journal_path.with_suffix("")))
+        self.inbox = Inbox(new_draft, journal, self.clock)
         self.inbox.subscribe(Listener(ended=lambda entry, how: self.history.append((how, entry.draft.summary()))))
         self.exchange = Exchange(self.inbox, self, lambda files, done: done(()), Tracer(self), self.clock)
         self.inbox.restore()

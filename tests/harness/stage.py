@@ -16,6 +16,7 @@ from popup_gui.state.guard import Status
 from popup_gui.state.inbox import Inbox
 from popup_gui.state.journal import Journal
 from popup_gui.state.journal_file import JournalFile
+from popup_gui.state.large_requests import LargeRequests
 from popup_gui.windows.manager import WindowManager
 from popup_gui.windows.template import WindowContext
 from popup_protocol import paths
@@ -30,7 +31,8 @@ class Stage:
     def __init__(self, qtbot):
         self.qtbot = qtbot
         self.preferences = Preferences()
-        self.inbox = Inbox(new_draft, Journal(JournalFile(paths.drafts_file())), time.time)
+        journal = Journal(JournalFile(paths.drafts_file()), LargeRequests(paths.drafts_file().with_suffix("")))
+        self.inbox = Inbox(new_draft, journal, time.time)
         self.manager = WindowManager(
             WindowContext(self.inbox, self.preferences, WindowState(paths.window_state_file()))
         )

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from popup_gui.markup import diff_styles
 from popup_gui.markup.diff import CODE, ROW_CHARACTERS, Kind, parse
+from popup_gui.markup.packed import PackedTexts
 
 
 def code_rows(diff):
@@ -105,12 +106,12 @@ def test_a_merge_has_a_column_of_signs_for_each_parent():
 
 def test_a_header_that_names_two_files_shows_both():
     diff = parse("diff --git a/README b/README\n--- a/deploy.sh\n+++ b/deploy.sh\n@@ -1 +1 @@\n-a\n+b\n")
-    assert diff.texts[:2] == ["deploy.sh", "diff --git a/README b/README"]
+    assert list(diff.texts)[:2] == ["deploy.sh", "diff --git a/README b/README"]
 
 
 def test_a_long_line_is_cut_into_rows_with_one_stop():
     diff = parse("@@ -1 +1 @@\n+" + "x" * (2 * ROW_CHARACTERS + 1))
-    assert ("".join(diff.texts[1:]), list(diff.stops)) == ("x" * (2 * ROW_CHARACTERS + 1), [0, 1, 0, 0])
+    assert ("".join(list(diff.texts)[1:]), list(diff.stops)) == ("x" * (2 * ROW_CHARACTERS + 1), [0, 1, 0, 0])
 
 
 def test_changed_words_pair_each_line_with_its_likeness():
@@ -128,4 +129,11 @@ def test_every_line_of_any_input_is_shown_and_an_early_stop_changes_no_row(start
     text = "".join(f"{start}word{number}.\n" for number, start in enumerate(starts))
     diff, beginning = parse(text), parse(text, most_rows)
     assert all(f"word{number}." in "\n".join(diff.texts) for number in range(len(starts)))
-    assert beginning.texts == diff.texts[: len(beginning)]
+    assert list(beginning.texts) == list(diff.texts)[: len(beginning)]
+
+
+@given(st.lists(st.text(max_size=3), max_size=8), st.sampled_from([1, 64, 256]))
+def test_packed_texts_come_back_as_they_went_in(some, times):
+    texts, packed = some * times, PackedTexts()
+    packed.extend(texts)
+    assert (len(packed), list(packed)) == (len(texts), texts)

@@ -1,5 +1,6 @@
 """One dialog for each kind of request. Its module has the same name as the one that describes the kind."""
 
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -17,6 +18,12 @@ from popup_protocol.wire.messages import InteractionPayload
 def dialog_for(kind: str) -> type[Dialog[Any]]:
     dialog: type[Dialog[Any]] = import_module(f"popup_gui.dialogs.{TOOLS.module_of(kind)}").DIALOG
     return dialog
+
+
+def load_dialog(kind: str) -> None:
+    """Import it ahead of its first use. An unknown kind is reported by `new_draft`."""
+    with suppress(KeyError):
+        dialog_for(kind)
 
 
 def new_draft(payload: InteractionPayload) -> Draft[ToolRequest]:

@@ -13,6 +13,7 @@ from enum import IntEnum
 
 from popup_gui.markup import diff_headers
 from popup_gui.markup.diff_headers import File
+from popup_gui.markup.packed import PackedTexts
 
 # A longer line is cut into several rows, so that each can be laid out quickly.
 ROW_CHARACTERS = 1000
@@ -57,7 +58,7 @@ class Diff:
         # 1 where the cursor can rest.
         self.stops = bytearray()
         # Without the sign. A carriage return at the end is kept, unless every line of the input has one.
-        self.texts: list[str] = []
+        self.texts = PackedTexts()
         # The line of the input, and the lines of the old and the new file. They count from 1, and 0 means none.
         self.lines = array("I")
         self.old = array("I")
@@ -96,7 +97,7 @@ class Diff:
         self.new.append(new)
         if is_cut:
             more = [text[start : start + ROW_CHARACTERS] for start in range(ROW_CHARACTERS, len(text), ROW_CHARACTERS)]
-            self.texts += more
+            self.texts.extend(more)
             self.stops += bytes(len(more))
             for column in (self.kinds, self.lines, self.old, self.new):
                 column.extend(column[-1:] * len(more))

@@ -32,8 +32,11 @@ _VERBATIM = re.compile(
 _FENCE_END = re.compile(r"^[ \t]*+(`{3,}+|~{3,}+)[ \t]*+$\n?", re.MULTILINE)
 _DIFF = re.compile(rf"(?:\n*+(?:{DIFF_LINE})[^\n]*+)++\n?")
 _TABLE_HEAD = re.compile(rf"^[^\n]{{1,1000}}+\n(?=[^\n]*\|){TABLE_RULE}\n", re.MULTILINE)
-# A right-to-left word, or a few characters that are likely to be spelled out.
-_SLOW = re.compile("[\u0590-\u08ff]+|[\x80-\xa0\xad\u0300-\u036f\u2000-\u200f\u2060-\u206f\ue000-\uf8ff]{1,2}")
+# A right-to-left word, a letter of an uncommon script, or a few characters that are likely to be spelled out.
+_SLOW = re.compile(
+    "[\u0590-\u08ff]+|[\u0900-\u1cff\U00010000-\U0001efff]"
+    "|[\x80-\xa0\xad\u0300-\u036f\u2000-\u200f\u2060-\u206f\ue000-\uf8ff]{1,2}"
+)
 _RULE_END = re.compile(r"-:? ?\|? *\n")
 _LINES = re.compile(rf"(?:[^\n]*+\n){{{MOST_LINES}}}")
 # Where a cut does least harm, best first: between blocks, between the items of a list, between lines, between words.
@@ -95,11 +98,11 @@ class Parts:
 
 def _cost(text: str) -> int:
     """Roughly the time that it takes to show, counted in plain letters. Changes of style or direction are slow."""
-    cost = len(text) + 4 * sum(map(text.count, "*_`|\x7f"))
+    cost = len(text) + 4 * sum(map(text.count, "*_`\x7f")) + 10 * text.count("|")
     # A table's rule starts a table of Qt's, which costs as much as a paragraph.
     cost += 100 * len(_RULE_END.findall(text))
     if not text.isascii():
-        cost += len(text.encode(errors="replace")) - len(text) + 20 * len(_SLOW.findall(text))
+        cost += len(text.encode(errors="replace")) - len(text) + 40 * len(_SLOW.findall(text))
     return cost
 
 

@@ -6,6 +6,7 @@ from collections.abc import MutableSequence
 from dataclasses import dataclass, field
 
 from popup_gui.markup.blocks import Block
+from popup_gui.markup.packed import PackedTexts
 from popup_gui.markup.parsing import blocks_of
 from popup_gui.markup.parts import Part, Parts
 from popup_protocol.text import one_line
@@ -28,7 +29,7 @@ class Index:
     # For each heading.
     heading_rows: MutableSequence[int] = field(default_factory=_numbers)
     heading_levels: MutableSequence[int] = field(default_factory=_numbers)
-    heading_words: list[str] = field(default_factory=list)
+    heading_words: PackedTexts = field(default_factory=PackedTexts)
     is_complete: bool = False
 
 
@@ -61,7 +62,7 @@ class Plan:
 
     def add(self, batch: Index) -> None:
         for name, more in vars(batch).items():
-            if isinstance(more, MutableSequence):
+            if isinstance(more, MutableSequence | PackedTexts):
                 getattr(self.index, name).extend(more)
         self.index.is_complete = batch.is_complete
 

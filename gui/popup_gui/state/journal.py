@@ -13,12 +13,16 @@ from pydantic import Field, ValidationError
 from popup_gui.state.drafts.attachments import Attached
 from popup_gui.state.entry import Entry
 from popup_gui.state.journal_file import JournalFile
+from popup_gui.state.large_requests import LargeRequests
 from popup_protocol.model import Model
 from popup_protocol.wire.messages import InteractionPayload, UiResponse
 
 log = logging.getLogger(__name__)
 
 _VERSION = 1
+# The version of every line of an entry whose request is in `LargeRequests`. Release 0.1.0 leaves such lines alone.
+_VERSION_APART = 2
+_LARGE_BYTES = 32 << 10
 # The file is rewritten when it has grown to twice its compacted size and this much more.
 _SLACK_BYTES = 4 << 20
 # A request's unknown fields can hold bytes, which nothing reads back.
@@ -28,7 +32,7 @@ to_json = json.JSONEncoder(separators=(",", ":"), default=str, skipkeys=True).en
 class Saved(Model):
     """One entry, after all of its lines have been applied."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 1
     uid: str
     machine: str
     broker: str
@@ -51,8 +55,9 @@ class Saved(Model):
 
 
 class Journal:
-    def __init__(self, file: JournalFile) -> None:
+    def __init__(self, file: JournalFile, large: LargeRequests | None = None) -> None:
         self._file = file
+        self._large = large
         self._entries: dict[str, dict[str, Any]] = {}
         # The offset and length of each entry's lines, oldest first.
         self._spans: dict[str, list[tuple[int, int]]] = {}
@@ -71,11 +76,15 @@ class Journal:
                 self._entries.setdefault(change["uid"], {}).update(change)
         saved = []
         for uid, fields in list(self._entries.items()):
+            if self._large and fields["version"] == _VERSION_APART and isinstance(fields.get("payload"), dict):
+                fields["payload"]["request"] = self._large.read(uid)
             try:
                 saved.append(Saved.model_validate(fields))
             except ValidationError:
                 log.warning("a damaged entry in the drafts file was dropped")
                 del self._entries[uid]
+        if self._large:
+            self._large.keep_only(self._entries)
         self.compact()
         return saved
 
@@ -97,11 +106,14 @@ class Journal:
         if with_request:
             fields |= entry.sender._asdict()
             fields |= {"payload": entry.payload.plain(), "arrived_at": entry.arrived_at, "deadline": entry.deadline}
+            is_large = entry.weight > _LARGE_BYTES and entry.uid not in self._entries
+            if is_large and self._large and self._large.keep(entry.uid, entry.payload.request):
+                fields["version"] = _VERSION_APART
         self.change(entry.uid, **fields)
 
     def change(self, uid: str, **fields: Any) -> None:
         """The fields are those of `Saved`, as plain data."""
-        change = {"version": _VERSION, "uid": uid, **fields}
+        change = {"version": self._version_of(uid), "uid": uid, **fields}
         self._entries.setdefault(uid, {}).update(change)
         if span := self._append(change):
             if uid not in self._spans:
@@ -111,9 +123,12 @@ class Journal:
 
     def remove(self, uid: str) -> None:
         """Also wipes the entry's text, which must not stay on disk just because other entries do."""
+        version = self._version_of(uid)
         self._entries.pop(uid, None)
         self._compacted_size -= self._spans[uid][0][1] if uid in self._spans else 0
-        self._append({"version": _VERSION, "uid": uid, "removed": True})
+        self._append({"version": version, "uid": uid, "removed": True})
+        if self._large and version == _VERSION_APART:
+            self._large.remove(uid)
         # Wiping in place costs only the entry's own size, and works on a full disk. After a compaction no spans
         # are left. The oldest line goes first, so that a crash half way cannot bring back an earlier state.
         if spans := self._spans.pop(uid, None):
@@ -127,7 +142,10 @@ class Journal:
         data = bytearray("".join(f"{line}\n" for line in self._foreign).encode())
         spans = {}
         for uid, fields in self._entries.items():
-            line = to_json(fields).encode()
+            if self._large and fields["version"] == _VERSION_APART:
+                # The whole folder may have been deleted.
+                self._large.keep(uid, fields["payload"]["request"])
+            line = _line(fields)
             spans[uid] = [(len(data), len(line))]
             data += line + b"\n"
         try:
@@ -138,6 +156,9 @@ class Journal:
         self._spans = spans
         self._size = self._compacted_size = len(data)
         self._behind = False
+
+    def _version_of(self, uid: str) -> int:
+        return int(self._entries[uid]["version"]) if uid in self._entries else _VERSION
 
     def _changes(self) -> Iterator[dict[str, Any]]:
         try:
@@ -150,7 +171,7 @@ class Journal:
                 change = json.loads(line)
             except (ValueError, RecursionError):
                 continue
-            if isinstance(change, dict) and change.get("version") != _VERSION:
+            if isinstance(change, dict) and change.get("version") not in (_VERSION, _VERSION_APART):
                 self._foreign.append(line)
             elif isinstance(change, dict) and isinstance(change.get("uid"), str):
                 yield change
@@ -160,7 +181,7 @@ class Journal:
         if self._behind or not self._entries or self._size > 2 * self._compacted_size + _SLACK_BYTES:
             self.compact()
             return None
-        line = to_json(change).encode()
+        line = _line(change)
         try:
             offset = self._file.append(line + b"\n")
         except OSError as error:
@@ -178,3 +199,9 @@ class Journal:
         if not self._behind:
             log.warning("drafts are not being saved: %s", error)
         self._behind = True
+
+
+def _line(fields: dict[str, Any]) -> bytes:
+    if fields["version"] == _VERSION_APART and "payload" in fields:
+        fields = fields | {"payload": fields["payload"] | {"request": None}}
+    return to_json(fields).encode()

@@ -50,13 +50,13 @@ class Router(QObject):
         self._disconnected = QTimer(self, singleShot=True, interval=20)
         self._disconnected.timeout.connect(lambda: self.on_disconnect())
         self._soon = QTimer(self, singleShot=True, interval=0)
-        self._soon.timeout.connect(self._drain)
+        self._soon.timeout.connect(self.drain)
         self._notifiers = [
             QSocketNotifier(socket.fileno(), QSocketNotifier.Type.Read, self)
             for socket in (self._gate, self._socket, self._monitor)
         ]
         for notifier in self._notifiers:
-            notifier.activated.connect(self._drain)
+            notifier.activated.connect(self.drain)
         self._soon.start()
 
     def also_listen(self, url: str) -> bool:
@@ -91,7 +91,7 @@ class Router(QObject):
             return error.errno == errno.EAGAIN
         return True
 
-    def _drain(self) -> None:
+    def drain(self) -> None:
         until = time.monotonic() + _TURN_SECONDS
         while not self._monitor.closed and self._monitor.poll(0):
             self._monitor.recv_multipart()

@@ -44,7 +44,7 @@ class Switchboard(QObject):
         self.on_order: Callable[[Order], bool] = lambda order: False
         # Called with the asking machine's name before new requests are admitted.
         self.before_arrival: Callable[[str], None] = lambda machine: None
-        self._read_ahead = ReadAhead()
+        self.read_ahead = ReadAhead()
         self._paired_keys: dict[bytes, str] = {}
         self._ticker = QTimer(self, interval=1000)
         self._ticker.timeout.connect(self._tick)
@@ -83,7 +83,7 @@ class Switchboard(QObject):
         if sync.version > messages.PROTOCOL_VERSION:
             self.router.send(route, _TOO_NEW)
             return
-        if self._read_ahead.defers((machine, sync.broker), sync, partial(self._handle, key, route, sync)):
+        if self.read_ahead.defers((machine, sync.broker), sync, partial(self._handle, key, route, sync)):
             return
         if machine:
             self._paired_keys[route[0]] = key

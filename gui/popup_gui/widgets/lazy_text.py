@@ -23,6 +23,8 @@ _MEASURED_PARTS = 2
 _MOST_PARTS_ABOVE = 4
 # After writing for this long, keys and other agents get a turn.
 _TURN_SECONDS = 0.008
+# Even the text that a scroll has asked for is left for the next turn after this much processor time.
+_LONGEST_TURN_SECONDS = 0.025
 
 
 class LazyText(QTextBrowser):
@@ -42,6 +44,8 @@ class LazyText(QTextBrowser):
         self._whole_bar: ScrollBar | None = None
         self._fill_soon = QTimer(self, singleShot=True, interval=5)
         self._fill_soon.timeout.connect(self._arrange)
+        # Where the view belongs, if too little has been written for it to get there.
+        self._owed_place = 0
         # A jump far into a long text takes several turns, because the parts before it must be found first.
         self._jump_target = 0
         self._jump_soon = QTimer(self, singleShot=True, interval=2)
@@ -77,6 +81,8 @@ class LazyText(QTextBrowser):
     def scrollContentsBy(self, dx: int, dy: int) -> None:
         super().scrollContentsBy(dx, dy)
         self._is_going_up = dy > 0 and not self._is_arranging
+        if not self._is_arranging:
+            self._owed_place = 0
         self._arrange()
 
     @property
@@ -108,6 +114,7 @@ class LazyText(QTextBrowser):
         self._writer = Writer(self.document(), self.font(), is_markdown, self._boxes_code, self._colours.spans_of)
         self._first = first
         self._starts = []
+        self._owed_place = 0
         while len(self._starts) < (count if self._is_long else _MEASURED_PARTS) and self._write_next():
             pass
 
@@ -122,11 +129,12 @@ class LazyText(QTextBrowser):
     def _rewrite(self) -> None:
         """Writes the same parts again, because their colours have arrived or the text has grown."""
         bar, cursor = self.verticalScrollBar(), self.textCursor()
-        place, anchor, position = bar.value(), cursor.anchor(), cursor.position()
+        place, anchor, position = self._owed_place or bar.value(), cursor.anchor(), cursor.position()
         self._is_arranging = True
         self._write_from(self._first, max(1, len(self._starts)))
         self._select(anchor, position)
         self._scroll_to(place)
+        self._owed_place = place if bar.value() < place else 0
         self._is_arranging = False
         self._arrange()
 
@@ -140,9 +148,10 @@ class LazyText(QTextBrowser):
         is_far_down = index - self._first > _MOST_PARTS_ABOVE and bar.value() > 4 * height
         is_near_top = bar.value() < height and (index == self._first or self._is_going_up)
         self._is_going_up = False
-        if (self._first and is_near_top) or (is_far_down and not self._is_selecting):
+        if not self._owed_place and ((self._first and is_near_top) or (is_far_down and not self._is_selecting)):
             self._write_around(index, offset)
-        self._fill_below(bar.value())
+        else:
+            self._fill_below(self._owed_place or bar.value())
         self._is_arranging = False
         self._show_whole_bar()
 
@@ -158,7 +167,7 @@ class LazyText(QTextBrowser):
             self._write_from(first, index - first + 1)
             top = self._top_of(index)
             self._fill_below(round(top + offset + share * (self._top_of(index + 1) - top)))
-            place = self.verticalScrollBar().value()
+            place = self._owed_place or self.verticalScrollBar().value()
             if not first or place >= self.viewport().height() or (place and time.monotonic() > until):
                 break
             above *= 2
@@ -167,9 +176,11 @@ class LazyText(QTextBrowser):
 
     def _fill_below(self, place: int) -> None:
         height, until = self.viewport().height(), time.monotonic() + _TURN_SECONDS
+        last_moment, self._owed_place = time.thread_time() + _LONGEST_TURN_SECONDS, 0
         while (written := self.document().size().height()) < place + 2 * height:
             can_reach_place = not place or written >= place + height
-            if can_reach_place and time.monotonic() > until:
+            if time.monotonic() > until if can_reach_place else time.thread_time() > last_moment:
+                self._owed_place = 0 if can_reach_place else place
                 self._fill_soon.start()
                 break
             if not self._write_next():

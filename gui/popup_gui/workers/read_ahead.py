@@ -1,4 +1,4 @@
-"""Validates a request with thousands of questions or options off the Qt thread, before the inbox sees its sync."""
+"""Validates a very large request off the Qt thread, before the inbox sees its sync."""
 
 from collections.abc import Callable, Hashable
 from contextlib import suppress
@@ -10,6 +10,7 @@ from popup_protocol.wire.messages import InteractionPayload, Sync
 
 # Each takes about ten microseconds to validate.
 _MOST_OBJECTS_AT_ONCE = 1500
+_MOST_CHARACTERS_AT_ONCE = 1 << 20
 # By the identity of their payloads, for as long as the sync that they came in is being handled.
 _ready: dict[int, ToolRequest] = {}
 
@@ -24,6 +25,8 @@ class ReadAhead:
     def __init__(self) -> None:
         self._jobs: dict[Hashable, workers.Job] = {}
         self._is_handling = False
+        # Called on the Qt thread with each kind that is being read, to do what else its arrival would have to.
+        self.meanwhile: Callable[[str], object] = lambda kind: None
 
     def defers(self, sender: Hashable, sync: Sync, again: Callable[[], None]) -> bool:
         """Whether the sync must wait. If so, `again` is called when it can be handled quickly."""
@@ -43,6 +46,9 @@ class ReadAhead:
                 self._is_handling = False
                 _ready.clear()
 
+        # Before the worker starts, because two threads that import the same modules wait for each other.
+        for kind in {payload.kind for payload in sync.new}:
+            self.meanwhile(kind)
         self._jobs[sender] = workers.run(lambda: _read(sync), handle, lane="requests")
         return True
 
@@ -61,6 +67,8 @@ def _is_large(objects: list[object]) -> bool:
         for value in one.values() if isinstance(one, dict) else ():
             if isinstance(value, list):
                 objects += value[:_MOST_OBJECTS_AT_ONCE]
+            elif isinstance(value, str) and len(value) > _MOST_CHARACTERS_AT_ONCE:
+                return True
         if len(objects) > _MOST_OBJECTS_AT_ONCE:
             return True
     return False

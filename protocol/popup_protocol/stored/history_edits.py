@@ -98,7 +98,8 @@ def _editing() -> Iterator[IO[bytes]]:
         # A process that was killed while it pruned has left a copy, which may hold what is about to be deleted.
         for copy in path.parent.glob(f".{path.name}.*"):
             when_not_in_use(partial(copy.unlink, missing_ok=True))
-        with path.open("r+b") as file:
+        # Many small reads would each hand the interpreter lock straight back to this thread, and starve the others.
+        with path.open("r+b", buffering=_CHUNK_BYTES) as file:
             yield file
 
 

@@ -59,7 +59,7 @@ class DiffView(Reader):
     def heightForWidth(self, width: int) -> int:
         """An estimate, for a layout that fits the view to a short diff."""
         columns = max(10, (width - GUTTER - self.gutter - px(8)) // px(7.2))
-        texts = zip(self.diff.kinds, self.diff.texts[: TALL // line_height()], strict=False)
+        texts = zip(self.diff.kinds, islice(self.diff.texts, TALL // line_height()), strict=False)
         rows = ((len(text) // columns + 1) * line_height() + self._padding(kind) for kind, text in texts)
         return min(TALL, sum(rows) + px(6))
 

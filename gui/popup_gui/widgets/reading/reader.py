@@ -189,9 +189,10 @@ class Reader(RowView):
 
     def set_query(self, query: str) -> None:
         """Marks this text wherever it is in view. It must have been `folded`."""
-        self.query = query
-        self.forget_layouts()
-        self.viewport().update()
+        if query != self.query:
+            self.query = query
+            self.forget_layouts()
+            self.viewport().update()
 
     def matches_in(self, text: str) -> Iterator[tuple[int, int]]:
         lowered, start = folded(text) if self.query else "", 0
