@@ -73,7 +73,10 @@ class Desktop:
     def click(self, window, x, y):
         """Negative coordinates count from the right and the bottom."""
         left, top, width, height = self.geometry(window)
-        self.run("xdotool", "mousemove", left + x % width, top + y % height, "click", 1)
+        self.click_at(left + x % width, top + y % height)
+
+    def click_at(self, x, y):
+        self.run("xdotool", "mousemove", x, y, "click", 1)
 
     def terminal(self, log):
         """A focused xterm, whose typed lines go to the file. Returns its process and its window."""

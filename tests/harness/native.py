@@ -6,6 +6,8 @@ import plistlib
 import time
 from ctypes import c_bool, c_long, c_uint16, c_uint64, c_void_p, wintypes
 
+from PIL import ImageGrab
+
 from tests.harness.desktop import Desktop
 
 IS_WINE = os.name == "nt" and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
@@ -52,6 +54,9 @@ class WindowsDesktop(_Native):
         self._user32.SetCursorPos(x, y)
         for left_down_then_up in (2, 4):
             self._user32.mouse_event(left_down_then_up, 0, 0, 0, None)
+
+    def photograph(self, path):
+        ImageGrab.grab(include_layered_windows=True).save(path)
 
     def all_windows(self):
         """The handle, class and title of each window on the screen, topmost first."""

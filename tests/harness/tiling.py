@@ -4,7 +4,9 @@ import json
 import os
 import pwd
 import shutil
+import socket
 import string
+import struct
 import subprocess
 import tempfile
 from pathlib import Path
@@ -71,7 +73,12 @@ class Sway(_Tiling, Desktop):
         self._home = tempfile.TemporaryDirectory()
         self.folder = Path(self._home.name)
         self.display = ""
-        self.variables = {"XDG_RUNTIME_DIR": str(self.folder), "WAYLAND_DISPLAY": "wayland-1"}
+        self.variables = {
+            "XDG_RUNTIME_DIR": str(self.folder),
+            "WAYLAND_DISPLAY": "wayland-1",
+            "SWAYSOCK": str(self.folder / "sway.sock"),
+        }
+        self._mouse = socket.socket(socket.AF_UNIX)
         self._config = f"xwayland {'force' if xwayland else 'disable'}\noutput * resolution {size}\n"
         self._config += "focus_follows_mouse no\nswaybg_command -\nswaynag_command -\n"
         # Xwayland admits only sway's own user, who is not the tests' when those run as root.
@@ -88,13 +95,18 @@ class Sway(_Tiling, Desktop):
             # The seat has a keyboard only while some wtype runs.
             self.start("wtype", *_SAME_KEYMAP, "-s", "3000000")
             until(lambda: self._get("inputs"), "a keyboard")
+            self._plug_in_mouse()
         except BaseException:
             self.__exit__()
             raise
 
+    def __exit__(self, *_):
+        self._mouse.close()
+        super().__exit__()
+
     @property
     def environment(self):
-        return super().environment | {"SWAYSOCK": str(self.folder / "sway.sock"), "QT_QPA_PLATFORM": "wayland"}
+        return super().environment | {"QT_QPA_PLATFORM": "wayland"}
 
     def _start_sway(self):
         headless = {"WLR_BACKENDS": "headless", "WLR_RENDERER": "pixman", "WLR_LIBINPUT_NO_DEVICES": "1"}
@@ -107,6 +119,29 @@ class Sway(_Tiling, Desktop):
             user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
             shutil.chown(self.folder, nobody.pw_uid)
         self.start("sway", "--config", self.folder / "config", env=environment, cwd=self.folder, **user)
+
+    def _plug_in_mouse(self):
+        """Programs get clicks only from a seat that has a mouse. Debian 12 has no tool that adds one and keeps it."""
+
+        def request(target, opcode, arguments):
+            self._mouse.sendall(struct.pack("=IHH", target, opcode, 8 + len(arguments)) + arguments)
+
+        display, registry, manager, pointer = 1, 2, 3, 4
+        interface = b"zwlr_virtual_pointer_manager_v1\0"
+        self._mouse.settimeout(30)
+        self._mouse.connect(str(self.folder / "wayland-1"))
+        request(display, 1, struct.pack("=I", registry))  # get_registry
+        with self._mouse.makefile("rb") as events:
+            announced = b""
+            while interface not in announced:
+                announced = events.read(struct.unpack("=6xH", events.read(8))[0] - 8)
+        request(registry, 0, announced[:-4] + struct.pack("=II", 1, manager))  # bind, at version 1
+        request(manager, 0, struct.pack("=II", 0, pointer))  # create_virtual_pointer, on the default seat
+        until(lambda: any(device["type"] == "pointer" for device in self._get("inputs")), "a mouse")
+
+    def click_at(self, x, y):
+        for step in (f"set {x} {y}", "press button1", "release button1"):
+            self.command(f"seat seat0 cursor {step}")
 
     def configure(self, lines):
         (self.folder / "config").write_text(self._config + "\n".join(lines) + "\n")

@@ -1,12 +1,17 @@
+import base64
+import io
+import json
+import math
 import subprocess
 import sys
 import tarfile
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from popup_protocol.version import release
-from tests.harness import toy_server
+from tests.harness import host_events, toy_server
 from tests.harness.chat import ScriptedChat
 from tests.harness.machine import Machine
 from tests.harness.waiting import stays, until
@@ -76,3 +81,61 @@ def test_the_assistant_and_its_servers_run_from_the_executable(home, desktop, tm
         assert chat.results() == ["1\twords", "look ran with (secret)"]
         assert (chat.keys[0], machine.complaints()) == ("Bearer sk-frozen", [])
         assert machine.run("popup-mcp", "gui", "--quit").returncode == 0
+
+
+def test_pictures_of_every_format_are_shown_and_a_pasted_one_comes_back(home, desktop, tmp_path, programs):
+    colours = {"png": (250, 0, 250), "jpg": (0, 250, 250), "webp": (250, 250, 0), "gif": (0, 250, 0)}
+    for suffix, colour in colours.items():
+        Image.new("RGB", (120, 60), colour).save(tmp_path / f"picture.{suffix}")
+
+    def formats_on_screen():
+        desktop.photograph(tmp_path / "screen.png")
+        with Image.open(tmp_path / "screen.png") as screen:
+            areas = [seen for count, seen in screen.convert("RGB").getcolors(1 << 24) if count > 1000]
+        # JPEG and WebP change a colour a little.
+        return {suffix for suffix, colour in colours.items() if any(math.dist(colour, seen) < 8 for seen in areas)}
+
+    with Machine(home, desktop, programs=programs) as machine:
+        machine.environment |= {"PATH": "/nowhere", "TMPDIR": str(tmp_path)}
+        call = machine.agent(sdk=False).ask("Look", images=[str(tmp_path / f"picture.{suffix}") for suffix in colours])
+        machine.ready("Look")
+        until(lambda: formats_on_screen() == set(colours), "all four pictures")
+        desktop.copy((tmp_path / "picture.png").read_bytes(), "image/png")
+        desktop.press("2", "ctrl+v")
+        until(lambda: "screenshot-" in machine.read("data/drafts.jsonl"), "the attachment to be saved")
+        desktop.press("Return")
+        _, returned = call.whole()["content"]
+        with Image.open(io.BytesIO(base64.b64decode(returned["data"]))) as pasted:
+            assert pasted.convert("RGB").getcolors() == [(120 * 60, colours["png"])]
+        assert machine.complaints() == []
+        assert machine.run("popup-mcp", "gui", "--quit").returncode == 0
+
+
+def test_the_hooks_that_it_installs_ask_and_leave_rows_and_notices(home, desktop, tmp_path, programs):
+    def start_hook(settings, event):
+        (group,) = json.loads((home / settings).read_text())["hooks"][event["hook_event_name"]]
+        (tmp_path / "event.json").write_text(json.dumps(event))
+        with (tmp_path / "event.json").open() as given:
+            return machine.start("/bin/sh", "-c", group["hooks"][0]["command"], stdin=given)
+
+    with Machine(home, desktop, programs=programs) as machine:
+        machine.environment |= {"PATH": "/nowhere", "TMPDIR": str(tmp_path)}
+        installed = machine.run("popup-mcp", "install", "--prompts", "claude-code", "gemini", "opencode")
+        assert installed.returncode == 0, installed.stdout + installed.stderr
+        assert str(programs / "popup-mcp") in (home / ".config/opencode/plugins/popup-mcp.js").read_text()
+
+        hook = start_hook(".claude/settings.json", host_events.claude_command(folder=machine.project))
+        machine.answer("Run the migration", "1", "Return")
+        assert host_events.decision_of(hook) == {"behavior": "allow"}
+
+        # A row is kept by a second process, which outlives the hook and its unpacked copy.
+        prompt = host_events.gemini_prompt(type="exec", command="make")
+        assert host_events.reply_of(start_hook(".gemini/settings.json", prompt)) is None
+        host_events.counts_become(machine, waiting=1)
+        finished = host_events.gemini("AfterAgent", prompt_response="Shipped")
+        assert host_events.reply_of(start_hook(".gemini/settings.json", finished)) is None
+        host_events.counts_become(machine, unread=1)
+        assert ("Shipped" in host_events.unread_text(machine), machine.complaints()) == (True, [])
+
+        assert machine.run("popup-mcp", "gui", "--quit").returncode == 0
+        until(lambda: not list(tmp_path.glob("_MEI*")), "every unpacked copy to go")

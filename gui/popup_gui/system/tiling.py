@@ -6,7 +6,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QWindow
 from PySide6.QtWidgets import QWidget
 
-from popup_gui.system.base import native_id
+from popup_gui.system import sway
+from popup_gui.system.base import OtherWindow, native_id
 from popup_gui.system.x11 import X11, Xwayland
 
 _Flag = Qt.WindowType
@@ -73,3 +74,10 @@ class TilingXwayland(Tiling, Xwayland):
             QTimer.singleShot(
                 _MAPPED_MS, window, lambda: window.windowHandle().setFlag(_Flag.WindowDoesNotAcceptFocus, False)
             )
+
+    def other_windows(self) -> list[OtherWindow]:
+        return sway.windows() or super().other_windows()
+
+    def raise_other_window(self, window: int) -> None:
+        if not sway.focus(window):
+            super().raise_other_window(window)

@@ -5,7 +5,8 @@ import time
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
-from popup_gui.system.base import Platform
+from popup_gui.system import sway
+from popup_gui.system.base import OtherWindow, Platform
 
 
 class Wayland(Platform):
@@ -37,6 +38,12 @@ class Wayland(Platform):
     def may_be_out_of_sight(self, window: QWidget) -> bool:
         # No program is told about workspaces.
         return True
+
+    def other_windows(self) -> list[OtherWindow]:
+        return sway.windows()
+
+    def raise_other_window(self, window: int) -> None:
+        sway.focus(window)
 
     def event_clock_ms(self) -> int:
         # The protocol names no clock, but compositors pass on the kernel's monotonic time.
