@@ -3,14 +3,13 @@
 import time
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageChops
 
 from tests.harness.editor import Editor
 from tests.harness.waiting import stays, until
 
 LINUX = ("openbox", "i3", "sway", "xwayland")
 LONGER_THAN_THE_WAIT = 0.8
-DANGER_RED = bytes.fromhex("DC2F26")
 IN_THE_EDITOR = (100, 100)
 
 
@@ -18,20 +17,15 @@ def red_button(desktop, picture):
     """A point on the button that confirms a dangerous action, if the screen shows it."""
     desktop.photograph(picture)
     with Image.open(picture) as screen:
-        # A stretch of red that is wider than any icon.
-        start = screen.convert("RGB").tobytes().find(DANGER_RED * 60)
-        row, column = divmod(start // 3, screen.width)
+        red, green, *_ = screen.split()
+        # A stretch of red that is wider than any icon. It is darker while the pointer is over it.
+        is_red = ImageChops.subtract(red, green).point(lambda excess: excess > 100)
+        start = is_red.tobytes().find(b"\x01" * 60)
+        row, column = divmod(start, screen.width)
     return (column + 20, row + 10) if start >= 0 else None
 
 
-@pytest.fixture
-def pointer_in_the_editor(desktop, editor):
-    """It starts in the middle of the screen, where it would change the button's colour."""
-    desktop.click_at(*IN_THE_EDITOR)
-
-
 @pytest.mark.on(*LINUX, "windows")
-@pytest.mark.usefixtures("pointer_in_the_editor")
 def test_a_click_that_reaches_the_window_confirms_nothing_and_the_next_one_does(machine, desktop, editor, agent):
     call = agent.confirm("Clicks", danger=True)
     machine.ready("Clicks")
@@ -48,7 +42,6 @@ def test_a_click_that_reaches_the_window_confirms_nothing_and_the_next_one_does(
 
 
 @pytest.mark.on(*LINUX)
-@pytest.mark.usefixtures("pointer_in_the_editor")
 def test_a_click_reaches_a_request_that_came_while_the_person_was_typing(machine, desktop, editor, agent):
     desktop.type("x")
     call = agent.confirm("Busy", danger=True)
