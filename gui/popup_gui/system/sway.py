@@ -45,7 +45,8 @@ def _window_nodes(node: Any) -> Iterator[Any]:
 
 def _ask(kind: int, text: str = "") -> Any:
     """None if there is no sway, or it does not answer."""
-    if sys.platform == "win32" or not (path := os.environ.get("SWAYSOCK")):
+    path = os.environ.get("SWAYSOCK")
+    if sys.platform == "win32" or not path:
         return None
     try:
         with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as replies:
