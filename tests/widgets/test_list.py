@@ -61,6 +61,17 @@ def test_the_list_groups_by_project_and_machine_and_is_worked_by_keys(stage):
     assert len(rows(stage)) == 2
 
 
+def test_an_open_list_follows_a_change_of_language_and_keeps_the_keys(stage):
+    stage.ask(topic="One")
+    second = stage.ask(topic="Two")
+    stage.press("Ctrl+L")
+    stage.preferences.change(language="zh")
+    stage.settle()
+    assert rows(stage) == ["One, 提问, 刚刚", "Two, 提问, 刚刚"]
+    stage.press("Down", "Enter", "2", "Enter")
+    assert stage.result(second) == {"answers": ["Drink? → Coffee"]}
+
+
 def test_enter_and_escape_in_the_list_never_answer(stage):
     entry = stage.confirm()
     stage.press("Ctrl+L", "Esc", "Ctrl+L", "Enter")

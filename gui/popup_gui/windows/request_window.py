@@ -77,12 +77,14 @@ class RequestWindow(RequestFrame):
         self._show_status()
 
     def rebuild(self) -> None:
+        # The request comes first, because the list takes its language from it.
+        if self.entry:
+            self._load(self.entry, guarded=False)
         if self._list:
             had_focus = self._list.has_focus
             self.panes.remove(self._list)
             self._add_list(had_focus)
-        if self.entry:
-            self._load(self.entry, guarded=False)
+            self._show_status()
 
     def bring_back(self) -> bool:
         self._terminals.release(*self._terminals.kept)
