@@ -76,6 +76,28 @@ def test_lists_and_tables_are_drawn_as_such(stage):
     assert document.find("2").currentTable().columns() == 2
 
 
+@pytest.mark.parametrize("before", ["", "Words\n\n", "> "])
+@pytest.mark.parametrize("word", ["one", "שלום"])
+def test_a_tables_lines_run_between_its_cells(stage, before, word):
+    quote = before if before == "> " else ""
+    text = details(stage, f"{before}| {word} | two |\n{quote}|---|--:|\n{quote}| three | four |\n\nAfter")
+    picture = text.viewport().grab().toImage()
+
+    def start(word):
+        cursor = text.document().find(word)
+        cursor.setPosition(cursor.selectionStart())
+        return text.cursorRect(cursor)
+
+    def lines(points):
+        return sum(picture.pixel(*point) != picture.pixel(0, 0) for point in points)
+
+    # Both paths keep to the cells' padding, where there are no letters.
+    three, four, after = start("three"), start("four"), start("After")
+    across = [(x, three.top() - 2) for x in range(three.left() - 14, picture.width())]
+    down = [(four.left() - 4, y) for y in range(start("two").top() - 8, after.top())]
+    assert (lines(across), lines(down)) == (3, 3)
+
+
 def test_long_details_scroll_by_key_and_can_be_copied(stage):
     text = details(stage, "\n\n".join(map(str, range(200))))
     stage.press("PgDown")

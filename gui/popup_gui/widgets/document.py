@@ -1,4 +1,4 @@
-"""Writes blocks into a QTextDocument, and paints what Qt cannot: rounded boxes, quote bars, rules and check boxes."""
+"""Writes blocks into a QTextDocument, and paints what is around them: boxes, quote bars, rules, grids, check boxes."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -13,7 +13,6 @@ from PySide6.QtGui import (
     QTextCharFormat,
     QTextCursor,
     QTextDocument,
-    QTextFrameFormat,
     QTextOption,
     QTextTable,
     QTextTableFormat,
@@ -25,6 +24,7 @@ from popup_gui.look.tokens import RING, Color
 from popup_gui.markup.blocks import Block, Run, Runs, Style
 from popup_gui.markup.highlight import Span, pieces
 from popup_gui.markup.parsing import DRAWING
+from popup_gui.widgets import table_grid
 from popup_protocol.text import MARK
 
 # Ends a line that was broken only because it is very long. `visible` spells out any that the sender wrote.
@@ -44,6 +44,7 @@ class _Placed:
     block: Block
     start: int
     end: int
+    table: QTextTable | None
 
 
 class Writer:
@@ -97,8 +98,8 @@ class Writer:
             self._write_words(block, gap)
         if block.kind == "code" and block.continues and self._placed and self._placed[-1].block.kind == "code":
             self._placed[-1].end = self._cursor.position()
-        elif block.kind in ("code", "rule", "heading") or "q" in block.within or block.marker.startswith("["):
-            self._placed.append(_Placed(block, start, self._cursor.position()))
+        elif block.kind in ("code", "rule", "heading", "table") or "q" in block.within or block.marker.startswith("["):
+            self._placed.append(_Placed(block, start, self._cursor.position(), self._table))
         self._last = block
 
     def _gap_before(self, block: Block) -> int:
@@ -213,12 +214,11 @@ class Writer:
 
     def _write_table(self, block: Block, gap: int) -> None:
         grid = QTextTableFormat()
-        grid.setBorder(1)
-        grid.setBorderCollapse(True)
-        grid.setBorderBrush(color(Color.BORDER))
-        grid.setBorderStyle(QTextFrameFormat.BorderStyle.BorderStyle_Solid)
+        # The lines are painted by `table_grid`.
+        grid.setBorder(0)
+        grid.setBorderCollapse(False)
         grid.setCellSpacing(0)
-        grid.setCellPadding(px(5))
+        grid.setCellPadding(px(6))
         grid.setTopMargin(gap)
         grid.setLeftMargin(_indent(block.within))
         table = self._table = self._cursor.insertTable(len(block.rows), len(block.alignments), grid)
@@ -284,7 +284,10 @@ class Writer:
             top, bottom = (layout.blockBoundingRect(document.findBlock(at)) for at in (placed.start, placed.end))
             left = RING + _indent(block.within)
             area = QRectF(left, top.top(), document.textWidth() - RING - left, bottom.bottom() - top.top())
-            if block.kind == "code" and self._padding:
+            if placed.table:
+                area = table_grid.area(placed.table)
+                table_grid.draw(painter, placed.table)
+            elif block.kind == "code" and self._padding:
                 area.adjust(0, -self._padding, 0, self._padding)
                 paint.box(painter, area, px(10), color(Color.WELL))
             elif block.kind == "rule" or block.level in (1, 2):
