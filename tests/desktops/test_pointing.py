@@ -33,6 +33,8 @@ def test_a_click_that_reaches_the_window_confirms_nothing_and_the_next_one_does(
     desktop.click_at(*IN_THE_EDITOR)
     editor.wait_for_focus()
     until(lambda: not machine.keyboard_is_live(), "the window to notice")
+    # Wine also needs this pause: it would give the focus back to the editor after a click that came at once.
+    assert stays(lambda: editor.has_focus, LONGER_THAN_THE_WAIT)
     desktop.click_at(*button)
     until(machine.keyboard_is_live, "the click to reach the window")
     assert (stays(lambda: not call.done(), LONGER_THAN_THE_WAIT), editor.has_focus) == (True, False)

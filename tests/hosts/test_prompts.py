@@ -294,7 +294,9 @@ def test_codex_after_its_trust_step(machine):
         assert "not trusted" in machine.run("popup-mcp", "doctor").stdout
         with Terminal(machine, *command, "--no-daemon") as terminal:
             terminal.shows("Hooks need review")
-            terminal.press("2", "Enter")
+            # Codex drops the keys that come just after it has drawn this menu.
+            until(lambda: terminal.press("2") or "› 2." in terminal.text(), "the choice to trust all")
+            terminal.press("Enter")
             until(lambda: "trusted_hash" in (machine.home / ".codex/config.toml").read_text(), "the trust")
             assert "installed and trusted" in machine.run("popup-mcp", "doctor").stdout
             terminal.say("Go ahead")
