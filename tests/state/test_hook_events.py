@@ -114,6 +114,14 @@ def test_a_fetch_and_a_tool_show_every_argument():
     assert tool.argument_lines() == 'command: drop\nempty: ""\ndeep: {"n": null}'
 
 
+@pytest.mark.parametrize(
+    ("name", "topic"), [("mcp__my_db__run__all", "run__all (my_db)"), ("mcp__db", "mcp__db"), ("Skill", "Skill")]
+)
+def test_a_tools_topic_starts_with_its_own_name_and_the_card_has_the_whole_one(name, topic):
+    tool = shown(claude, asks(name, {}))
+    assert (tool.topic, tool.subject) == (topic, name)
+
+
 def test_labels_go_back_exactly_and_nothing_typed_is_lost():
     given = {"questions": [QUEUE, QUEUE | {"question": "Also?", "multiSelect": True}]}
     replies = [{"chosen": [1], "note": "for now"}, {"chosen": [0], "text": "SQS"}]

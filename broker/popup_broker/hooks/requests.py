@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import Any
@@ -28,7 +29,7 @@ def permission(
 ) -> dict[str, Any]:
     """`arguments` must hold every argument of the call that `subject`, `purpose` and `diff` do not show."""
     is_file = action in ("edit", "create")
-    name = PurePath(subject).name if is_file else subject
+    name = PurePath(subject).name if is_file else _tool_first(subject) if action == "tool" else subject
     return {
         "topic": one_line(purpose, 120) or one_line(name, 50) or one_line(subject, 50) or "?",
         "action": action,
@@ -39,6 +40,11 @@ def permission(
         "arguments": [{"name": name, "value": _shown(value)} for name, value in arguments.items()],
         "grants": list(grants),
     }
+
+
+def _tool_first(name: str) -> str:
+    """A row of the list would cut `mcp__server__tool` off before the tool."""
+    return re.sub(r"\Amcp__(.+?)__(.+)\Z", r"\2 (\1)", name, flags=re.DOTALL)
 
 
 def from_home(path: str) -> str:
