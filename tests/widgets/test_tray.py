@@ -2,7 +2,7 @@ import sys
 
 import pytest
 from PySide6.QtCore import QEvent, QPoint
-from PySide6.QtGui import QHelpEvent
+from PySide6.QtGui import QCursor, QHelpEvent
 from PySide6.QtWidgets import QApplication
 
 from popup_gui import system
@@ -39,6 +39,15 @@ def choose(stage, tray, text):
     next(action for action in tray.menu.actions() if action.text() == text).trigger()
     stage.settle()
     return next(iter(tray.windows.values()), None)
+
+
+def test_the_menu_opens_over_the_window_when_the_pointer_is_far_away(stage, tray):
+    stage.ask()
+    QCursor.setPos(0, 0)
+    tray.open_menu()
+    place = tray.menu.pos()
+    tray.menu.close()
+    assert stage.window.panel.contains(place)
 
 
 def test_the_icon_counts_what_is_waiting(stage, tray):

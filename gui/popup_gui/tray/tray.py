@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, QPoint, QTimer
 from PySide6.QtGui import QCursor
-from PySide6.QtWidgets import QSystemTrayIcon
+from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
 from popup_gui import system, workers
 from popup_gui.config.preferences import Preferences
@@ -14,9 +14,12 @@ from popup_gui.look import icons
 from popup_gui.state.inbox import Inbox
 from popup_gui.state.unread import Unread, counts
 from popup_gui.widgets.menu import Menu, add_entry, styled
+from popup_gui.windows.frame import Frame
 
 if TYPE_CHECKING:
     from popup_gui.windows.small_window import SmallWindow
+
+_BELOW_THE_ICON = QPoint(8, 44)
 
 
 class Tray(QObject):
@@ -66,8 +69,12 @@ class Tray(QObject):
         self._fill_menu()
 
     def open_menu(self) -> None:
+        """At the pointer, unless that is away from the window in use: after a key it may be on another screen."""
         self._fill_menu()
-        self.menu.popup(QCursor.pos())
+        place, window = QCursor.pos(), QApplication.activeWindow()
+        if isinstance(window, Frame) and not window.panel.contains(place):
+            place = window.panel.topLeft() + _BELOW_THE_ICON
+        self.menu.popup(place)
 
     def notify(self, title: str, text: str) -> bool:
         """False if there is no tray to do it. An agent's words belong in the title: Linux reads the text as markup."""
