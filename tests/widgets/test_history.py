@@ -5,13 +5,18 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QLabel
 
+from popup_broker.hooks import claude
 from popup_gui import workers
 from popup_gui.history import wording
+from popup_gui.history.detail import Detail
 from popup_gui.history.window import HistoryWindow
 from popup_gui.language import translator
+from popup_gui.state import housekeeping
 from popup_gui.widgets.text import Text
 from popup_protocol import paths
 from popup_protocol.stored import history
+from popup_protocol.tools import TOOLS
+from tests.harness import host_events as events
 
 
 def record(topic="Topic", **fields):
@@ -140,19 +145,45 @@ def test_an_open_window_follows_the_language(stage):
     assert "发？ → 已确认\n慢点" in [text.toPlainText() for text in stage.visible(Text, window)]
 
 
+DIFF = "--- a/x.py\n+++ b/x.py\n@@ -1 +1 @@\n- old\n+ *new*\n # kept"
+COMMAND = "# tidy\necho `date` **now**"
+
+
+def decided(stage, kind, keys, outcome):
+    """The history, open in Chinese, after a request was answered with these keys."""
+    if kind == "review":
+        kind, arguments = "request-review", {"topic": "Change", "content": DIFF}
+    else:
+        prompt = claude.read(events.claude_command() | {"tool_input": {"command": COMMAND}}).shows
+        kind, arguments = prompt.kind, prompt.arguments
+    entry = stage.send(kind, TOOLS[kind].parse(arguments).plain())
+    stage.press(*keys, "Enter")
+    housekeeping.record(entry, outcome)
+    stage.preferences.change(language="zh")
+    return opened(stage).findChild(Detail)
+
+
 @pytest.mark.parametrize(
-    ("kind", "outcome", "english", "chinese"),
+    ("kind", "keys", "outcome", "name", "more"),
     [
-        ("request-review", "confirmed", "Approved", "已批准"),
-        ("request-review", "declined", "Changes requested", "已要求修改"),
-        ("permission", "confirmed", "Allowed", "已允许"),
-        ("permission", "declined", "Denied", "已禁止"),
+        ("review", "1", "confirmed", "已批准", ""),
+        ("review", "2", "declined", "已要求修改", ""),
+        ("permission", "1", "confirmed", "已允许", ""),
+        ("permission", "2", "confirmed", "已允许", "始终允许"),
+        ("permission", "3", "declined", "已禁止", ""),
+        ("permission", "0x", "declined", "已禁止", "x"),
     ],
 )
-def test_each_kind_words_its_decisions(kind, outcome, english, chinese):
-    decided = record(kind=kind, outcome=outcome, answer=f"It → {outcome}")
-    assert wording.outcome(translator("en"), decided) == english
-    assert wording.answer(translator("zh"), decided) == f"It → {chinese}"
+def test_each_kind_words_its_decision_once_in_the_windows_language(stage, kind, keys, outcome, name, more):
+    detail = decided(stage, kind, keys, outcome)
+    row = wording.answer_line(translator("zh"), stage.history.model.entries[0].record)
+    assert name in labels(stage)
+    assert (detail.answer.toPlainText().partition("\n")[0], row.partition(" · ")[0]) == (more, more)
+
+
+@pytest.mark.parametrize(("kind", "sent"), [("review", DIFF), ("permission", COMMAND)])
+def test_a_diff_and_a_command_are_not_read_as_markdown(stage, kind, sent):
+    assert decided(stage, kind, "1", "confirmed").question.toPlainText() == sent
 
 
 @pytest.mark.parametrize(

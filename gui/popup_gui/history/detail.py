@@ -40,12 +40,16 @@ class Detail(QWidget):
         self._topic.set_plain(record.topic)
         self._who.set_plain(" · ".join(filter(None, (when, asker_name(record.host, record.project, record.machine)))))
         set_tip(self._who, one_line(record.project, 1000))
-        self.question.set_markdown(record.question)
+        if (language := wording.code_language(record)) is None:
+            self.question.set_markdown(record.question)
+        else:
+            self.question.set_code(record.question, language)
         self.question.setVisible(bool(record.question))
         self._outcome.ink = wording.outcome_ink(record)
         self._outcome.setText(wording.outcome(tr, record))
-        self.answer.set_with_code_spans(wording.answer(tr, record))
-        self.answer.setVisible(bool(record.answer))
+        answer = wording.answer_beside_outcome(tr, record)
+        self.answer.set_with_code_spans(answer)
+        self.answer.setVisible(bool(answer))
 
     def page_down(self) -> None:
         if not self.question.scroll_by(0.8):

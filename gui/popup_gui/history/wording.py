@@ -8,8 +8,9 @@ from popup_gui.look.tokens import Color
 from popup_gui.markup import inline
 from popup_protocol.stored.history import Outcome, Record
 from popup_protocol.text import one_line
+from popup_protocol.tools import confirm, host_question, permission, questionnaire, review
 
-_QUESTION_KIND = "ask-user-question"
+_QUESTION_KINDS = (questionnaire.KIND, host_question.KIND)
 _ARROW = " → "
 _VERDICT = re.compile(r" → (confirmed|declined)$", re.MULTILINE)
 _SKIPPED = re.compile(r" → \(skipped\)$", re.MULTILINE)
@@ -52,16 +53,35 @@ def outcome_ink(record: Record) -> Color:
 
 def answer(tr: Translate, record: Record) -> str:
     """The stored answer, with the words that the program put into it translated. The person's own stay as they are."""
-    if record.kind == _QUESTION_KIND:
+    if record.kind in _QUESTION_KINDS:
         return _SKIPPED.sub(_ARROW + tr("(skipped)"), record.answer)
+    if record.kind in (review.KIND, permission.KIND):
+        first, line_break, rest = record.answer.partition("\n")
+        return _decision_names(tr).get(first, first) + line_break + rest
     if not (verdict := _verdict(record)):
         return record.answer
-    name = _names_for(tr, record.kind)["confirmed" if verdict[1] == "confirmed" else "declined"]
+    name = outcome_names(tr)["confirmed" if verdict[1] == "confirmed" else "declined"]
     return record.answer[: verdict.start(1)] + name.lower() + record.answer[verdict.end() :]
+
+
+def answer_beside_outcome(tr: Translate, record: Record) -> str:
+    """Without a first line that would only repeat the outcome."""
+    whole = answer(tr, record)
+    first, _, rest = whole.partition("\n")
+    return rest.lstrip("\n") if first == outcome(tr, record) else whole
+
+
+def code_language(record: Record) -> str | None:
+    """None if the request is Markdown. A command or a diff must not be read as that."""
+    if record.kind == review.KIND:
+        return "diff" if review.format_of(record.question, "") == "diff" else None
+    return "" if record.kind == permission.KIND else None
 
 
 def question_line(record: Record) -> str:
     """The first line of each paragraph, without Markdown's marks. That leaves out the options of a question."""
+    if record.kind == permission.KIND:
+        return one_line(record.question[:_ROW_CHARACTERS])
     paragraphs = record.question[:_ROW_CHARACTERS].split("\n\n")
     lines = (_HEADING_MARK.sub("", paragraph.strip().partition("\n")[0]) for paragraph in paragraphs)
     words = ("".join(run.text for run in inline.parse(line)) for line in lines if not line.startswith("```"))
@@ -73,7 +93,7 @@ def answer_line(tr: Translate, record: Record) -> str:
     if verdict := _verdict(record):
         return one_line(record.answer[verdict.end() :])
     asked, said = record.question[:_QUESTION_CHARACTERS], []
-    lines = answer(tr, record).split("\n", _ROW_LINES)[:_ROW_LINES]
+    lines = answer_beside_outcome(tr, record).split("\n", _ROW_LINES)[:_ROW_LINES]
     last_with_arrow = max((number for number, line in enumerate(lines) if _ARROW in line), default=0)
     for number, line in enumerate(lines):
         # The question may hold arrows too, so the answer starts after the longest beginning that was asked.
@@ -110,16 +130,27 @@ def clock(record: Record) -> str:
 
 def _names_for(tr: Translate, kind: str) -> dict[Outcome, str]:
     names = outcome_names(tr)
-    if kind == "request-review":
+    if kind == review.KIND:
         return names | {"confirmed": tr("Approved"), "declined": tr("Changes requested")}
-    if "permission" in kind:
+    if kind == permission.KIND:
         return names | {"confirmed": tr("Allowed"), "declined": tr("Denied")}
     return names
 
 
+def _decision_names(tr: Translate) -> dict[str, str]:
+    """The first line of the answer to a review or a permission."""
+    return {
+        "approved": tr("Approved"),
+        "changes requested": tr("Changes requested"),
+        "allowed once": tr("Allowed"),
+        "always allowed": tr("Always allow"),
+        "denied": tr("Denied"),
+    }
+
+
 def _verdict(record: Record) -> re.Match[str] | None:
-    """A decision is stored as "<title> → confirmed", and any note follows it. The title comes from the request."""
-    if record.kind == _QUESTION_KIND or not (verdict := _VERDICT.search(record.answer)):
+    """A confirmation is stored as "<title> → confirmed", and any note follows it. The title comes from the request."""
+    if record.kind != confirm.KIND or not (verdict := _VERDICT.search(record.answer)):
         return None
     title = record.answer[: verdict.start()]
     was_decided = record.outcome in ("confirmed", "declined")

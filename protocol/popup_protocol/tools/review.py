@@ -162,7 +162,7 @@ class RequestReview(UiTool[Review, Verdict]):
 
 def with_content(review: Review, content: str) -> Review:
     content = content.removeprefix("\ufeff")
-    detected = review.format or _format_of(content, review.path or "")
+    detected = review.format or format_of(content, review.path or "")
     for_hosts_only = {"leaves_to_terminal": False, "next_mode": ""}
     return review.model_copy(update={"content": content, "format": detected, **for_hosts_only})
 
@@ -210,7 +210,7 @@ def _too_large(name: str) -> Failure:
     return Failure(f"Nothing was shown, because {name} is larger than 4 MiB. Ask for a review of one part at a time.")
 
 
-def _format_of(content: str, path: str) -> Format:
+def format_of(content: str, path: str) -> Format:
     sample = _COLOUR.sub("", content[:_SAMPLE_CHARACTERS])
     if path.lower().endswith((".diff", ".patch")) or re.match(r"(?:commit|From) [0-9a-f]{7}", sample):
         return "diff"
