@@ -192,6 +192,7 @@ def test_a_diff_and_a_command_are_not_read_as_markdown(stage, kind, sent):
         ("Use **`uv`**?\n- Yes\n- No\n\n## Why", "Use **`uv`**? → Yes", ("Use uv? · Why", "Yes")),
         ("A → B?\n\nC?", "A → B? → x → y\nC? → confirmed\nmore", ("A → B? · C?", "x → y · confirmed · more")),
         ("Two\nlines?", "Two\nlines? → rm src/**/*.py", ("Two", "rm src/**/*.py")),
+        ("Key?\n\nPort?", "Key? → (secret)\nPort? → (skipped)", ("Key? · Port?", "（机密） · （已跳过）")),
     ],
 )
 def test_a_row_has_the_question_without_marks_and_the_answer_without_the_question(question, answer, lines):

@@ -13,7 +13,7 @@ from popup_protocol.tools import confirm, host_question, permission, questionnai
 _QUESTION_KINDS = (questionnaire.KIND, host_question.KIND)
 _ARROW = " → "
 _VERDICT = re.compile(r" → (confirmed|declined)$", re.MULTILINE)
-_SKIPPED = re.compile(r" → \(skipped\)$", re.MULTILINE)
+_STAND_IN = re.compile(r"(?<= → )\((?:skipped|secret)\)$", re.MULTILINE)
 _HEADING_MARK = re.compile(r"^#{1,6} +")
 # A row has room for much less, and an entry may hold megabytes.
 _ROW_CHARACTERS = 300
@@ -54,7 +54,8 @@ def outcome_ink(record: Record) -> Color:
 def answer(tr: Translate, record: Record) -> str:
     """The stored answer, with the words that the program put into it translated. The person's own stay as they are."""
     if record.kind in _QUESTION_KINDS:
-        return _SKIPPED.sub(_ARROW + tr("(skipped)"), record.answer)
+        names = {"(skipped)": tr("(skipped)"), "(secret)": tr("(secret)")}
+        return _STAND_IN.sub(lambda found: names[found[0]], record.answer)
     if record.kind in (review.KIND, permission.KIND):
         first, line_break, rest = record.answer.partition("\n")
         return _decision_names(tr).get(first, first) + line_break + rest

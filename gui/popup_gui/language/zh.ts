@@ -3,6 +3,7 @@
 <TS version="2.1" language="zh_CN" sourcelanguage="en">
 <context>
 <name>popup</name>
+<message><source>(secret)</source><translation>（机密）</translation></message>
 <message><source>(skipped)</source><translation>（已跳过）</translation></message>
 <message><source>1 file</source><translation>1 个文件</translation></message>
 <message><source>1 line</source><translation>1 行</translation></message>
