@@ -7,12 +7,16 @@ from pathlib import Path
 
 import msgpack
 import pytest
+import zmq
 
+from popup_broker.bus import link
+from popup_broker.bus.rows import post_row
 from popup_protocol.stored import access, pairings
 from popup_protocol.stored.seats import MAIN_SEAT
+from popup_protocol.tools.tool import Failure
 from popup_protocol.wire.client import client_socket, exchange
 from popup_protocol.wire.codec import decode
-from popup_protocol.wire.messages import MAX_FRAME_BYTES, Command, Refused, Sync, SyncReply, Watch
+from popup_protocol.wire.messages import MAX_FRAME_BYTES, Asker, Command, Refused, Sync, SyncReply, Watch
 from tests.harness.host_events import claude, claude_command, decision_of, reply_of, start_hook, unread_text
 from tests.harness.machine import Machine
 from tests.harness.waiting import stays, until
@@ -125,6 +129,20 @@ def test_a_pairing_outlasts_a_restart_and_ends_at_once_when_revoked(machine, des
     until(lambda: not desktop.windows(), "its dialog to go")
     again = far.run("popup-mcp", "confirm", "Go", environment={"POPUP_MCP_CONNECT": far.token})
     assert (again.returncode, "no longer paired" in again.stderr) == (2, True)
+
+
+def test_a_key_that_is_refused_before_the_first_message_leaves_fails_the_call(machine, monkeypatch):
+    class RefusedAtOnce(link._Connection):
+        def __init__(self, address):
+            super().__init__(address)
+            until(lambda: not self.socket.poll(0, zmq.POLLOUT), "the refusal")
+
+    machine.start_gui()
+    stranger = MAIN_SEAT.running_endpoint().address.model_copy(update={"client": access.KeyPair.generate()})
+    monkeypatch.setattr(pairings, "paired_desktop", lambda: stranger)
+    monkeypatch.setattr(link, "_Connection", RefusedAtOnce)
+    with pytest.raises(Failure, match="no longer paired"):
+        post_row("key", "finished", "done", Asker())
 
 
 def test_a_hook_on_a_paired_machine_asks_here(machine, far):

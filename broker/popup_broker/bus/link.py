@@ -19,8 +19,8 @@ from popup_protocol.stored import pairings
 from popup_protocol.stored.access import Address, Identity
 from popup_protocol.stored.seats import Endpoint
 from popup_protocol.tools.tool import Failure
-from popup_protocol.wire.client import client_socket
-from popup_protocol.wire.codec import BadMessage, decode, encode
+from popup_protocol.wire.client import client_socket, try_to_send
+from popup_protocol.wire.codec import BadMessage, decode
 from popup_protocol.wire.messages import InteractionPayload, Refused, Sync, SyncReply
 
 log = logging.getLogger(__name__)
@@ -67,10 +67,13 @@ class Link:
         self._closing = True
         self._wake()
         self._thread.join(0.5)
+        if not self._thread.is_alive():
+            self._bell.close()
+            self._bell_push.close()
 
     def _wake(self) -> None:
         self._look_until = time.monotonic() + _LOOK_SECONDS
-        with contextlib.suppress(BlockingIOError):
+        with contextlib.suppress(OSError):  # The bell is already ringing, or the link is closed.
             self._bell_push.send(b"!")
 
     def _run(self) -> None:
@@ -105,7 +108,9 @@ class Link:
                 wait = min(wait, self._retry_at - time.monotonic())
         if (connection := self._connection) and self._bus.sync_due:
             connection.unanswered = self._bus.next_sync()
-            connection.socket.send(encode(connection.unanswered))
+            if not try_to_send(connection.socket, connection.unanswered):
+                # The monitor reports a refusal. If the queue was only full, the sync is due again.
+                self._bus.disconnected()
         if not (connection and connection.has_replied):
             self._route.not_reached_yet()
         self._listen(min(wait, 1) if connection and connection.unanswered else wait)

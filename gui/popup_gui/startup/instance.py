@@ -10,8 +10,8 @@ import zmq
 from popup_gui.startup import logs, qt
 from popup_protocol.stored.locks import Lock
 from popup_protocol.stored.seats import Endpoint, Seat, all_seats, own_seat
-from popup_protocol.wire.client import client_socket, exchange
-from popup_protocol.wire.codec import decode, encode
+from popup_protocol.wire.client import client_socket, exchange, try_to_send
+from popup_protocol.wire.codec import decode
 from popup_protocol.wire.messages import Command, Trace, Watch
 
 _PATIENCE_SECONDS = 25
@@ -82,7 +82,7 @@ def _follow(seat: Seat, endpoint: Endpoint) -> int:
         socket.connect(endpoint.address.url)
         seen = None
         while True:
-            socket.send(encode(Watch(after=seen, version=endpoint.protocol)))
+            try_to_send(socket, Watch(after=seen, version=endpoint.protocol))
             while (reply := _reply_within_a_moment(socket)) is None:
                 if seat.running_endpoint() != endpoint:
                     print("The window has exited.")

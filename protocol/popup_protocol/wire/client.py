@@ -15,11 +15,19 @@ def client_socket(address: Address) -> zmq.Socket[bytes]:
     return keyed_socket(address.server_key, address.client.public, address.client.secret)
 
 
+def try_to_send(socket: zmq.Socket[bytes], message: Message) -> bool:
+    """A plain send would wait for ever on a socket whose handshake has already been refused."""
+    try:
+        socket.send(encode(message), zmq.NOBLOCK)
+    except zmq.Again:
+        return False
+    return True
+
+
 def exchange(address: Address, message: Message, seconds: float = 5) -> Message:
     """Send one message and return its reply."""
     with client_socket(address) as socket:
         socket.connect(address.url)
-        socket.send(encode(message))
-        if not socket.poll(int(seconds * 1000)):
+        if not (try_to_send(socket, message) and socket.poll(int(seconds * 1000))):
             raise TimeoutError(f"the popup-mcp window did not reply within {seconds:g} s")
         return decode(socket.recv())
