@@ -8,11 +8,12 @@ import sys
 
 import pytest
 
-from popup_broker.hooks import claude, codex, command, copilot, gemini, markers, opencode, patches
+from popup_broker.hooks import claude, codex, command, copilot, gemini, markers, opencode, patches, rows
 from popup_broker.hooks.events import Row
 from popup_broker.hooks.handling import handle
 from popup_protocol import paths
 from popup_protocol.tools import TOOLS
+from popup_protocol.tools.tool import Failure
 from popup_protocol.wire.messages import UiResponse
 from tests.harness import host_events as events
 from tests.harness.host_events import ACCEPT_EDITS, MIGRATION, QUEUE, RULES
@@ -301,3 +302,16 @@ def test_only_the_hook_command_is_taken_for_a_hook():
     hooks = "hook", "hook codex --new", "--ui-lang zh hook codex", "--new hook codex"
     others = "", "ask hook", "ask Which? hook bait", "--header-text hook", "--ui-lang zh ask --multi hook", "hook -h"
     assert [command.is_hook(line.split()) for line in (*hooks, *others)] == [True] * len(hooks) + [False] * len(others)
+
+
+@pytest.mark.parametrize("state", ["waiting", "finished"])
+def test_a_row_whose_posting_timed_out_is_withdrawn_since_it_may_have_arrived(monkeypatch, state):
+    def time_out(*_):
+        raise Failure("Nobody answered", "timeout")
+
+    withdrawn, key = [], markers.add("session", "rows", "call")
+    monkeypatch.setattr(rows, "_post", time_out)
+    monkeypatch.setattr(rows, "withdraw", withdrawn.extend)
+    with pytest.raises(Failure):
+        rows.keep(None, None, None, {"key": key, "host": None, "state": state})
+    assert (withdrawn, markers.exists(key)) == ([key], False)

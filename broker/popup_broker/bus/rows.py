@@ -6,8 +6,8 @@ from popup_protocol.stored.seats import own_seat
 from popup_protocol.tools.row import TOOL, Row, RowState
 from popup_protocol.wire.messages import Asker
 
-# Long enough for a GUI to start.
-_PATIENCE_SECONDS = 10
+# Longer than the launcher gives a GUI to start. No host waits for this.
+_PATIENCE_SECONDS = 40
 
 
 def post_row(key: str, state: RowState, text: str, asker: Asker) -> None:

@@ -54,21 +54,19 @@ def withdraw(keys: list[str]) -> None:
 
 def keep(invocation: Invocation, session: Session, shown: object, orders: Event) -> None:
     """Posts the row, and withdraws it when its terminal no longer waits."""
-    key, host, is_posted = orders["key"], orders["host"], False
+    key, host, stays = orders["key"], orders["host"], False
     try:
-        is_posted = _post(invocation, session, orders)
+        stays = _post(invocation, session, orders) and orders["state"] != "waiting"
+        if orders["state"] == "waiting":
+            was_answered = shown.was_answered if isinstance(shown, Row) else lambda host: False
+            gc.enable()
+            while markers.exists(key) and not was_answered(host) and (host is None or processes.is_alive(host)):
+                time.sleep(_LOOK_SECONDS)
     finally:
-        if not is_posted:
+        # A row may have ended while it was being posted, and a post that timed out may still have arrived.
+        if not (stays and markers.exists(key)):
             markers.remove(key)
-    if orders["state"] == "waiting":
-        was_answered = shown.was_answered if isinstance(shown, Row) else lambda host: False
-        gc.enable()
-        while markers.exists(key) and not was_answered(host) and (host is None or processes.is_alive(host)):
-            time.sleep(_LOOK_SECONDS)
-        markers.remove(key)
-    # Any row may have ended while it was being posted.
-    if is_posted and not markers.exists(key):
-        withdraw([key])
+            withdraw([key])
 
 
 def _post(invocation: Invocation, session: Session, orders: Event) -> bool:
