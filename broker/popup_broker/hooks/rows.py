@@ -54,19 +54,25 @@ def withdraw(keys: list[str]) -> None:
 
 def keep(invocation: Invocation, session: Session, shown: object, orders: Event) -> None:
     """Posts the row, and withdraws it when its terminal no longer waits."""
-    key, host, stays = orders["key"], orders["host"], False
+    key, host = orders["key"], orders["host"]
     try:
-        stays = _post(invocation, session, orders) and orders["state"] != "waiting"
+        is_posted = _post(invocation, session, orders)
         if orders["state"] == "waiting":
             was_answered = shown.was_answered if isinstance(shown, Row) else lambda host: False
             gc.enable()
             while markers.exists(key) and not was_answered(host) and (host is None or processes.is_alive(host)):
                 time.sleep(_LOOK_SECONDS)
-    finally:
-        # A row may have ended while it was being posted, and a post that timed out may still have arrived.
-        if not (stays and markers.exists(key)):
             markers.remove(key)
-            withdraw([key])
+    except BaseException:
+        # A post that timed out may still have arrived.
+        markers.remove(key)
+        withdraw([key])
+        raise
+    if not is_posted:
+        markers.remove(key)
+    elif not markers.exists(key):
+        # Any row may have ended while it was being posted.
+        withdraw([key])
 
 
 def _post(invocation: Invocation, session: Session, orders: Event) -> bool:
