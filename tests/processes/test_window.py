@@ -1,5 +1,6 @@
 """The window among others, under a real window manager."""
 
+import itertools
 import json
 import os
 import subprocess
@@ -96,17 +97,23 @@ def test_dragging_and_resizing_are_kept_per_layout_across_a_restart(machine, des
         def right_edge():
             return sum(desktop.geometry(window)[::2])
 
+        def wiggle_at(x, y):
+            desktop.run("xdotool", "mousemove", x + next(moves) % 2, y)
+            return right_edge()
+
         until(machine.keyboard_is_live, "the window to take clicks")
-        goal, moves = right_edge() + by_x, iter(range(1000))
+        start, moves = right_edge(), itertools.count()
         desktop.run("xdotool", "mousemove", x, y, "mousedown", 1)
-        until(
-            lambda: (
-                desktop.run("xdotool", "mousemove", x + by_x + next(moves) % 2, y + by_y)
-                or abs(right_edge() - goal) < 3
-            ),
-            "the drag",
-        )
+        # Qt measures a drag from where the pointer is when it reads the press, so an early jump would not count.
+        until(lambda: wiggle_at(x, y) != start, "the window to follow the pointer")
+        until(lambda: abs(wiggle_at(x + by_x, y + by_y) - start - by_x) < 3, "the drag")
         desktop.run("xdotool", "mouseup", 1)
+
+    def saved_place():
+        """Where the window is, once the file says the same. The GUI hears of a drag's end a moment after it."""
+        place, text = desktop.geometry(window), machine.read("window-state.json")
+        layouts = json.loads(text)["windows"]["main"]["layouts"] if text else {}
+        return place if dict(zip(("x", "y", "width", "height"), place, strict=True)) in layouts.values() else None
 
     agent, places = machine.agent(), {}
     for topic, ask, by in (("Question", agent.ask, -200), ("Confirmation", agent.confirm, 150)):
@@ -115,11 +122,9 @@ def test_dragging_and_resizing_are_kept_per_layout_across_a_restart(machine, des
         left, top, width, height = first = desktop.geometry(window)
         drag(left + width - 2, top + height // 2, 60, 0)
         drag(left + 220, top + 20, by, -50)
+        places[topic] = until(saved_place, "the window's place to be saved")
         call.cancel()
         until(lambda: not desktop.windows(), "the window to hide")
-        places[topic] = tuple(
-            list(json.loads(machine.read("window-state.json"))["windows"]["main"]["layouts"].values())[-1].values()
-        )
         assert (abs(places[topic][0] - first[0] - by) < 5, abs(places[topic][2] - width - 60) < 5) == (True, True)
     machine.run("popup-mcp-gui", "--quit")
     for topic, ask in (("Question", agent.ask), ("Confirmation", agent.confirm)):
