@@ -32,13 +32,15 @@ lint:
 	for system in linux win32 darwin; do .venv/bin/mypy --platform $$system || exit 1; done
 	.venv/bin/lint-imports
 
+# In a network of its own, Xvfb finds display :0 unused, and would replace the real desktop's socket file.
 test-hosts:
 	@$(PYTHON) scripts/setup.py hosts
 	npm install --prefix .tools/hosts --no-package-lock --no-save \
 		@modelcontextprotocol/sdk@1 @openai/codex@0 @google/gemini-cli@0 @anthropic-ai/claude-code@2 \
 		opencode-ai@1 @github/copilot@1 \
 		@modelcontextprotocol/server-filesystem@2026 @modelcontextprotocol/server-everything@2026
-	unshare --net $$([ "$$(id -u)" = 0 ] || echo --map-root-user) sh -c 'ip link set lo up && .venv/bin/pytest tests/hosts'
+	unshare --net --mount $$([ "$$(id -u)" = 0 ] || echo --map-root-user) sh -c \
+		'mkdir -p /tmp/.X11-unix && mount -t tmpfs tmpfs /tmp/.X11-unix && ip link set lo up && .venv/bin/pytest $(or $(TESTS),tests/hosts)'
 
 test-desktops:
 	@$(PYTHON) scripts/setup.py desktops
