@@ -64,6 +64,11 @@ def test_only_a_chosen_decision_is_sent(stage, keys, result):
     [
         (DIFF, "Up", {"file": CHARGE, "line": 12, "quote": "from .gateway import Busy, gateway"}),
         (DIFF, "Down Down", {"file": CHARGE, "line": 14, "side": "old", "quote": "TIMEOUT = 5"}),
+        (
+            "--- a/x\n+++ b/x\n@@ -5,3 +9,2 @@\n a\n-b\n c\n",
+            "Shift+Down Shift+Down",
+            {"file": "x", "line": 5, "endLine": 7, "side": "old", "quote": "a\nb\nc"},
+        ),
         (DIFF, "Down Down Shift+Down", {"file": CHARGE, "line": 14, "quote": "TIMEOUT = 30"}),
         (DIFF, "Down Down Down Down Shift+Up", {"file": CHARGE, "line": 14, "endLine": 15, "quote": "TIMEOUT = 30\n"}),
         (DIFF, "] Shift+Up", {"file": "payments/errors.py", "line": 3, "quote": '    """The bank said no."""'}),

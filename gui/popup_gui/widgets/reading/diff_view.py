@@ -119,19 +119,21 @@ class DiffView(Reader):
         return self._pinned_file is not None and y < line_height() + self._padding(Kind.FILE)
 
     def place_of(self, rows: range) -> Place:
-        """A range that has both removed and other lines is counted and quoted in the new file."""
+        """A range that has both removed and added lines is counted and quoted in the new file."""
         diff, file = self.diff, self.diff.file_at(rows.start)
         path = file.path if file else None
-        for kinds, numbers in ((CODE[:2], diff.new), ((Kind.REMOVED,), diff.old)):
-            if firsts := [row for kind in kinds if (row := diff.kinds.find(kind, rows.start, rows.stop)) >= 0]:
-                first, last = min(firsts), max(diff.kinds.rfind(kind, rows.start, rows.stop) for kind in kinds)
-                return Place(
-                    file=path,
-                    line=numbers[first] or None,
-                    end_line=numbers[last] if 0 < numbers[first] < numbers[last] else None,
-                    side="old" if numbers is diff.old else None,
-                    quote=quote_of(self._joined(range(first, last + 1), (*kinds, Kind.HUNK))),
-                )
+        selected = diff.kinds[rows.start : rows.stop]
+        is_old = Kind.REMOVED in selected and Kind.ADDED not in selected
+        kinds = Kind.CONTEXT, Kind.REMOVED if is_old else Kind.ADDED
+        if counted := [row for row in rows if diff.kinds[row] in kinds]:
+            first, last, numbers = counted[0], counted[-1], diff.old if is_old else diff.new
+            return Place(
+                file=path,
+                line=numbers[first] or None,
+                end_line=numbers[last] if 0 < numbers[first] < numbers[last] else None,
+                side="old" if is_old else None,
+                quote=quote_of(self._joined(range(first, last + 1), (*kinds, Kind.HUNK))),
+            )
         text = self._joined(rows, (Kind.TEXT,))
         return Place(file=path, quote=quote_of(text) if text else None)
 
