@@ -87,6 +87,20 @@ def test_the_count_opens_the_list_and_the_window_keeps_its_place_within_it(stage
     assert (stage.window.entry.topic, stage.window.panel) == ("Request 1", panel)
 
 
+def test_the_open_list_makes_room_for_a_tall_request_and_keeps_it(stage):
+    stage.confirm(topic="Short")
+    stage.confirm(topic="Tall", details="```\n" + "line\n" * 24 + "```")
+    stage.press("Ctrl+L")
+    least = stage.window.panel.height()
+    stage.press("Down")
+    stage.qtbot.waitUntil(lambda: stage.window.panel.height() > least)
+    grown = stage.window.panel
+    stage.press("Up")
+    stage.qtbot.waitUntil(lambda: stage.window.entry.topic == "Short")
+    stage.settle()
+    assert stage.window.panel == grown
+
+
 def test_a_posted_row_shows_nothing_until_asked_and_leaves_once_read(stage):
     post(stage, "a", "finished", "All **212** pass")
     post(stage, "b", "waiting", "rm -rf build")

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-# Beside a pane, every request gets at least this much, and the window keeps its size from one to the next.
+# Beside a pane, every request gets at least this much, and the window never shrinks from one to the next.
 _WIDTH_WITH_PANES, _HEIGHT_WITH_PANES = 640, 580
 
 
@@ -168,12 +168,16 @@ class RequestFrame(QueueWindow):
             self._show_others(view, width)
             if before[0] != layout or before[1] < width:
                 self._placed_for = layout, width
-                self._placer.place(layout, width, lambda _: px(_HEIGHT_WITH_PANES))
+                self._placer.place(layout, width, self._height_with_panes)
         else:
             layout = view.entry.payload.ui_hints.layout or dialog.layout_name
             self._placed_for = "", 0
             self._show_others(view, self._placer.width_of(layout, width))
             self._placer.place(layout, width, view.natural_height, view.bars_height)
+
+    def _height_with_panes(self, width: int) -> int:
+        needed = self._view.natural_height(width - self.panes.natural_width) if self._view else 0
+        return max(needed, px(_HEIGHT_WITH_PANES))
 
     def _follow_entry(self) -> None:
         if view := self._view:
