@@ -87,6 +87,20 @@ def test_a_waiting_row_lasts_as_long_as_its_host_and_finished_notices_can_be_tur
     counts_become(machine)
 
 
+def test_copilots_finished_notice_has_this_turns_message_though_its_log_lags(machine):
+    def turn(words, stopped_at):
+        message = {"type": "assistant.message", "data": {"content": words}}
+        stop = {"type": "hook.start", "data": {"hookType": "agentStop", "input": {"timestamp": stopped_at}}}
+        return f"{json.dumps(message)}\n{json.dumps(stop)}\n"
+
+    (log := machine.home / "events.jsonl").write_text(turn("Old news", 1))
+    event = events.copilot(stopReason="end_turn", transcriptPath=str(log), timestamp=2)
+    assert reply_of(start_hook(machine, "copilot", event)) is None
+    with log.open("a") as file:
+        file.write(turn("Shipped", 2))
+    assert "Shipped" in until(lambda: unread_text(machine), "the finished notice", 40)
+
+
 def test_a_head_start_is_on_screen_before_its_client_exists_and_is_answered_through_it(machine):
     code = (
         "from popup_broker.bus.head_start import head_start\n"

@@ -281,6 +281,28 @@ def test_what_cannot_be_answered_is_a_row(host, event, state, text):
     assert (row.state, row.text) == (state, text)
 
 
+def test_copilots_last_message_is_waited_for_but_not_for_ever(tmp_path, monkeypatch):
+    def write(kind, **data):
+        with log.open("a") as file:
+            print(json.dumps({"type": kind, "data": data}), file=file)
+
+    def catch_up(seconds):
+        write("assistant.message", content="New")
+        write("hook.start", input=stop)
+
+    log = tmp_path / "events.jsonl"
+    stop = events.copilot(stopReason="end_turn", transcriptPath=str(log), timestamp=2)
+    wait_for_text = copilot.read(stop).shows.wait_for_text
+    assert wait_for_text() == ""
+    write("assistant.message", content="Old")
+    write("hook.start", input=stop | {"timestamp": 1})
+    with monkeypatch.context() as patch:
+        patch.setattr(copilot, "_LOG_LAG_SECONDS", 0.01)
+        assert wait_for_text() == "Old"
+    monkeypatch.setattr(copilot.time, "sleep", catch_up)
+    assert wait_for_text() == "New"
+
+
 def test_the_quick_look_misses_no_event_that_shows_something():
     asking = [events.claude_command(), events.opencode("permission.asked"), events.opencode("question.asked")]
     for event in [*asking, *(row[1] for row in ROWS)]:

@@ -48,6 +48,8 @@ class Row(NamedTuple):
     call: str = ""
     # As for a prompt. It is given the id of the host's process, if that is known.
     was_answered: Callable[[int | None], bool] = lambda host: False
+    # For a text that is not known yet. It may wait, because the process that posts the row calls it, not the hook.
+    wait_for_text: Callable[[], str] | None = None
 
 
 class Ended(NamedTuple):

@@ -56,6 +56,8 @@ def keep(invocation: Invocation, session: Session, shown: object, orders: Event)
     """Posts the row, and withdraws it when its terminal no longer waits."""
     key, host = orders["key"], orders["host"]
     try:
+        if isinstance(shown, Row) and shown.wait_for_text:
+            orders = {**orders, "text": shown.wait_for_text()}
         is_posted = _post(invocation, session, orders)
         if orders["state"] == "waiting":
             was_answered = shown.was_answered if isinstance(shown, Row) else lambda host: False
