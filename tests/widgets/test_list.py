@@ -115,6 +115,47 @@ def test_a_posted_row_shows_nothing_until_asked_and_leaves_once_read(stage):
     )
 
 
+def test_a_notice_makes_way_for_a_request_unless_the_person_went_to_it(stage):
+    def answer():
+        stage.press("Enter")
+        stage.wait_until_live()
+        assert stage.window.entry in stage.window.context.unread.entries
+
+    post(stage, "a", "finished", "One")
+    post(stage, "b", "finished", "Two")
+    stage.confirm()
+    stage.press("Ctrl+L", "Enter")
+    answer()
+    second = stage.confirm(topic="Second")
+    assert stage.window.entry is second
+    stage.press("Ctrl+L", "Esc")
+    assert len(unread(stage)) == 2
+    stage.press("Ctrl+L", "Enter")
+    answer()
+    stage.press("Ctrl+L", "Down", "Up", "Enter")
+    notice = stage.window.entry
+    stage.confirm(topic="Third")
+    assert stage.window.entry is notice
+
+
+def test_a_notice_keeps_the_keyboard_if_requests_may_not_take_the_focus(stage):
+    post(stage, "a", "finished", "One")
+    stage.confirm()
+    stage.preferences.change(take_focus=False)
+    stage.press("Ctrl+L", "Enter", "Enter")
+    stage.confirm(topic="Second")
+    assert stage.window.entry is stage.window.context.unread.entries[0]
+
+
+def test_after_an_answer_a_waiting_request_comes_before_the_notices(stage):
+    post(stage, "a", "finished", "One")
+    first, last = stage.confirm(), stage.confirm(topic="Last")
+    stage.press("Ctrl+L", "Down", "Down", "Enter", "Ctrl+L", "Up", "Enter")
+    stage.wait_until_live()
+    stage.press("Enter")
+    assert (stage.result(last), stage.window.entry) == ({"confirmed": True}, first)
+
+
 @pytest.mark.parametrize(("text", "shown"), [("All pass", "All pass"), ("", "There is no message.")])
 def test_a_finished_row_has_its_title_only_in_the_top_bar(stage, text, shown):
     post(stage, "a", "finished", text)

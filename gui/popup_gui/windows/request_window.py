@@ -7,7 +7,8 @@ The rules:
   only at the moment that it arrives.
 - While everything waiting is set aside, the window is minimised, which leaves a way back on any desktop. It is hidden
   instead under do not disturb, and where the desktop cannot minimise.
-- A row that needs no answer never brings the window up. It is shown only beside the list.
+- A row that needs no answer never brings the window up. It is shown only beside the list, and makes way for a new
+  request unless the person went to it and the window has the focus.
 """
 
 from collections.abc import Callable
@@ -41,6 +42,8 @@ class RequestWindow(RequestFrame):
         self._seen: dict[Entry, object] = {}
         self._aside: set[Entry] = set()
         self._read: set[Entry] = set()
+        # The entry that is shown only because it was next in the list when a request ended.
+        self._fallback: Entry | None = None
         self._quiet = context.preferences.settings.do_not_disturb
         self._list: ListPane | None = None
         self._terminals = TerminalWatch(self)
@@ -62,11 +65,12 @@ class RequestWindow(RequestFrame):
     def refresh(self) -> None:
         arrived = self._follow_queue()
         entry = self.entry
-        if entry in self._rows and (self._input.has_focus or not arrived - self._aside):
-            self._follow_entry()
-        elif successor := self._successor_of_abandoned_draft(arrived):
+        if successor := self._successor_of_unwatched(arrived):
+            self._read.discard(self._fallback)
             if self._show(successor):
                 self._present(is_new=True)
+        elif entry in self._rows and (self._input.has_focus or not arrived - self._aside):
+            self._follow_entry()
         elif entry in self._seen and entry not in self._aside:
             self._follow_entry()
             has_unseen_news = bool(arrived - self._aside) and self._presenter.may_be_out_of_sight
@@ -101,6 +105,7 @@ class RequestWindow(RequestFrame):
         return self._view is not None
 
     def go_to(self, entry: Entry) -> None:
+        self._fallback = None
         if entry is not self.entry and (entry in self._queue or entry in self._rows):
             self._switch_to(entry)
 
@@ -217,9 +222,13 @@ class RequestWindow(RequestFrame):
             self._list.show_entries(self._queue, self._rows)
         return arrived
 
-    def _successor_of_abandoned_draft(self, arrived: set[Entry]) -> Entry | None:
-        """A draft that nobody waits for, and that the person has turned away from, must not hide a new request."""
-        if self.entry not in self._seen or self.entry.awaited or self._input.has_focus:
+    def _successor_of_unwatched(self, arrived: set[Entry]) -> Entry | None:
+        """A new request is not hidden by an abandoned draft, or by a row that the person did not go to."""
+        entry = self.entry
+        is_abandoned_draft = entry in self._seen and not entry.awaited and not self._input.has_focus
+        is_fallback_row = entry is self._fallback and entry in self._rows
+        # Replacing a row in the focused window hands the request the keyboard, which the person can forbid.
+        if not (is_abandoned_draft or (is_fallback_row and self.context.preferences.settings.take_focus)):
             return None
         news = arrived - self._aside
         return next((entry for entry in self._seen if entry in news and entry.awaited), None)
@@ -238,7 +247,9 @@ class RequestWindow(RequestFrame):
         is_on_screen, held = self._presenter.is_on_screen, self.context.inbox.last_held
         # While the list is open and in use, its next row is shown.
         below = self._list.entry if self._list and is_on_screen and self._input.has_focus else None
-        if below and (below in self._queue or not wanted or self._read):
+        is_reading_rows = self.entry in self._read
+        if below and (below in self._queue or not wanted or is_reading_rows):
+            self._fallback = None if is_reading_rows else below
             self._terminals.release(below)
             self._follow_queue()
             self._aside.discard(below)
