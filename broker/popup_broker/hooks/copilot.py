@@ -13,6 +13,7 @@ from popup_broker.hooks.processes import host_has_flag
 from popup_broker.hooks.records import last_records, log_watch
 
 _LOG_LAG_SECONDS = 3
+_NAP_SECONDS = 0.05
 
 
 def read(event: Event) -> Meaning | None:
@@ -25,7 +26,7 @@ def read(event: Event) -> Meaning | None:
     if event.get("notification_type") in ("permission_prompt", "elicitation_dialog"):
         return Meaning(session, Row("waiting", text_of(event, "message")))
     if "stopReason" in event and not host_has_flag("-p", "--prompt"):
-        return Meaning(session, Row("finished", "", wait_for_text=lambda: _last_message(event)))
+        return Meaning(session, Row("finished", "", wait_for_text=lambda: _wait_for_last_message(event)))
     if "toolResult" in event:
         return Meaning(session, ends=(Ended(ROWS, ""),))
     if "prompt" in event or "reason" in event:
@@ -43,8 +44,8 @@ def _all_are_settled(records: Iterator[Event]) -> bool:
     return bool(ids["permission.completed"]) and ids["permission.requested"] <= ids["permission.completed"]
 
 
-def _last_message(stop: Event) -> str:
-    """Copilot runs the hook before it has written the turn to its log. The turn is there once this event is."""
+def _wait_for_last_message(stop: Event) -> str:
+    """Copilot runs the hook before it has logged the message, so wait until the log has the stop event itself."""
 
     def has_this_stop(records: Iterator[Event]) -> bool:
         hooks = (record.get("data", {}) for record in records if record.get("type") == "hook.start")
@@ -53,6 +54,6 @@ def _last_message(stop: Event) -> str:
     log = Path(text_of(stop, "transcriptPath"))
     is_written, deadline = log_watch(log, has_this_stop), time.monotonic() + _LOG_LAG_SECONDS
     while log.is_file() and not is_written() and time.monotonic() < deadline:
-        time.sleep(0.05)
+        time.sleep(_NAP_SECONDS)
     said = (record.get("data", {}) for record in last_records(log) if record.get("type") == "assistant.message")
     return text_of(next(said, {}), "content")

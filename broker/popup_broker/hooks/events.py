@@ -48,7 +48,7 @@ class Row(NamedTuple):
     call: str = ""
     # As for a prompt. It is given the id of the host's process, if that is known.
     was_answered: Callable[[int | None], bool] = lambda host: False
-    # For a text that is not known yet. It may wait, because the process that posts the row calls it, not the hook.
+    # Gives a text that is not known yet. The process that posts the row calls it, so waiting holds up no host.
     wait_for_text: Callable[[], str] | None = None
 
 

@@ -7,8 +7,9 @@ The rules:
   only at the moment that it arrives.
 - While everything waiting is set aside, the window is minimised, which leaves a way back on any desktop. It is hidden
   instead under do not disturb, and where the desktop cannot minimise.
-- A row that needs no answer never brings the window up. It is shown only beside the list, and makes way for a new
-  request unless the person went to it and the window has the focus.
+- A row that needs no answer never brings the window up. It is shown only beside the list.
+- Such a row makes way for a new request if the window lacks the focus. It also does if it was shown only because it
+  came next after an answer, unless `take_focus` is off.
 """
 
 from collections.abc import Callable
@@ -65,7 +66,8 @@ class RequestWindow(RequestFrame):
     def refresh(self) -> None:
         arrived = self._follow_queue()
         entry = self.entry
-        if successor := self._successor_of_unwatched(arrived):
+        if successor := self._request_that_takes_over(arrived):
+            # A row that is replaced may not have been read yet.
             self._read.discard(self._fallback)
             if self._show(successor):
                 self._present(is_new=True)
@@ -222,8 +224,8 @@ class RequestWindow(RequestFrame):
             self._list.show_entries(self._queue, self._rows)
         return arrived
 
-    def _successor_of_unwatched(self, arrived: set[Entry]) -> Entry | None:
-        """A new request is not hidden by an abandoned draft, or by a row that the person did not go to."""
+    def _request_that_takes_over(self, arrived: set[Entry]) -> Entry | None:
+        """The new request that replaces an abandoned draft, or a row that the person did not choose."""
         entry = self.entry
         is_abandoned_draft = entry in self._seen and not entry.awaited and not self._input.has_focus
         is_fallback_row = entry is self._fallback and entry in self._rows
