@@ -138,6 +138,19 @@ def test_a_notice_makes_way_for_a_request_unless_the_person_went_to_it(stage):
     assert stage.window.entry is notice
 
 
+def test_a_notice_that_once_made_way_stays_when_the_person_summons_it(stage):
+    post(stage, "a", "finished", "One")
+    stage.confirm()
+    stage.press("Ctrl+L", "Enter", "Enter")
+    stage.confirm(topic="Second")
+    stage.press("Ctrl+L", "Esc", "Enter")
+    assert not stage.window.isVisible()
+    stage.manager.bring_back()
+    stage.wait_until_live()
+    stage.confirm(topic="Third")
+    assert stage.window.entry is stage.window.context.unread.entries[0]
+
+
 def test_a_notice_keeps_the_keyboard_if_requests_may_not_take_the_focus(stage):
     post(stage, "a", "finished", "One")
     stage.confirm()

@@ -343,5 +343,6 @@ class RequestWindow(RequestFrame):
             self.content.setFocus()
             self.panes.remove(self._list)
             self._list = None
+        self._fallback = None
         read, self._read = self._read, set()
         self.context.unread.remove(read)
