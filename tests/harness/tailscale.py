@@ -50,7 +50,7 @@ def _run(folder, verb, *arguments):
             "sending serve config: Access denied: serve config denied\n\nUse 'sudo tailscale serve'.\n"
             "To not require root, use 'sudo tailscale set --operator=$USER' once."
         )
-    if state() == "443 in use" and "--https=443" in arguments:
+    if state() == "all in use" or (state() == "443 in use" and "--https=443" in arguments):
         sys.exit("background configuration already exists, use `tailscale serve --https=443 off` to remove it")
     if state() == "no funnel" and verb == "funnel":
         print("\nFunnel is not enabled on your tailnet.\nTo enable, visit:\n")

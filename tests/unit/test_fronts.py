@@ -16,7 +16,7 @@ from popup_broker.web import front, tailscale, wifi
 from popup_broker.web.front import Front
 from popup_protocol.language import translator
 from popup_protocol.reach import network
-from popup_protocol.storage import settings
+from popup_protocol.storage import phone, settings
 from tests.harness.tailscale import NAME, Tailscale
 from tests.harness.waiting import until
 
@@ -27,6 +27,7 @@ posix = pytest.mark.skipif(os.name != "posix", reason="the stand-in is a shell s
 def stand_in(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     monkeypatch.setattr(front, "_RETRY_SECONDS", (0.01,))
+    monkeypatch.setattr(psutil, "net_connections", lambda kind: [])
     return Tailscale(tmp_path / "bin")
 
 
@@ -58,7 +59,7 @@ async def running(kind):
         ("NeedsMachineAuth", "tailscale", "unapproved", "admin/machines"),
         ("no https", "tailscale", "https-off", "admin/dns"),
         ("no operator", "tailscale", "needs-operator", "--operator=$USER"),
-        ("443 in use", "tailscale", "route-taken", "443"),
+        ("all in use", "tailscale", "route-taken", "443"),
         ("no funnel", "funnel", "funnel-off", "/f/funnel?node=n1"),
     ],
 )
@@ -94,11 +95,29 @@ def test_another_https_port_is_part_of_the_address_and_logging_out_ends_the_rout
     asyncio.run(run())
 
 
-def test_tailscale_is_looked_for_where_each_system_installs_it(monkeypatch):
-    async def first_report():
-        async with running("tailscale") as (_, _, report):
-            return await report()
+async def first_report():
+    async with running("tailscale") as (_, _, report):
+        return await report()
 
+
+@posix
+def test_a_taken_https_port_is_passed_over_and_the_new_address_outlasts_its_cause(stand_in, monkeypatch):
+    server = SimpleNamespace(status=psutil.CONN_LISTEN, laddr=SimpleNamespace(ip="0.0.0.0", port=8443))
+    monkeypatch.setattr(psutil, "net_connections", lambda kind: [server])
+    for state in ("443 in use", "ready"):
+        stand_in.becomes(state)
+        assert asyncio.run(first_report()).origin == f"https://{NAME}:10000"
+    assert [route[2] for route in stand_in.routes] == ["--https=10000"] * 2
+
+
+@posix
+def test_the_address_of_a_paired_phone_does_not_move(stand_in):
+    phone.save_devices([phone.Device(name="A", key="k", address="tailscale", in_window=True, added_at=0, last_seen=0)])
+    stand_in.becomes("443 in use")
+    assert (asyncio.run(first_report()).cause, stand_in.routes) == ("route-taken", [])
+
+
+def test_tailscale_is_looked_for_where_each_system_installs_it(monkeypatch):
     asked = []
     monkeypatch.setattr(tailscale.shutil, "which", asked.append)
     monkeypatch.setenv("PROGRAMFILES", r"D:\Apps")

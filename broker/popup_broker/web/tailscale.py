@@ -15,8 +15,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
 
+import psutil
+
 from popup_protocol.reach.front import Reach, Unreachable
-from popup_protocol.storage import settings
+from popup_protocol.storage import phone, settings
 from popup_protocol.system import programs
 from popup_protocol.system.tether import Tethered
 from popup_protocol.text.visible import one_line
@@ -34,7 +36,40 @@ _RECHECK_SECONDS = 30
 
 async def serve(listener: socket.socket, is_public: bool, report: Callable[[Reach], None]) -> NoReturn:
     """Route Tailscale's name for this machine to the listener. Raises Unreachable when the route fails or ends."""
-    program, https_port = _program(), settings.load().settings.tailscale_port
+    chosen = settings.load().settings.tailscale_port
+    for https_port in await asyncio.to_thread(_ports_to_try, chosen):
+        try:
+            await _route(listener, https_port, is_public, report, is_new=https_port != chosen)
+        except Unreachable as failure:
+            if failure.reach.cause != "route-taken":
+                raise
+    raise Unreachable("route-taken", chosen)
+
+
+def _ports_to_try(chosen: int) -> list[int]:
+    """Return the chosen HTTPS port, and then the others unless a paired phone depends on the address."""
+    if any(device.address == "tailscale" for device in phone.load_devices()):
+        return [chosen]
+    # Tailscale refuses a port that has a route, but would take the tailnet's traffic away from an ordinary server.
+    listening = set()
+    with suppress(psutil.Error, OSError):  # macOS shows the sockets only to root.
+        servers = (each.laddr for each in psutil.net_connections("tcp") if each.status == psutil.CONN_LISTEN)
+        listening = {address.port for address in servers if address and address.ip in ("0.0.0.0", "::")}
+    return [port for port in dict.fromkeys((chosen, *phone.TAILSCALE_PORTS)) if port not in listening]
+
+
+def _remember(https_port: int) -> None:
+    """Save the port as the setting, so that the address stays the same when the usual port becomes free."""
+    try:
+        settings.save({"tailscale_port": https_port})
+    except (OSError, ValueError) as error:
+        raise Unreachable("tailscale-failed", f"tailscale_port = {https_port}: {error}") from None
+
+
+async def _route(
+    listener: socket.socket, https_port: int, is_public: bool, report: Callable[[Reach], None], is_new: bool
+) -> None:
+    program = _program()
     name = await asyncio.to_thread(_machine_name, program)
     origin = f"https://{name}" + ("" if https_port == 443 else f":{https_port}")
     target = f"http://127.0.0.1:{listener.getsockname()[1]}"
@@ -59,6 +94,8 @@ async def serve(listener: socket.socket, is_public: bool, report: Callable[[Reac
             if not line:
                 raise _failure(said, https_port, is_public)
             if line.startswith(("Available within your tailnet", "Available on the internet")):
+                if is_new:
+                    _remember(https_port)
                 report(Reach(origin=origin))
             elif _ENABLING_LINK.search(line):
                 report(_failure(said, https_port, is_public).reach)

@@ -13,6 +13,8 @@ from popup_protocol.storage.files import delete, write_whole
 from popup_protocol.storage.settings import service_of
 
 DEFAULT_PORT = 47611
+# The HTTPS ports that Tailscale allows for both Serve and Funnel.
+TAILSCALE_PORTS = (443, 8443, 10000)
 MOST_DEVICES = 20
 
 FrontName = Literal["tailscale", "funnel", "wifi", "url"]

@@ -13,6 +13,7 @@ from popup_gui.windows.settings.assistant_form import AssistantForm
 from popup_gui.windows.settings.hotkey_field import HotkeyField
 from popup_gui.windows.settings.phrases import Phrases
 from popup_protocol.language import Translate
+from popup_protocol.storage.phone import TAILSCALE_PORTS
 from popup_protocol.storage.settings import web_address
 
 # Builds a setting's widget, given the current value and a function that saves a new value.
@@ -74,7 +75,7 @@ def pages(tr: Translate, phone_steps: Cards) -> list[Page]:
         Row("alert_idle_minutes", tr("Alert when the desk is idle"), waits),
         Row("alert_wait_minutes", tr("Alert when an agent has waited"), waits),
         Row("keep_awake", tr("Stay awake while agents work")),
-        Row("tailscale_port", tr("Tailscale's HTTPS port"), _amounts((443, 8443, 10000), "{count}", {})),
+        Row("tailscale_port", tr("Tailscale's HTTPS port"), _amounts(TAILSCALE_PORTS, "{count}", {})),
         Row("alert_proxy", tr("Proxy for alerts"), partial(_address_field, tr), is_wide=True),
     ]
     return [
