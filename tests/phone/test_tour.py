@@ -41,4 +41,7 @@ def test_the_person_pairs_the_browser_and_ends_the_tour_there(home):
         phone.choose("End the tour")
         phone.send()
         assert "popup-mcp install" in tour.output_at_its_end()
+        phone.sees("The tour is over")
+        phone.page.reload()
+        phone.sees("The tour is over")
         assert (tour.leftovers(), phone.faults) == ([], [])

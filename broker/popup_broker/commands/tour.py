@@ -44,7 +44,8 @@ def tour(flags: argparse.Namespace) -> int:
             if has_started:
                 print(tr("The agents in the window are pretend, and run nothing. Ctrl+C ends the tour."), flush=True)
                 with Client() as client, suppress(KeyboardInterrupt):
-                    Story(loop, client, f"http://localhost:{port}", tr).begin()
+                    # With `?tour`, the page says that the tour is over when the relay has gone.
+                    Story(loop, client, f"http://localhost:{port}/?tour", tr).begin()
                     loop.run()
     if not has_started:
         return demo(flags)

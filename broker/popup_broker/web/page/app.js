@@ -1,6 +1,6 @@
 // The page's start, and which screen the address shows.
 
-import { loadKey } from "./calls.js";
+import { isTour, loadKey } from "./calls.js";
 import { desk, follow, refresh } from "./desk.js";
 import { fill, h } from "./dom.js";
 import { loadDrafts } from "./drafts.js";
@@ -31,6 +31,11 @@ function update() {
   const code = /^#pair=(.+)/.exec(location.hash)?.[1];
   if (code || (!desk.isPaired && !isPairing)) startPairing(code);
   if (isPairing) return;
+  if (isTour && desk.trouble?.isUncertain) {
+    const advice = tr("You can close this tab. To use your own phone, install popup-mcp and open Settings → Phone.");
+    if (main.isConnected) welcome(tr("The tour is over"), h("p", "quiet", advice));
+    return;
+  }
   if (!main.isConnected) fill(document.body, list.element, main);
   const [, encoded = "", part] = location.hash.split("/");
   // Unlike `decodeURIComponent`, this takes a damaged address too.

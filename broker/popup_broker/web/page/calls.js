@@ -7,6 +7,9 @@ import { language, tr } from "./words.js";
 // A call that could not leave in this time is dropped, so that no consent goes out after a night in the background.
 const MOST_DELAY_MS = 10_000;
 
+// `popup-mcp tour` opens the page with this query. Its relay never comes back once it has gone.
+export const isTour = location.search === "?tour";
+
 /** @type {CryptoKeyPair} */
 let keys;
 let publicKey = "";
@@ -31,9 +34,9 @@ export class Failure extends Error {
   get words() {
     /** @type {Record<string, string>} */
     const known = {
-      unreachable: tr(
-        "The computer cannot be reached. Check that it is awake, and that this phone is on its network or VPN.",
-      ),
+      unreachable: isTour
+        ? tr("The tour is over")
+        : tr("The computer cannot be reached. Check that it is awake, and that this phone is on its network or VPN."),
       hub: tr("popup-mcp on the computer did not reply."),
       "unknown-phone": tr("This phone is not paired, or was removed at the desk."),
       host: tr("The computer expects another address than this one. Open the link that Add a phone shows."),
