@@ -107,6 +107,8 @@ def test_an_upgrade_in_the_middle_of_a_days_work_loses_nothing(machine, released
 
     fixes = set(re.findall(r"Fix: Run `popup-mcp (install .*?)`", machine.run("popup-mcp", "doctor").stdout))
     assert {"install --prompts claude-code", "install --prompts opencode"} <= fixes
+    machine.run("popup-mcp", "install")
+    assert "out of date" not in machine.run("popup-mcp", "doctor").stdout
 
 
 def test_a_released_desktop_refuses_a_paired_machine_and_makes_way_for_a_gui_started_by_hand(machine, released):

@@ -16,8 +16,7 @@ from popup_broker.commands.install import verdicts
 from popup_broker.hosts.claude_code import install as claude
 from popup_broker.hosts.common import places
 from popup_broker.install import entry, hook_commands, jsonc, running
-from popup_broker.install.editing import HostFile
-from popup_broker.install.parts import Script
+from popup_gui.startup.instance import quit_gui
 from tests.harness.native import IS_WINE
 
 WITH_HOOKS = ("claude-code", "codex", "gemini", "copilot", "opencode")
@@ -170,6 +169,54 @@ def test_codex_waits_for_a_hook_only_once_it_has_been_named():
     assert waited_for() == ["PermissionRequest"]
     main(["install", "--prompts"])
     assert waited_for() == ["PermissionRequest"]
+
+
+@pytest.mark.parametrize("host", WITH_HOOKS)
+def test_a_plain_install_updates_what_was_installed_before_and_widens_nothing(home, monkeypatch, host):
+    main(["install", host])
+    main(["install", "--prompts"])
+    current = files(home)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(entry, "own_path", lambda: str(home / "old/popup-mcp"))
+        main(["install", "--prompts"])
+    assert path_of(host).read_bytes() != current[path_of(host)]
+    assert (main(["install", host]), files(home)) == (0, current)
+
+
+@pytest.mark.parametrize(
+    ("event", "command"),
+    [("Stop", "popup-mcp hook claude-code"), ("PermissionRequest", "audit; popup-mcp hook claude-code")],
+)
+def test_a_plain_install_adds_nothing_to_hooks_that_the_person_chose(home, event, command):
+    hooks = {event: [{"hooks": [{"type": "command", "command": command}]}]}
+    write("claude-code", json.dumps({"hooks": hooks}))
+    main(["install"])
+    assert (hooks_of("claude-code"), (home / ".claude/skills").exists()) == (hooks, False)
+
+
+def test_uninstalling_leaves_no_lock_and_no_empty_folder(home):
+    (home / "popup").mkdir()
+    for folder in (".claude", ".codex", ".gemini", ".copilot", ".config/opencode"):
+        (home / folder).mkdir(parents=True)
+    before = set(home.rglob("*"))
+    main(["install", "--prompts"])
+    assert (main(["uninstall"]), quit_gui(), set(home.rglob("*"))) == (0, 0, before)
+
+
+def test_every_line_of_an_install_and_an_uninstall_is_translated(capsys):
+    for command in (["install", *WITH_HOOKS], ["install", "--prompts"], ["uninstall"]):
+        main(["--ui-lang", "zh", *command])
+    lines = list(filter(None, capsys.readouterr().out.splitlines()))
+    assert len(lines) > 30
+    assert [line for line in lines if not re.search("[一-鿿]", line)] == []
+
+
+@pytest.mark.parametrize("name", ["zh_CN.UTF-8", "Chinese (Simplified)_China.936"])
+def test_on_macos_and_windows_install_speaks_the_language_of_the_terminal(monkeypatch, capsys, name):
+    monkeypatch.setattr("popup_protocol.system.desktop.USES_DISPLAY_VARIABLES", False)
+    monkeypatch.setattr("locale.setlocale", lambda category: name)
+    main(["install", "zed"])
+    assert "已安装" in capsys.readouterr().out
 
 
 def test_a_released_hook_for_codexs_questions_follows_every_tool():
@@ -388,16 +435,6 @@ def test_doctor_runs_the_hooks_of_every_host(home, monkeypatch):
     main(["install", "--prompts", *WITH_HOOKS])
     texts = [found.text for subject, found in verdicts() if "prompts" in subject]
     assert ["did not reach popup-mcp" in text for text in texts] == [True] * len(WITH_HOOKS)
-
-
-def test_the_folders_of_a_part_of_several_files_go_with_it(home):
-    part = Script(home / "skills/popup-mcp/hooks/register.js", "claude-code", home / "source.js")
-    (home / "source.js").write_text("//\nconst HOOK = {};\n")
-    for edit in (part.add, part.remove):
-        edit(file := HostFile(part.path))
-        file.save()
-    part.tidy()
-    assert list((home / "skills").iterdir()) == []
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can write a file that has no name yet")

@@ -21,8 +21,6 @@ from popup_broker.install.parts import Part, Problem, Setup, syntax_problem
 from popup_protocol.language import Translate, translator
 from popup_protocol.system import programs, terminal
 
-_TRY_PROMPTS = "To answer the hosts' own permission prompts in the window too, run `popup-mcp install --prompts`."
-
 
 class Change(NamedTuple):
     """One edit of one file. Each edit succeeds or fails independently."""
@@ -44,24 +42,26 @@ def install(flags: argparse.Namespace) -> int:
         for host, config, path in _entry_files(hosts, are_named)
     ]
     if not changes:
-        return _found_no_host(1)
+        return _found_no_host(1, tr)
     found = [host for host in hosts if are_named or present(host.configs())]
     setups = _setups(found)
     unrouted = [host for host, setup in setups if not any(map(may_be_installed, setup.parts))]
     routes_prompts = flags.prompts or (not flags.dry_run and _wants_prompts_of(unrouted, tr))
+    hint = tr("To answer the hosts' own permission prompts in the window too, run `popup-mcp install --prompts`.")
     advice = []
     for host, usual in setups:
-        setup = (are_named and usual.when_named) or usual
-        if routes_prompts:
-            changes += [Change(_prompts_title(host), part.path, part.add, part.why_skipped) for part in setup.parts]
-            advice.append(setup.advice)
+        setup = (routes_prompts and are_named and usual.when_named) or usual
+        if routes_prompts or _was_routed(usual):
+            changes += [Change(_prompts_title(host, tr), part.path, part.add, part.why_skipped) for part in setup.parts]
+            advice.append(setup.advice(tr))
         elif host in unrouted:
-            advice.append(_TRY_PROMPTS)
-    changes += [Change(_leave_title(host), part.path, part.add) for host, part in _leaves(found)]
+            advice.append(hint)
+    changes += [Change(_leave_title(host, tr), part.path, part.add) for host, part in _leaves(found)]
     if not setups:
         able = ", ".join(host.name for host, _ in _setups(HOSTS))
-        advice.append(f"Only these hosts can bring their own prompts here: {able}." if flags.prompts else _TRY_PROMPTS)
-    exit_code = _apply(changes, flags.dry_run, "installed", "already installed")
+        only = tr("Only these hosts can bring their own prompts here: {hosts}.").format(hosts=able)
+        advice.append(only if flags.prompts else hint)
+    exit_code = _apply(changes, flags.dry_run, tr, adds=True)
     broker = terminal.command_to_type("popup-mcp", programs.broker_command())
     for line in filter(None, dict.fromkeys(advice)):
         print(line.replace("`popup-mcp ", f"`{broker} "))
@@ -75,23 +75,24 @@ def install(flags: argparse.Namespace) -> int:
 def uninstall(flags: argparse.Namespace) -> int:
     if (hosts := _hosts_named(flags.hosts)) is None:
         return 2
+    tr = translator(language_of(flags))
     entries = [
         Change(host.title, path, partial(entry.remove, config=config))
         for host, config, path in _entry_files(hosts, bool(flags.hosts))
     ]
-    entries += [_removal(_leave_title(host), part, True) for host, part in _leaves(hosts) if may_be_installed(part)]
+    entries += [_removal(_leave_title(host, tr), part, True) for host, part in _leaves(hosts) if may_be_installed(part)]
     # An undo reverts all of our edits to a file, so do not use it on a file that also holds our MCP server entry.
     shared = {change.path for change in entries}
     changes = [
-        _removal(_prompts_title(host), part, undoes=part.path not in shared)
+        _removal(_prompts_title(host, tr), part, undoes=part.path not in shared)
         for host, setup in _setups(hosts)
         for part in filter(may_be_installed, setup.parts)
     ]
     if flags.prompts and not changes:
-        print("No host's own prompts come to popup-mcp.")
+        print(tr("No host's own prompts come to popup-mcp."))
         return 0
     changes += [] if flags.prompts else entries
-    return _apply(changes, flags.dry_run, "removed", "not installed") if changes else _found_no_host(0)
+    return _apply(changes, flags.dry_run, tr, adds=False) if changes else _found_no_host(0, tr)
 
 
 def verdicts() -> Iterator[tuple[str, Verdict]]:
@@ -99,10 +100,10 @@ def verdicts() -> Iterator[tuple[str, Verdict]]:
     for host, config in _configs(HOSTS, even_if_absent=False):
         yield host.title, check_entry(host.name, config, host.call_limit)
     for host, part in _leaves([host for host in HOSTS if present(host.configs())]):
-        yield _leave_title(host), check_leave(host.name, part)
+        yield _leave_title(host, str), check_leave(host.name, part)
     for host, setup in _setups(HOSTS):
         if present(host.configs()) or any(map(may_be_installed, setup.parts)):
-            yield _prompts_title(host), check_prompts(host.name, setup)
+            yield _prompts_title(host, str), check_prompts(host.name, setup)
 
 
 def _hosts_named(words: Sequence[str]) -> Sequence[Host] | None:
@@ -134,6 +135,14 @@ def _leaves(hosts: Sequence[Host]) -> list[tuple[Host, Part]]:
     """Return the hosts that ask permission to use popup-mcp's tools, each with the rule that allows them."""
     modules = [(host, load(host.name, "install")) for host in hosts]
     return [(host, module.leave_for_tools()) for host, module in modules if hasattr(module, "leave_for_tools")]
+
+
+def _was_routed(setup: Setup) -> bool:
+    """Whether the person has agreed to this setup before, so that `install` may update it without asking."""
+    main = setup.parts[0]
+    with suppress(Unusable):
+        return main.routes_prompts(HostFile(main.path))
+    return False
 
 
 def _wants_prompts_of(hosts: Sequence[Host], tr: Translate) -> bool:
@@ -183,20 +192,22 @@ def _removal(title: str, part: Part, undoes: bool) -> Change:
     return Change(title, part.path, edit, check, part.tidy)
 
 
-def _leave_title(host: Host) -> str:
-    return f"{host.title}'s permission to use popup-mcp's own tools"
+def _leave_title(host: Host, tr: Translate) -> str:
+    return tr("{host}'s permission to use popup-mcp's own tools").format(host=host.title)
 
 
-def _prompts_title(host: Host) -> str:
-    return f"{host.title}'s own prompts"
+def _prompts_title(host: Host, tr: Translate) -> str:
+    return tr("{host}'s own prompts").format(host=host.title)
 
 
-def _found_no_host(exit_code: int) -> int:
-    print(f"popup-mcp: found no host here. Name one: {', '.join(NAMES)}.", file=sys.stderr)
+def _found_no_host(exit_code: int, tr: Translate) -> int:
+    print(tr("popup-mcp: found no host here. Name one: {hosts}.").format(hosts=", ".join(NAMES)), file=sys.stderr)
     return exit_code
 
 
-def _apply(changes: Sequence[Change], dry_run: bool, done: str, unchanged: str) -> int:
+def _apply(changes: Sequence[Change], dry_run: bool, tr: Translate, adds: bool) -> int:
+    done = tr("{title}: installed ({path})") if adds else tr("{title}: removed ({path})")
+    unchanged = tr("{title}: already installed ({path})") if adds else tr("{title}: not installed ({path})")
     changed = False
     refused: set[Path] = set()
     # Keep only the last warning for each file, because a second edit can change its line numbers.
@@ -214,15 +225,16 @@ def _apply(changes: Sequence[Change], dry_run: bool, done: str, unchanged: str) 
             refused.add(path)
             continue
         changed |= file.changed
-        if file.saved_text is None and file.text is None and done == "installed":
+        if file.saved_text is None and file.text is None and adds:
             continue  # This release of the host does not need the file.
-        print(_diff(file) if dry_run and file.changed else f"{title}: {done if file.changed else unchanged} ({path})")
+        outcome = (done if file.changed else unchanged).format(title=title, path=path)
+        print(_diff(file) if dry_run and file.changed else outcome)
         if problem := check(file):
             warnings[path] = problem
     for path, (text, fix) in warnings.items():
         print(f"popup-mcp: {path}: {text}. {fix}", file=sys.stderr)
     if changed and not dry_run:
-        print("Restart any of these hosts that is running.")
+        print(tr("Restart any of these hosts that is running."))
     return int(bool(refused))
 
 

@@ -41,6 +41,7 @@ class HookGroups(Part):
         self.host, self._events = host, events
 
     def events(self) -> Sequence[Hooked]:
+        """Return the events to hook. The first one is the host's prompt."""
         return self._events
 
     def launch_fields(self, flags: Sequence[str]) -> dict[str, object]:
@@ -72,6 +73,11 @@ class HookGroups(Part):
 
     def is_installed(self, file: HostFile) -> bool:
         return bool(self.places(file))
+
+    def routes_prompts(self, file: HostFile) -> bool:
+        # A command that the person wrote, or hooks from which they took out the prompt's, are no consent to the rest.
+        own = {place[1] for place in self.places(file) if self._flags_at(file, place) is not None}
+        return bool(own) and self.events()[0].event in own
 
     def trial(self, file: HostFile) -> str:
         commands = [_command_of(file.get(place)) for place in self.places(file)]

@@ -3,16 +3,20 @@
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from popup_broker.install import entry, hook_commands, jsonc, running
 from popup_broker.install.config import Syntax
 from popup_broker.install.editing import HostFile, Place, Unusable
+from popup_protocol.language import Translate
 
 _HOOK_LINE = re.compile(r"^const HOOK = (.*);$", re.MULTILINE)
+# The folders that `install` may create inside a host's folder, to hold popup-mcp's own files.
+_MADE_FOLDERS = {entry.NAME, "hooks", "plugins", "extensions", "skills", ".claude-plugin"}
 
 
 class Problem(NamedTuple):
@@ -46,6 +50,10 @@ class Part(ABC):
     def is_installed(self, file: HostFile) -> bool:
         """Whether the file has the part, even if that is out of date."""
 
+    def routes_prompts(self, file: HostFile) -> bool:
+        """Whether an earlier `install` made the host send its prompts here. Only a setup's first part is asked."""
+        return self.is_installed(file)
+
     def tidy(self) -> None:  # noqa: B027
         """Called after the part has been removed and the file saved."""
 
@@ -71,7 +79,7 @@ class Setup(NamedTuple):
 
     parts: Sequence[Part]
     # What `install` tells the person afterwards.
-    advice: str = ""
+    advice: Callable[[Translate], str] = lambda tr: ""
     # What `doctor` says when nothing is wrong.
     when_working: str = "the hooks are installed, and a test event arrived"
     # A fuller setup, used instead when the user names this host in `install --prompts HOST`.
@@ -124,11 +132,9 @@ class OwnFile(Part):
             file.text = None
 
     def tidy(self) -> None:
-        # A part with several files, such as a mod, lives in a folder named popup-mcp. Remove its empty folders.
-        folders = self.path.parents[:2]
-        names = [folder.name for folder in folders]
-        with suppress(OSError, ValueError):
-            for folder in folders[: names.index(entry.NAME) + 1]:
+        # Remove the folders that are now empty. A host's own folder has none of these names, and so stays.
+        with suppress(OSError):
+            for folder in takewhile(lambda folder: folder.name in _MADE_FOLDERS, self.path.parents):
                 folder.rmdir()
 
     def is_installed(self, file: HostFile) -> bool:

@@ -56,9 +56,10 @@ def forget(path: Path) -> None:
     file = _record_file(path)
     remove_leftovers(file)
     delete(file)
-    # Remove the folder if it is now empty.
+    # Remove the folder, and then popup-mcp's data folder, if they are now empty.
     with suppress(OSError):
         file.parent.rmdir()
+        paths.data_folder().rmdir()
 
 
 def _record_file(path: Path) -> Path:

@@ -71,6 +71,9 @@ class Seat:
         return Lock(self.file("gui.lock"))
 
     def gui_is_running(self) -> bool:
+        # Trying the lock would create its file and folder, even for a command that only uninstalls.
+        if not paths.run_folder().exists():
+            return False
         lock = self.lock()
         is_free = lock.acquire()
         lock.release()

@@ -14,6 +14,7 @@ from popup_broker.install import entry, hook_commands, running
 from popup_broker.install.editing import HostFile, Unusable
 from popup_broker.install.hook_groups import WAITS_FOR_PERSON, Hooked, HookGroups
 from popup_broker.install.parts import ListItem, OwnFile, Part, Problem, Script, Setup, syntax_problem
+from popup_protocol.language import Translate
 from popup_protocol.version import release_numbers
 
 _FIRST_VERSION = "2.0.45"
@@ -50,7 +51,6 @@ _MANIFEST = {
     "description": "Lists this session in popup-mcp's window, and takes your replies from there.",
     "author": {"name": entry.NAME},
 }
-_AUTO_MODE = "In its auto mode, Claude Code settles most permissions by itself, so few of them reach the window."
 
 # A cached function that returns the version of the installed Claude Code.
 _Version = Callable[[], str | None]
@@ -64,7 +64,11 @@ def setup() -> Setup:
         _Manifest(mod / "hooks/hooks.json", {"description": entry.NAME, "modules": ["./register.js"]}, version),
         _Mod(mod / "hooks/register.js", version),
     ]
-    return Setup(parts, _AUTO_MODE, f"the hooks are installed, and a test event arrived. {_AUTO_MODE}")
+    return Setup(parts, _auto_mode, f"the hooks are installed, and a test event arrived. {_auto_mode(str)}")
+
+
+def _auto_mode(tr: Translate) -> str:
+    return tr("In its auto mode, Claude Code settles most permissions by itself, so few of them reach the window.")
 
 
 def leave_for_tools() -> Part:
@@ -127,8 +131,6 @@ class _Mod(Script):
             with suppress(OSError):
                 remove()
         super().tidy()
-        with suppress(OSError):
-            mod.parent.rmdir()
 
 
 class _Hooks(HookGroups):

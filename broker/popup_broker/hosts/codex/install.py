@@ -12,12 +12,8 @@ from popup_broker.install import hook_commands
 from popup_broker.install.editing import HostFile
 from popup_broker.install.hook_groups import WAITS_FOR_PERSON, Hooked, HookGroups
 from popup_broker.install.parts import Problem, Setup, syntax_problem
+from popup_protocol.language import Translate
 
-_TRUST_STEP = "Codex runs no hook until you trust it: start Codex, and accept them under “Hooks need review”."
-_NAMING = (
-    "A Codex outside its daemon, as with `--no-daemon` or `-c`, keeps its prompts in the terminal. To move those to "
-    "the window, which hides them there and comes before its automatic review, run `popup-mcp install --prompts codex`."
-)
 # Any change to a hook makes Codex ask for trust again, so these should stay the same from release to release.
 # `SessionEnd` is not among them, because Codex always waits for its hook.
 _EVENTS = (
@@ -35,9 +31,21 @@ def setup() -> Setup:
     path = folder() / "hooks.json"
     return Setup(
         [_Hooks(path, HOST.name, (_NOTICES_PROMPTS, *_FOLLOWED))],
-        advice=f"{_TRUST_STEP}\n{_NAMING}",
+        advice=lambda tr: f"{_trust_step(tr)}\n{_naming(tr)}",
         when_working="the hooks are installed and trusted, and a test event arrived",
-        when_named=Setup([_Hooks(path, HOST.name, (_TAKES_PROMPTS, *_FOLLOWED))], _TRUST_STEP),
+        when_named=Setup([_Hooks(path, HOST.name, (_TAKES_PROMPTS, *_FOLLOWED))], _trust_step),
+    )
+
+
+def _trust_step(tr: Translate) -> str:
+    return tr("Codex runs no hook until you trust it: start Codex, and accept them under “Hooks need review”.")
+
+
+def _naming(tr: Translate) -> str:
+    return tr(
+        "A Codex outside its daemon, as with `--no-daemon` or `-c`, keeps its prompts in the terminal. To move those "
+        "to the window, which hides them there and comes before its automatic review, run "
+        "`popup-mcp install --prompts codex`."
     )
 
 
@@ -60,7 +68,8 @@ class _Hooks(HookGroups):
         return syntax_problem(file, "strict")
 
     def problem(self, file: HostFile) -> Problem | None:
-        return None if self._are_trusted(file) else Problem("the hooks are installed, but not trusted yet", _TRUST_STEP)
+        untrusted = Problem("the hooks are installed, but not trusted yet", _trust_step(str))
+        return None if self._are_trusted(file) else untrusted
 
     def _are_trusted(self, file: HostFile) -> bool:
         keys = [

@@ -10,6 +10,7 @@ from popup_broker.hosts.copilot.host import HOST, folder
 from popup_broker.install import hook_commands, running
 from popup_broker.install.editing import HostFile
 from popup_broker.install.parts import OwnFile, Script, Setup
+from popup_protocol.language import Translate
 from popup_protocol.version import release_numbers
 
 _HERE = Path(__file__).parent
@@ -25,11 +26,14 @@ _WRITERS: dict[str, Callable[[str, list[str]], str]] = {
 def setup() -> Setup:
     hooks = _Hooks(folder() / "hooks/popup-mcp.json", mark=f"hook {HOST.name}")
     extension = _Extension(folder() / "extensions/popup-mcp/extension.mjs", HOST.name, _HERE / "extension.mjs")
-    advice = (
+    return Setup([hooks, extension], _advice)
+
+
+def _advice(tr: Translate) -> str:
+    return tr(
         "To answer Copilot CLI, reply to it and stop it from the window, start it with `copilot --experimental`, "
         "and allow the extension when it asks."
     )
-    return Setup([hooks, extension], advice)
 
 
 class _Extension(Script):

@@ -7,7 +7,7 @@ from popup_broker.install.hook_groups import Hooked, HookGroups
 from popup_broker.install.parts import Problem, Setup, syntax_problem
 
 _HOOKS = (
-    *map(Hooked, ("SessionStart", "BeforeAgent", "BeforeTool", "Notification", "AfterAgent", "SessionEnd")),
+    *map(Hooked, ("Notification", "SessionStart", "BeforeAgent", "BeforeTool", "AfterAgent", "SessionEnd")),
     # Skip read-only tools, because Gemini CLI waits for every hook. Those tools finish quickly, and the transcript
     # records their end.
     Hooked("AfterTool", matcher="^(?!read_|list_directory|glob|grep_search)"),
