@@ -9,11 +9,12 @@ import pytest
 from popup_gui.hub.entry import Entry, Sender
 from popup_gui.hub.new_draft import new_draft
 from popup_gui.hub.sessions.session import Reply
-from popup_gui.hub.sessions.table import KEEP_ENDED_SECONDS, LINK_GRACE_SECONDS
+from popup_gui.hub.sessions.table import KEEP_ENDED_SECONDS, LINK_GRACE_SECONDS, TRANSIT_SECONDS
 from popup_gui.hub.unread import MOST_ROWS
+from popup_gui.hub.wording import news
 from popup_protocol.kinds import TOOLS
 from popup_protocol.storage import history, paths, settings
-from popup_protocol.wire.messages import Asker, Counts, InteractionPayload, Terminal
+from popup_protocol.wire.messages import Asker, Counts, InteractionPayload, Terminal, UiResponse
 from tests.harness.links import MemoryLink
 from tests.harness.memory import CONFIRMATION, Broker, Clock, Gui
 
@@ -58,6 +59,19 @@ def test_a_turns_end_is_unread_until_looked_at_and_is_recorded_once_through_a_re
     gui.hub.sessions.mark_read(link.listed())
     assert (gui.hub.counts().unread, link.listed().report.state) == (0, "finished")
     assert [record.question for record in recorded()] == ["Shall I write the docs next?"]
+
+
+def test_a_prompt_is_said_to_be_in_the_terminal_only_when_no_request_or_answer_can_be_on_its_way(gui, link):
+    link.session().wait("rm -rf zones")
+    assert (news(str, link.listed()), gui.hub.counts().waiting) == ("rm -rf zones", 1)
+    gui.tick(TRANSIT_SECONDS)
+    assert news(str, link.listed()) == "Waits in its terminal"
+    answer, leave = UiResponse(status="ok", value={"confirmed": True}), UiResponse(status="cancelled")
+    for response, words in ((answer, "rm -rf zones"), (leave, "Waits in its terminal")):
+        ask(gui, session_id="s")
+        (entry,) = gui.hub.inbox.open_entries()
+        gui.hub.respond(entry.uid, entry.revision, response, (), "window")
+        assert news(str, link.listed()) == words
 
 
 def test_a_reply_is_sent_only_when_the_host_has_it(gui, link):

@@ -101,6 +101,7 @@ class Hub:
                 queue_changed=self._queue_changed,
                 draft_changed=self._save_soon,
                 posted=self.notices.post,
+                responded=self._responded,
                 ended=self._record,
                 forgotten=self._forget,
             )
@@ -216,6 +217,10 @@ class Hub:
     def _queue_changed(self) -> None:
         self.sessions.note_held_answers((entry.sender.machine, entry.payload.asker) for entry in self.inbox.held)
         self._changed()
+
+    def _responded(self, entry: Entry) -> None:
+        is_answer = entry.response is not None and entry.response.status == "ok"
+        self.sessions.note_response(entry.sender.machine, entry.payload.asker, is_answer)
 
     def _follow_settings(self) -> None:
         self.exchange.tell_everyone()

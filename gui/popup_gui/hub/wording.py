@@ -65,12 +65,14 @@ def doing(tr: Translate, report: SessionReport) -> str:
     return tr("{activity}, for {time}").format(activity=words, time=span(tr, seconds)) if is_lasting else words
 
 
-def news(tr: Translate, report: SessionReport) -> str:
+def news(tr: Translate, session: Session) -> str:
     """Return the status text for a session's row in the list."""
-    turn = report.closing_turn
+    report, turn = session.report, session.report.closing_turn
     match report.state:
-        case "waiting":
+        case "waiting" if session.waits_in_terminal:
             return tr("Waits in its terminal")
+        case "waiting":
+            return one_line(report.activity.subject, 120) if report.activity else ""
         case "working":
             return doing(tr, report)
         case "failed":

@@ -250,7 +250,7 @@ export function sessionScreen(row, showsChanges) {
 function stateWords(state) {
   /** @type {Record<string, string>} */
   const words = {
-    waiting: tr("Waits in its terminal"),
+    waiting: tr("Needs you"),
     working: tr("Working"),
     finished: tr("Finished"),
     failed: tr("Failed"),

@@ -142,7 +142,7 @@ class Rows:
     def _session_row(self, session: Session, tr: Translate) -> Json:
         report, origin = session.report, self._hub.origin(session)
         who, turn = _who(origin), report.last_turn
-        news = wording.news(tr, report) or who["branch"]
+        news = wording.news(tr, session) or who["branch"]
         detail = " · ".join(filter(None, (who["project"], who["machine"], wording.silence(tr, report), news)))
         # Use `hash`, because Python caches it for each string, so a long message is not rescanned for every list.
         shown = hash((origin.instruction, origin.said, turn and turn.message, self._hub.settings.current.quick_replies))

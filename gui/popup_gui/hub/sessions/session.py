@@ -106,6 +106,8 @@ class Session:
     # Replies returned to the person with their delivery unconfirmed. A link that reconnects may still confirm them.
     in_doubt: dict[str, Outgoing] = field(default_factory=dict)
     has_held_answer: bool = False
+    # Until this time, a prompt that has no request may be on its way here, or its answer on the way to the host.
+    in_transit_until: float | None = None
 
     @property
     def report(self) -> SessionReport:
@@ -113,6 +115,11 @@ class Session:
         if self.has_held_answer and self.reported.state == "waiting":
             return self.reported.model_copy(update={"state": "working", "activity": Activity(verb="answered")})
         return self.reported
+
+    @property
+    def waits_in_terminal(self) -> bool:
+        """Whether a session with no open request needs the person in its terminal."""
+        return self.report.state == "waiting" and self.in_transit_until is None
 
     @property
     def title(self) -> str:

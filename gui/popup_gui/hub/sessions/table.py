@@ -16,6 +16,9 @@ from popup_protocol.wire.messages import Asker
 
 # A session counts as ended once its link has been disconnected this long. It is revived if the link reconnects.
 LINK_GRACE_SECONDS = 3
+# The time allowed for a prompt's request to follow the report that its session waits, and for a report to follow
+# the answer. They come through different processes.
+TRANSIT_SECONDS = 3
 KEEP_ENDED_SECONDS = 86400
 # The most sessions to keep per machine. At this limit the oldest ended session is dropped, or, if none has ended, the
 # new session is ignored.
@@ -126,6 +129,12 @@ class Sessions:
         for session in self._sessions.values():
             session.has_held_answer = session in answered
 
+    def note_response(self, machine: str, asker: Asker, is_answer: bool) -> None:
+        """Record that a request was answered, or else that its prompt was left to the terminal."""
+        if session := self.session_of(machine, asker):
+            session.in_transit_until = self._steady() + TRANSIT_SECONDS if is_answer else None
+            self._tell_views()
+
     def mark_read(self, session: Session) -> None:
         if session.is_unread:
             session.is_unread = False
@@ -194,6 +203,8 @@ class Sessions:
             session.is_unread = turn.ending != "stopped"
         if report.is_busy:
             session.is_unread = False
+        if before and report.state == "waiting" and _subject_awaited(before) != _subject_awaited(report):
+            session.in_transit_until = self._steady() + TRANSIT_SECONDS
         if before and _has_begun_with(session.draft, before, report):
             session.draft = Reply()
         if before and _is_old_news(session, before, has_new_ending):
@@ -268,6 +279,12 @@ class Sessions:
             del self._save_at[key]
             self._store.save(self._sessions[key])
         deadlines = [*self._save_at.values(), *(at + LINK_GRACE_SECONDS for at in self._unlinked_at.values())]
+        for session in self._sessions.values():
+            if session.in_transit_until is not None and session.in_transit_until <= now:
+                session.in_transit_until = None
+                self._tell_views()
+            elif session.in_transit_until is not None:
+                deadlines.append(session.in_transit_until)
         if self._has_untold_activity:
             self._tell_of_activity()
         if self._has_untold_activity or now - self._activity_told_at < _ACTIVITY_SECONDS:
@@ -370,6 +387,10 @@ class Sessions:
 def _looks(session: Session) -> tuple[str, ...]:
     """Return the values that identify a session on screen. An untitled session uses its host's name."""
     return session.key.machine, session.report.project, session.title or session.key.host
+
+
+def _subject_awaited(report: SessionReport) -> str | None:
+    return (report.activity.subject if report.activity else "") if report.state == "waiting" else None
 
 
 def _is_mere_activity(before: SessionReport, report: SessionReport) -> bool:

@@ -51,7 +51,7 @@ class Message(QWidget):
         if request:
             self.prompt_card.show_words("Ctrl Tab", tr("Answer its request"), [_quiet(one_line(request.topic))])
         else:
-            title = tr("Waits in its terminal") if report.state == "waiting" else ""
+            title = tr("Waits in its terminal") if session.waits_in_terminal else ""
             subject = one_line(report.activity.subject) if report.activity and title else ""
             if not title and session.settled and session.settled.receipt.reason in _SOLVED_IN_TERMINAL:
                 title, subject = tr("Go to its terminal"), one_line(reason_words(session.settled.receipt, tr))

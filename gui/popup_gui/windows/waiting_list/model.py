@@ -122,7 +122,7 @@ class WaitingModel(QAbstractListModel):
             corner = wording.age(tr, subject.arrived_at)
             return RowFace(one_line(subject.topic, 120), state, detail, corner, icon, ink, dot, False)
         report = subject.report
-        (state, icon, ink), news = self._state(subject), wording.news(tr, report)
+        (state, icon, ink), news = self._state(subject), wording.news(tr, subject)
         detail = _joined(where, self._unsent(subject), wording.silence(tr, report), news or origin.branch)
         corner = (report.state == "working" and wording.progress(tr, report)) or wording.age(tr, report.since)
         title = one_line(origin.title or origin.host, 120)
