@@ -74,6 +74,26 @@ def test_a_prompt_is_said_to_be_in_the_terminal_only_when_no_request_or_answer_c
         assert news(str, link.listed()) == words
 
 
+@pytest.mark.parametrize("is_cut_off", [False, True])
+def test_a_resumed_session_shows_the_turn_at_which_its_host_closed(gui, link, is_cut_off):
+    if is_cut_off:
+        link.session().begin_turn("Write the docs")
+        link.session().update(said="First the README.")
+    link.talk()
+    link.disconnect()
+    gui.tick(LINK_GRACE_SECONDS)
+    gui.tick(1)
+    gui.start()
+    resumed = MemoryLink(gui)
+    for title in ("Charges", "Retries"):
+        resumed.session().update(title=title)
+        report = resumed.listed().report
+        assert (report.state, report.closing_turn.message) == (
+            ("failed", "First the README.") if is_cut_off else ("finished", "Shall I write the docs next?")
+        )
+    assert len(recorded()) == 1
+
+
 def test_a_reply_is_sent_only_when_the_host_has_it(gui, link):
     session = send(gui, link)
     link.settle("queued")

@@ -77,9 +77,9 @@ class SessionStore:
             texts = {"instruction": kept(turn.instruction), "message": kept(turn.message), "error": ""}
             turn = turn.model_copy(update=texts)
         title = kept(report.title)[: len(report.title)]
-        return report.model_copy(
-            update={"title": title, "instruction": "", "said": "", "activity": None, "last_turn": turn}
-        )
+        # No link resends the words of an ended session, and they tell whether its host closed during a turn.
+        words = {name: kept(vars(report)[name]) if report.state == "ended" else "" for name in ("instruction", "said")}
+        return report.model_copy(update={"title": title, "activity": None, "last_turn": turn, **words})
 
     def _file(self, key: SessionKey) -> Path:
         return self._folder / f"{hashlib.sha256(repr(tuple(key)).encode()).hexdigest()[:32]}.json"

@@ -11,7 +11,7 @@ from popup_gui.hub.drafts import attachments
 from popup_gui.hub.sessions.session import LinkKey, Outgoing, Reply, Session, SessionKey, Settled
 from popup_gui.hub.sessions.store import SessionStore
 from popup_protocol.sessions.orders import MOST_REPLY_CHARACTERS, Action, Reason, Receipt
-from popup_protocol.sessions.report import SessionReport
+from popup_protocol.sessions.report import EndedTurn, SessionReport
 from popup_protocol.wire.messages import Asker
 
 # A session counts as ended once its link has been disconnected this long. It is revived if the link reconnects.
@@ -194,7 +194,7 @@ class Sessions:
             # Ignore this report, because the session was resumed in another process before this link's process closed.
             return
         turn, last_turn = report.last_turn, before.last_turn if before else None
-        session.reported = report if turn else report.model_copy(update={"last_turn": last_turn})
+        session.reported = _continued(before, report) if before and not turn else report
         was_linked, session.link = session.link is not None, link
         self._unlinked_at.pop(key, None)
         has_new_ending = turn is not None and (last_turn is None or turn.id != last_turn.id)
@@ -215,7 +215,7 @@ class Sessions:
         elif before and was_linked and _is_mere_activity(before, session.report):
             self._tell_of_activity()
         else:
-            self._changed(session, saves=has_new_ending or before is None or before.state != report.state)
+            self._changed(session, saves=has_new_ending or before is None or before.state != session.reported.state)
         for listener in list(self._listeners) if has_new_ending else ():
             listener.turn_ended(session)
 
@@ -387,6 +387,18 @@ class Sessions:
 def _looks(session: Session) -> tuple[str, ...]:
     """Return the values that identify a session on screen. An untitled session uses its host's name."""
     return session.key.machine, session.report.project, session.title or session.key.host
+
+
+def _continued(before: SessionReport, report: SessionReport) -> SessionReport:
+    """Add the last turn to a report from a link that has seen none, as after the session was resumed.
+
+    If the host closed during a turn, that turn is the last one, and it failed.
+    """
+    turn, is_idle = before.last_turn, report.state == "finished"
+    if is_idle and before.state == "ended" and before.instruction and not before.closing_turn:
+        words = {"instruction": before.instruction, "message": before.said}
+        turn = EndedTurn.model_validate({"id": "cut-off", "ending": "failed", "ended_at": before.since, **words})
+    return report.model_copy(update={"last_turn": turn, "state": turn.ending if turn and is_idle else report.state})
 
 
 def _subject_awaited(report: SessionReport) -> str | None:
