@@ -222,6 +222,13 @@ def test_an_agents_screen_offers_replies_names_its_neighbour_and_leads_to_its_re
     phone.sees("Ships v2.")
     expect(page.locator("main header")).to_contain_text("Charges")
 
+    host.do("s", "begin_turn", "Release it.")
+    page.get_by_role("link", name="See or stop the agent").tap()
+    page.reload()
+    phone.role("button", "Stop").tap()
+    phone.send()
+    assert host.next_order()["stop"]
+
 
 def test_comments_on_changes_that_have_moved_on_go_into_the_reply(headless, phone):
     finish_turn_with_changes(headless, ToyHost(headless), "Charges", "Retry charges.", "Done.")

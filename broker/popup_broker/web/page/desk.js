@@ -4,7 +4,7 @@ import { call, failure } from "./calls.js";
 import { moment, tr } from "./words.js";
 
 /** @import { Failure } from "./calls.js" */
-/** @import { List } from "./shapes.js" */
+/** @import { List, Row } from "./shapes.js" */
 
 // A dead connection looks just like a quiet one. So a quiet poll is given up, for a call that must return at once.
 const QUIET_MS = 10_000;
@@ -39,9 +39,19 @@ export const desk = {
       ? tr("{machine} cannot be reached since {time}. Trying again.", values)
       : tr("This phone is offline. {machine} was last reached at {time}.", values);
   },
-  /** @param {string} id */
+  /**
+   * While an agent has a request open, the list has only the request's row, which then stands in for the agent's.
+   * @param {string} id
+   * @returns {Row | undefined}
+   */
   row(id) {
-    return this.list?.rows.find((row) => row.id === id);
+    const row = id ? this.list?.rows.find((one) => one.id === id) : undefined;
+    const request = id && !row ? this.requestOf(id) : undefined;
+    return request ? { ...request, id, type: "session", title: "", detail: "" } : row;
+  },
+  /** @param {string} session */
+  requestOf(session) {
+    return this.list?.rows.find((one) => one.type === "request" && one.session === session);
   },
 };
 

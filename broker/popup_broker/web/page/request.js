@@ -86,6 +86,7 @@ export function requestScreen(row) {
       view.deskOnly ? deskOnly(next) : controls.filter((one) => one !== pinned).map((one) => one.element),
       !view.deskOnly &&
         h("div", "last", view.takesFiles && files.element, view.cancel && button(view.cancel, askToCancel, "link")),
+      next.session && h("a", { className: "link last", href: linkTo(next.session) }, tr("See or stop the agent")),
     );
     if (next.type === "notice") fill(footer, button(tr("Dismiss"), dismiss, "send"));
     else if (view.deskOnly) footer.remove();

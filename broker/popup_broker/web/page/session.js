@@ -199,15 +199,10 @@ export function sessionScreen(row, showsChanges) {
   function update() {
     loading.update();
     const now = desk.row(id);
-    // While an agent has a request open, the list shows that in place of the agent.
-    const request = desk.list?.rows.find((one) => one.type === "request" && one.session === id);
+    const request = desk.requestOf(id);
     const { title: name, host, project, machine, state, since, detail } = now ?? shown ?? row;
-    const standing = request
-      ? [tr("Needs you"), duration(desk.now - request.since)]
-      : now
-        ? [stateWords(state), duration(desk.now - since)]
-        : [];
-    write(title, name);
+    const standing = now ? [stateWords(state), duration(desk.now - since)] : [];
+    write(title, name || (shown?.title ?? ""));
     write(origin, dotted(host, project, machine, ...standing));
     toRequest.hidden = !request;
     if (request) {
@@ -228,13 +223,13 @@ export function sessionScreen(row, showsChanges) {
     const isLive = desk.isCurrent && Boolean(now);
     sender.set(
       dotted(tr("Send"), counted),
-      isLive && Boolean(shown?.canReply) && hasMessage && !isSent(draft) && !files.isBusy,
+      isLive && !request && Boolean(shown?.canReply) && hasMessage && !isSent(draft) && !files.isBusy,
     );
     files.element.hidden = !shown?.canReply;
     footer.hidden = !shown?.canReply && !hasMessage;
     stopper.style.visibility = isLive && shown?.canStop ? "" : "hidden";
 
-    const absence = !now && (request ? tr("Answer its request first.") : tr("This agent has left the list."));
+    const absence = request ? hasMessage && tr("Answer its request first.") : !now && tr("This agent has left the list.");
     const last = outgoing.at(-1);
     const isNews = last && (isSent(last) || Date.now() - last.savedAt < FATE_SHOWN_MS);
     const fate = fateWords(draft) ?? (isNews ? fateWords(last) : undefined);
