@@ -264,6 +264,19 @@ def test_copilots_prompts_are_answered_in_the_window_or_in_the_terminal(machine)
         assert "size-xl" in json.dumps([one for one in model.requests[-1]["messages"] if one["role"] == "tool"])
 
 
+def test_copilots_plan_is_sent_back_and_then_approved_in_the_window(machine):
+    plans = [Call("exit_plan_mode", {"summary": summary}) for summary in ("Paint it", "Sand it")]
+    with running(machine, *ROUTES["extension"], "--plan") as (terminal, model, desk):
+        model.will(*plans, shell("copilot", "touch one.txt"))
+        instruct(terminal, desk, "Plan it")
+        machine.answer("Paint it", "2")
+        machine.desktop.type("Sanding comes first\n")
+        machine.answer("Sand it", "1", "Return")
+        machine.answer("Make one", "1", "Return")
+        desk.shows("finished", message="All done.")
+        assert model.was_sent("Sanding comes first") and made(machine) == {"one"}
+
+
 @pytest.mark.parametrize("route", ["extension", "copilot"])
 def test_copilot_works_for_as_long_as_its_background_command_and_waits_at_a_question(machine, route):
     question = Call("ask_user", {"message": "Which?", "requestedSchema": {"properties": {"a": {"type": "string"}}}})

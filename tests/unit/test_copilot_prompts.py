@@ -35,6 +35,15 @@ def test_a_command_can_be_allowed_denied_or_always_allowed_where_copilot_offers_
     assert shown.reply({"decision": "always"})["approval"] == {"kind": "commands", "commandIdentifiers": ["git push"]}
 
 
+def test_a_plan_is_approved_without_autopilot_or_sent_back(tmp_path):
+    actions = {"actions": ["autopilot", "interactive"], "recommendedAction": "autopilot"}
+    shown = shown_for(tmp_path, planContent="# Charts\n\n1. Draw.", summary="Draw", **actions)
+    approval = {"approved": True, "selectedAction": "interactive", "autoApproveEdits": False, "message": "Hurry"}
+    assert (shown.arguments["topic"], shown.reply({"decision": "approved", "extraInfo": "Hurry"})) == ("Charts", approval)
+    refusal = shown.reply({"decision": "changes_requested", "extraInfo": "Test first"})
+    assert not refusal["approved"] and "Test first" in refusal["feedback"]
+
+
 def test_an_edit_is_compared_with_the_file(tmp_path):
     (tmp_path / "a.py").write_text("x = 1\n")
     shown = prompt_for(tmp_path, {"kind": "write", "fileName": "a.py", "diff": "", "newFileContents": "x = 2\n"})

@@ -19,10 +19,27 @@ def read(event: Event) -> Meaning | None:
     if event.get("type") != "popup.asked":
         return None
     session, asked = Session(event["sessionId"], event["cwd"]), event["data"]
+    if "planContent" in asked:
+        return Meaning(session, _plan(asked))
     if (prompt := asked.get("promptRequest")) is None:
         return Meaning(session, questions.prompt_of(asked))
     request = _permission(prompt, asked["permissionRequest"], session.folder)
     return Meaning(session, Prompt(requests.PERMISSION, request, partial(_decision, prompt), asked["requestId"]))
+
+
+def _plan(asked: Event) -> Prompt | None:
+    """Build a plan's review. Approval never starts autopilot, which the review does not show."""
+    text = asked["planContent"].strip() or text_of(asked, "summary").strip()
+    if not text or "interactive" not in asked["actions"]:
+        return None
+    return Prompt(requests.PLAN, requests.plan(text), _plan_decision, asked["requestId"])
+
+
+def _plan_decision(result: Result) -> object:
+    if result["decision"] != "approved":
+        return {"approved": False, "feedback": requests.plan_refusal(result)}
+    approval = {"approved": True, "selectedAction": "interactive", "autoApproveEdits": False}
+    return approval | {"message": requests.plan_feedback(result)}
 
 
 def _permission(prompt: Event, request: Event, folder: str) -> build.Asked:

@@ -79,10 +79,13 @@ const obey = async ({ order, action, text }) => {
 const answerPermission = (requestId, result) =>
   session.rpc.permissions.handlePendingPermissionRequest({ requestId, result });
 
-const answerQuestion = async (requestId, { message, ...result }) => {
-  const { success } = await session.rpc.ui.handlePendingElicitation({ requestId, result });
-  if (success && message) await session.send({ prompt: message, mode: "immediate" });
-};
+const followUp = ({ success }, message) => success && message && session.send({ prompt: message, mode: "immediate" });
+
+const answerQuestion = async (requestId, { message, ...result }) =>
+  followUp(await session.rpc.ui.handlePendingElicitation({ requestId, result }), message);
+
+const answerPlan = async (requestId, { message, ...response }) =>
+  followUp(await session.rpc.ui.handlePendingExitPlanMode({ requestId, response }), message);
 
 const ask = (data, answer) => {
   const { requestId } = data;
@@ -109,7 +112,8 @@ const handle = async ({ type, agentId, data }) => {
   if (type === "permission.requested" && data.promptRequest && !data.resolvedByHook) ask(data, answerPermission);
   // A form with a source is an MCP server's, which may ask for a secret.
   if (type === "elicitation.requested" && data.requestedSchema && !data.elicitationSource) ask(data, answerQuestion);
-  if (/^(permission|elicitation)\.completed$/.test(type)) closePrompt(data.requestId);
+  if (type === "exit_plan_mode.requested") ask(data, answerPlan);
+  if (/^(permission|elicitation|exit_plan_mode)\.completed$/.test(type)) closePrompt(data.requestId);
   if (type === "session.idle" && !agentId) [...openPrompts.keys()].forEach(closePrompt);
   if (type === "session.todos_changed") {
     tellLink({ type: "popup.todos", data: await session.rpc.plan.readSqlTodos() });
