@@ -39,7 +39,10 @@ def test_a_plan_is_approved_without_autopilot_or_sent_back(tmp_path):
     actions = {"actions": ["autopilot", "interactive"], "recommendedAction": "autopilot"}
     shown = shown_for(tmp_path, planContent="# Charts\n\n1. Draw.", summary="Draw", **actions)
     approval = {"approved": True, "selectedAction": "interactive", "autoApproveEdits": False, "message": "Hurry"}
-    assert (shown.arguments["topic"], shown.reply({"decision": "approved", "extraInfo": "Hurry"})) == ("Charts", approval)
+    assert (shown.arguments["topic"], shown.reply({"decision": "approved", "extraInfo": "Hurry"})) == (
+        "Charts",
+        approval,
+    )
     refusal = shown.reply({"decision": "changes_requested", "extraInfo": "Test first"})
     assert not refusal["approved"] and "Test first" in refusal["feedback"]
 
