@@ -229,7 +229,9 @@ export function sessionScreen(row, showsChanges) {
     footer.hidden = !shown?.canReply && !hasMessage;
     stopper.style.visibility = isLive && shown?.canStop ? "" : "hidden";
 
-    const absence = request ? hasMessage && tr("Answer its request first.") : !now && tr("This agent has left the list.");
+    const absence = request
+      ? hasMessage && tr("Answer its request first.")
+      : !now && tr("This agent has left the list.");
     const last = outgoing.at(-1);
     const isNews = last && (isSent(last) || Date.now() - last.savedAt < FATE_SHOWN_MS);
     const fate = fateWords(draft) ?? (isNews ? fateWords(last) : undefined);
