@@ -1,8 +1,7 @@
 """Drawing helpers for the basic shapes and text that all widgets use."""
 
 import itertools
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import cache, lru_cache
 
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -30,14 +29,11 @@ _CENTERED_UNCLIPPED = Qt.AlignmentFlag.AlignVCenter.value | Qt.TextFlag.TextDont
 _SMOOTH = QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
 
 
-@contextmanager
-def painting(device: QPaintDevice) -> Iterator[QPainter]:
+def painting(device: QPaintDevice) -> QPainter:
+    """Return an antialiasing painter. Use it in a `with` statement, which ends the painting."""
     painter = QPainter(device)
     painter.setRenderHints(_SMOOTH)
-    try:
-        yield painter
-    finally:
-        painter.end()
+    return painter
 
 
 def grown(rect: QRectF, by: float) -> QRectF:

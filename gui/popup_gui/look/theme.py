@@ -1,7 +1,7 @@
 """The current theme, with its colours, fonts and sizes. The whole application shares one."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -66,9 +66,14 @@ theme = Theme()
 
 
 def color(ink: Ink, opacity: float = 1) -> QColor:
+    return QColor(*_channels(ink, opacity, theme.dark))
+
+
+@lru_cache(512)
+def _channels(ink: Ink, opacity: float, is_dark: bool) -> tuple[int, int, int, int]:
     token, strength = ink if isinstance(ink, tuple) else (ink, 1)
-    red, green, blue, alpha = bytes.fromhex(token.value[theme.dark][1:])
-    return QColor(red, green, blue, round(alpha * strength * opacity))
+    red, green, blue, alpha = bytes.fromhex(token.value[is_dark][1:])
+    return red, green, blue, round(alpha * strength * opacity)
 
 
 def css(ink: Ink) -> str:

@@ -7,7 +7,7 @@ from PySide6.QtGui import QFont, QPaintEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from popup_gui import system
-from popup_gui.look import edges, icons, paint, sheets
+from popup_gui.look import edges, icons, paint
 from popup_gui.look.theme import color, font, px
 from popup_gui.look.tokens import RING, TINT, Color
 from popup_gui.widgets.layout import wraps
@@ -68,11 +68,17 @@ class Pill(Label):
         self.recolor(ink, tint)
 
     def recolor(self, ink: Color, tint: Color) -> None:
-        self.ink = ink
-        sheets.box(self, (tint, TINT), radius=px(23) // 2)
+        self.ink, self._tint = ink, tint
+        self.update()
 
     def sizeHint(self) -> QSize:
         return QSize(super().sizeHint().width(), px(23))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        # Paint the box, because a style sheet would cost time in every top bar, where pills are usually hidden.
+        with paint.painting(self) as painter:
+            paint.box(painter, QRectF(self.rect()), self.height() / 2, color(self._tint, TINT))
+        super().paintEvent(event)
 
 
 class Words(QWidget):

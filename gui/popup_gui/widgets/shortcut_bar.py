@@ -56,11 +56,14 @@ class ShortcutBar(QLabel):
         last: list[Hint] = [("F1", all_keys)] if all_keys else []
         shown: list[Hint] = []
         # Leave a gap, because a button may be directly beside the bar.
-        room = self.width() - _GAP
+        room = self.width() - _GAP - _width_of(last)
+        if room < 0:
+            return []
         for hint in self.hints:
-            if _width_of([*shown, hint, *last]) <= room:
+            if (width := _width_of([hint]) + px(_GAP)) <= room:
                 shown.append(hint)
-        return shown + last if _width_of(last) <= room else shown
+                room -= width
+        return shown + last
 
     def paintEvent(self, event: QPaintEvent) -> None:
         small, ink, live, hints = font(11), color(Color.SECONDARY), self._live.value, self.shown_hints()
