@@ -3,7 +3,7 @@
 import os
 import sys
 
-from popup_broker.hooks import command
+from popup_broker.hooks import command, following
 
 
 def main() -> int:
@@ -16,7 +16,7 @@ def main() -> int:
     if arguments[:1] == ["hook"] and arguments[1:] and not {"-h", "--help"} & set(arguments):
         event = command.read_event()
         if not command.may_need_work(arguments[1], event):
-            command.pass_to_link(arguments[1], event)
+            following.pass_to_link(arguments[1], event)
             return 0
     from popup_broker import cli
 

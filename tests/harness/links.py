@@ -86,6 +86,9 @@ class MemoryLink:
 
 
 class _ToyFollower(Follower):
+    def start(self):
+        self.tell_host({"started": True})
+
     def on_event(self, event, at):
         target = self.board.session(event["session"], event["project"]) if "session" in event else self.board
         getattr(target, event["method"])(*event["arguments"], **event["fields"])
@@ -106,7 +109,7 @@ class ToyHost:
         environment = {"PYTHONPATH": str(Path(__file__).parents[2]), **(environment or {})}
         arguments = "-m", "tests.harness.links", self.process.pid
         self.link = machine.start("python", *arguments, environment=environment, stderr=subprocess.DEVNULL)
-        self.door = self.next_order()["door"]
+        assert self.next_order() == {"started": True}
 
     def do(self, session, method, *arguments, **fields):
         self._write(session=session, project=self._project, method=method, arguments=arguments, fields=fields)

@@ -30,6 +30,10 @@ class Link:
     def later(self, seconds, task):
         self.timers.append(task)
 
+    def later_once(self, seconds, task):
+        if task not in self.timers:
+            self.later(seconds, task)
+
     def pass_time(self, rounds=1):
         for _ in range(rounds):
             timers, self.timers = self.timers, []

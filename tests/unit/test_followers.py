@@ -27,6 +27,10 @@ class Followed:
     def later(self, seconds, task):
         self.timers.append((seconds, task))
 
+    def later_once(self, seconds, task):
+        if (seconds, task) not in self.timers:
+            self.later(seconds, task)
+
     def wait(self, seconds=1):
         due = [task for delay, task in self.timers if delay <= seconds]
         self.timers = [(delay, task) for delay, task in self.timers if delay > seconds]

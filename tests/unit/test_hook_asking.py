@@ -14,7 +14,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from popup_broker.hooks import asking, markers
+from popup_broker.hooks import asking, following, handling, markers
 from popup_broker.hooks.handling import handle
 from popup_broker.hosts.common import processes
 from tests.harness import host_events as events
@@ -68,6 +68,16 @@ def run(host, event):
     flags = Namespace(host=host, ui_lang=None, ui_timeout_seconds=None, header_text=None, max_wait_seconds=None)
     reply = handle(flags, json.dumps(event).encode())
     return reply and json.loads(reply)["hookSpecificOutput"]
+
+
+def test_an_answer_reaches_the_host_although_no_link_can_be_started(window, monkeypatch):
+    def fail(*_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(handling, "pass_to_link", following.pass_to_link)
+    monkeypatch.setattr("popup_broker.hooks.starting.pass_on", fail)
+    window.script = [lambda: ONCE]
+    assert run("claude-code", events.claude_command())["decision"]["behavior"] == "allow"
 
 
 def edit_of(file, name="PermissionRequest"):

@@ -127,7 +127,7 @@ def test_a_folder_outside_any_repository_has_no_changes(tmp_path):
 
 def test_git_is_run_only_in_a_repository_because_a_mac_would_offer_to_install_it(board, tmp_path):
     started = []
-    Changes(board, SimpleNamespace(in_thread=lambda work, _: started.append(work)), tmp_path / "snapshots")
+    Changes(board, SimpleNamespace(in_thread=started.append), tmp_path / "snapshots")
     board.session("notes", str(tmp_path / "notes")).begin_turn("Tidy up")
     assert started == []
     (tmp_path / "shop/.git").mkdir(parents=True)

@@ -4,6 +4,7 @@ import json
 import os
 import random
 import sys
+from functools import partial
 
 import pytest
 
@@ -80,7 +81,7 @@ def test_too_many_files_for_the_heading_are_all_listed(project):
 @pytest.mark.parametrize("content", [b"x" * (3 << 20), b"\xff\xfe\x00"], ids=["large", "binary"])
 def test_a_write_over_a_file_that_cannot_be_compared_says_so_first(project, content):
     (project / "data").write_bytes(content)
-    asked = ask(project, changes.write(project / "data", "new\n"))
+    asked = ask(project, partial(changes.write, project / "data", "new\n"))
     assert said_first(asked) == ("danger", "Replaces all of data: what it holds now is not shown, and will be lost")
     assert rows_of(asked) == [("+", 1, "new")]
 
@@ -89,14 +90,14 @@ def test_a_write_over_a_file_that_cannot_be_compared_says_so_first(project, cont
 def test_a_path_that_leaves_the_project_through_a_linked_folder_says_where_it_leads(project, home):
     (home / "other").mkdir()
     (project / "docs").symlink_to(home / "other")
-    asked = ask(project, changes.write(project / "docs" / "new.txt", "x\n"))
+    asked = ask(project, partial(changes.write, project / "docs" / "new.txt", "x\n"))
     assert said_first(asked) == ("danger", "docs/new.txt leads to ~/other/new.txt, outside the project")
 
 
 @needs_links
 def test_a_project_that_is_itself_reached_through_a_link_is_not_outside(project, home):
     (home / "alias").symlink_to(project)
-    asked = ask(home / "alias", changes.write(home / "alias" / "a", "x\n"))
+    asked = ask(home / "alias", partial(changes.write, home / "alias" / "a", "x\n"))
     assert [part.tone for part in view_of(asked).parts[:-1]] == ["quiet"]
 
 
@@ -107,7 +108,7 @@ def test_a_path_that_climbs_out_of_the_project_is_said_to_be_outside(project):
 @pytest.mark.parametrize(("old", "new"), [("-- keep audit", "++ counter"), ("-- a/x", "++ b/x")])
 def test_a_changed_line_is_never_taken_for_a_files_heading(project, old, new):
     (project / "a.sql").write_bytes(b"\xff")
-    assert rows_of(ask(project, changes.edit(project / "a.sql", old, new))) == [("-", 0, old), ("+", 0, new)]
+    assert rows_of(ask(project, partial(changes.edit, project / "a.sql", old, new))) == [("-", 0, old), ("+", 0, new)]
     asked = patch(project, f"*** Update File: a.sql\n@@\n-{old}\n+{new}\n@@\n-y\n+z\n")
     assert [text for _, _, text in rows_of(asked)] == [old, new, "y", "z"]
 
@@ -117,20 +118,20 @@ def test_a_credential_file_shows_only_the_lines_that_change(project):
     path.write_bytes(b"USER=me\nDEBUG=0\nPASSWORD=hunter2\n")
     given = "@@ -1,3 +1,3 @@\n USER=me\n-DEBUG=0\n+DEBUG=1\n PASSWORD=hunter2\n"
     for asked in (
-        ask(project, changes.edit(path, "DEBUG=0", "DEBUG=1")),
-        ask(project, changes.write(path, "USER=me\nDEBUG=1\nPASSWORD=hunter2\n")),
+        ask(project, partial(changes.edit, path, "DEBUG=0", "DEBUG=1")),
+        ask(project, partial(changes.write, path, "USER=me\nDEBUG=1\nPASSWORD=hunter2\n")),
         ask(project, changes.from_diff(path, given)),
         patch(project, "*** Update File: .env\n@@\n-DEBUG=0\n+DEBUG=1\n PASSWORD=hunter2\n"),
     ):
         assert rows_of(asked) == [("-", 2, "DEBUG=0"), ("+", 2, "DEBUG=1")]
         assert "hunter2" not in json.dumps(asked.arguments)
-    assert "hunter2" not in json.dumps(ask(project, changes.delete(path)).arguments)
+    assert "hunter2" not in json.dumps(ask(project, partial(changes.delete, path)).arguments)
 
 
 @pytest.mark.parametrize("old", [b"DEBUG=0\r\nPASSWORD=hunter2\r\n", b"DEBUG=0\nPASSWORD=hunter2"])
 def test_a_credential_is_not_shown_for_getting_another_line_ending(project, old):
     (project / ".env").write_bytes(old)
-    asked = ask(project, changes.write(project / ".env", "DEBUG=1\nPASSWORD=hunter2\n"))
+    asked = ask(project, partial(changes.write, project / ".env", "DEBUG=1\nPASSWORD=hunter2\n"))
     assert rows_of(asked) == [("-", 1, "DEBUG=0"), ("+", 1, "DEBUG=1")]
     assert "hunter2" not in json.dumps(asked.arguments)
 
@@ -139,13 +140,13 @@ def test_a_credential_is_not_shown_for_getting_another_line_ending(project, old)
 def test_a_link_to_a_credential_file_gets_no_context_either(project):
     (project / ".env").write_text("DEBUG=0\nPASSWORD=hunter2\n")
     (project / "settings").symlink_to(project / ".env")
-    assert "hunter2" not in json.dumps(ask(project, changes.edit(project / "settings", "=0", "=1")).arguments)
+    assert "hunter2" not in json.dumps(ask(project, partial(changes.edit, project / "settings", "=0", "=1")).arguments)
 
 
 def test_a_file_that_changes_gets_its_new_diff_and_one_that_is_only_touched_does_not(project):
     path = project / "a"
     path.write_bytes(b"one\n")
-    asked = ask(project, changes.write(path, "two\n"))
+    asked = ask(project, partial(changes.write, path, "two\n"))
     call = asked.arguments["call"]
     path.write_bytes(b"one\n")
     assert not asked.has_changed()
@@ -178,10 +179,10 @@ def test_a_hosts_diff_that_cannot_be_read_does_not_look_like_no_change(project):
 def test_a_notebook_edit_is_a_diff_against_its_cell(project):
     cells = [{"id": "a", "source": ["import os"]}, {"id": "b", "source": ["x = 1\n", "print(x)"]}]
     (project / "n.ipynb").write_text(json.dumps({"cells": cells}))
-    asked = ask(project, changes.notebook_edit(project / "n.ipynb", "b", "x = 2\nprint(x)"))
+    asked = ask(project, partial(changes.notebook_edit, project / "n.ipynb", "b", "x = 2\nprint(x)"))
     assert view_of(asked).title == "Change cell 2 of n.ipynb +1 −1"
     assert rows_of(asked) == [("-", 1, "x = 1"), ("+", 1, "x = 2"), (" ", 2, "print(x)")]
-    lost = ask(project, changes.notebook_edit(project / "n.ipynb", "missing", "x"))
+    lost = ask(project, partial(changes.notebook_edit, project / "n.ipynb", "missing", "x"))
     assert said_first(lost) == ("warning", "What this replaces in n.ipynb cannot be shown")
 
 
@@ -233,7 +234,7 @@ def test_ten_times_the_replacements_take_at_most_twelve_times_the_steps(project,
         before = sys.gettrace()
         sys.settrace(step)
         try:
-            asked = ask(project, changes.edit(project / "de.json", "old", new, everywhere=True))
+            asked = ask(project, partial(changes.edit, project / "de.json", "old", new, everywhere=True))
         finally:
             sys.settrace(before)
         assert asked.arguments["files"][0]["removed"] == entries

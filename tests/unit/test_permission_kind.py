@@ -1,6 +1,7 @@
 """What a permission grants, discloses and leaves in the history."""
 
 import json
+from functools import partial
 
 import pytest
 
@@ -162,7 +163,7 @@ def test_a_folder_outside_the_project_is_asked_for_in_plain_words_with_no_empty_
 
 def test_the_history_gets_paths_and_counts_and_never_what_a_file_holds(home):
     (home / "a.py").write_text("before\nold\n")
-    edit = build.files(build.Setting(str(home)), [changes.edit(home / "a.py", "old", "new")], {})
+    edit = build.files(build.Setting(str(home)), [partial(changes.edit, home / "a.py", "old", "new")], {})
     assert TOOL.describe(TOOL.parse(edit.arguments), None).question == "a.py (changed, +1 −1)"
     write = build.tool(build.Setting("/shop"), "mcp__fs__write", {"path": "a", "content": "abc", "password": "hunter2"})
     kept = TOOL.describe(TOOL.parse(write.arguments), None).question

@@ -1,5 +1,7 @@
 """A host's own prompts in the window."""
 
+from functools import partial
+
 import pytest
 
 from popup_broker.hosts.claude_code import events as claude
@@ -29,7 +31,7 @@ def edit(stage, home, **setting):
     """A change of one line, far down in a file whose lines are long enough to wrap."""
     (home / "a.py").write_text("".join(f"line_{n} = '{'x' * 60}'\n" for n in range(60)))
     setting = build.Setting(str(home), grants=[build.mode("acceptEdits", "session")], **setting)
-    asked = build.files(setting, [changes.edit(home / "a.py", "line_40", "row_40")], {})
+    asked = build.files(setting, [partial(changes.edit, home / "a.py", "line_40", "row_40")], {})
     return asked, ask(stage, asked)
 
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from popup_broker.bus.client import Call, Client
 from popup_broker.hooks import markers
 from popup_broker.hosts.common import requests
-from popup_broker.hosts.common.events import Prompt, Result, Session
+from popup_broker.hosts.common.events import Prompt, Result, Session, is_refusal
 from popup_broker.hosts.common.host import Host
 from popup_broker.hosts.common.processes import HostWatch
 from popup_broker.permissions.build import Asked
@@ -35,7 +35,7 @@ def ask(host: Host, flags: Namespace, session: Session, prompt: Prompt, marker: 
     is_only_in_window = not prompt.is_in_terminal
     if is_only_in_window and _is_far_from_window(session):
         return None
-    known = options.asker(host.title, session.folder, knows_terminal=session.knows_terminal).plain()
+    known = options.asker(host.title, session.folder, knows_terminal=not session.terminal_environments).plain()
     asker = Asker.model_validate(
         known | {"session": session.name[:200], "sessionId": session.id, "shownInTerminal": prompt.is_in_terminal}
     )
@@ -63,9 +63,7 @@ def _answer(prompt: Prompt, show: Callable[[Callable[[], None]], Call], has_ende
             if answered is None or "status" in answered.result:
                 return None
             # Accept an approval only if the diff or plan has not changed since the user saw it.
-            if answered.result.get("decision") in ("deny", "changes_requested") or not _has_changed(
-                prompt, thoroughly=True
-            ):
+            if is_refusal(answered.result) or not _has_changed(prompt, thoroughly=True):
                 return answered.result
         elif has_ended():
             return None
@@ -104,7 +102,8 @@ def _request(prompt: Prompt) -> ToolRequest:
 
 def _is_far_from_window(session: Session) -> bool:
     """Whether the person reaches the session over SSH, while the window would open on this machine's own screen."""
-    return any(map(_is_far, session.terminal_environments() or [dict(os.environ)])) and not pairings.paired_desktop()
+    terminals = session.terminal_environments() if session.terminal_environments else []
+    return any(map(_is_far, terminals or [dict(os.environ)])) and not pairings.paired_desktop()
 
 
 def _is_far(terminal: Mapping[str, str]) -> bool:

@@ -6,10 +6,10 @@ Most events need no work, and are recognised here before even `json` is imported
 import gc
 import os
 import sys
-import time
 
 from popup_broker import hosts
-from popup_broker.hooks import following, markers
+from popup_broker.hooks import markers
+from popup_broker.hooks.following import BEGAN_AT, pass_to_link, report_fault
 from popup_broker.install import TRIAL_VARIABLE
 
 # Defined here, because importing it from `typing` would slow down every hook.
@@ -17,23 +17,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import Namespace
 
-_BEGAN_AT = time.time()
-
 
 def read_event() -> bytes:
     try:
         return b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
     except OSError:
         return b""
-
-
-def pass_to_link(host: str, event: bytes) -> None:
-    """Forward the event to the link that tracks the sessions of this host process. Never raises."""
-    try:
-        if event:
-            following.pass_to_link(host, event, _BEGAN_AT)
-    except Exception:  # noqa: BLE001
-        _report_fault()
 
 
 def may_need_work(host: str, event: bytes) -> bool:
@@ -63,17 +52,10 @@ def hook(flags: "Namespace", event: bytes) -> int:
             gc.disable()
             from popup_broker.hooks.handling import handle
 
-            if reply := handle(flags, event, _BEGAN_AT):
+            if reply := handle(flags, event, BEGAN_AT):
                 # Bypass sys.stdout, which would print an error at exit if the host has closed the pipe.
                 with open(sys.stdout.fileno(), "wb", closefd=False) as output:
                     output.write(reply)
     except BaseException:  # noqa: BLE001
-        _report_fault()
+        report_fault()
     return 0
-
-
-def _report_fault() -> None:
-    if os.environ.get("POPUP_MCP_HOOK_DEBUG"):
-        import traceback
-
-        traceback.print_exc()

@@ -1,13 +1,33 @@
 """Forwards a hook's event to the link of its host process. Imports nothing slow if that link is already running."""
 
 import os
+import time
 
 from popup_broker import hosts
 from popup_protocol.sessions import calling
 
+# When this hook started. A link uses this time to order events, which can arrive out of order.
+BEGAN_AT = time.time()
 
-def pass_to_link(host: str, event: bytes, at: float) -> None:
-    """Send the host's JSON `event` to the link, starting one if needed. `at` is when the hook started."""
+
+def pass_to_link(host: str, event: bytes, at: float = BEGAN_AT) -> None:
+    """Send the host's JSON `event` to the link, starting one if needed. Never raises, so that the hook can go on."""
+    try:
+        if event:
+            _send(host, event, at)
+    except Exception:  # noqa: BLE001
+        report_fault()
+
+
+def report_fault() -> None:
+    """Print the current exception, but only when debugging, because some hosts display a hook's output."""
+    if os.environ.get("POPUP_MCP_HOOK_DEBUG"):
+        import traceback
+
+        traceback.print_exc()
+
+
+def _send(host: str, event: bytes, at: float) -> None:
     host, module = hosts.ALIASES.get(host, host), hosts.load(host)
     if not getattr(module, "HAS_FOLLOWER", False) or getattr(module, "is_unattended", bool)():
         return

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from popup_broker import hosts
 from popup_broker.hooks import markers
 from popup_broker.hooks.following import pass_to_link
-from popup_broker.hosts.common.events import WINDOW_REPLY, Ended, Meaning, Prompt, Session
+from popup_broker.hosts.common.events import WINDOW_REPLY, Ended, Meaning, Prompt, Session, is_refusal
 from popup_broker.hosts.common.host import Host
 from popup_protocol.system import programs
 
@@ -30,10 +30,11 @@ def handle(flags: Namespace, data: bytes, began_at: float = math.inf) -> bytes |
     if shown is None:
         return _line(meaning.pass_note(note)) if note and meaning.pass_note else None
     reply = _ask(host, flags, session, shown)
-    if reply is not None:
-        # Tell the link that the prompt was answered, because the host may send no event until the tool has run.
-        pass_to_link(host.name, _line({**event, WINDOW_REPLY: reply}), time.time())
-    return None if reply is None else _line(reply)
+    if reply is None:
+        return None
+    # Tell the link that the prompt was answered, because the host may send no event until the tool has run.
+    pass_to_link(host.name, _line({**event, WINDOW_REPLY: reply}), time.time())
+    return _line(reply)
 
 
 def _line(reply: object) -> bytes:
@@ -76,7 +77,7 @@ def _ask(host: Host, flags: Namespace, session: Session, prompt: Prompt) -> obje
         from popup_broker.hooks.asking import ask
 
         result = ask(host, flags, session, prompt, marker)
-        may_run = not result or result.get("decision") not in ("deny", "changes_requested")
+        may_run = not (result and is_refusal(result))
         note = result.get("reason", "") if result and may_run and prompt.defers_note else ""
     finally:
         # If an identical tool call is also waiting, keep this call's marker. Otherwise the event for this call's end

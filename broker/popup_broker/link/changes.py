@@ -49,22 +49,15 @@ class Changes:
                 snapshots = self._snapshots[session.id] = Snapshots(report.project, self._folder / secrets.token_hex(6))
                 # Run git only in a repository, because a Mac without developer tools opens an install dialog each time.
                 if _is_in_repository(Path(report.project)):
-                    self._loop.in_thread(snapshots.begin, lambda _: None)
+                    self._loop.in_thread(snapshots.begin)
         elif report.last_turn and report.last_turn.id != (before.last_turn and before.last_turn.id):
             turn_id = report.last_turn.id
-            self._loop.in_thread(lambda: _count(snapshots), lambda counts: _add_counts(session, turn_id, counts))
+            self._loop.in_thread(snapshots.counts, lambda counts: _add_counts(session, turn_id, counts))
 
 
 def _is_in_repository(folder: Path) -> bool:
     real = folder.resolve()
     return any(os.path.lexists(each / ".git") for each in (real, *real.parents))
-
-
-def _count(snapshots: Snapshots) -> ChangeCounts | None:
-    try:
-        return snapshots.counts()
-    except NoChanges:
-        return None
 
 
 def _add_counts(session: LiveSession, turn_id: str, counts: ChangeCounts | None) -> None:

@@ -27,10 +27,8 @@ class Door:
         # Make the listener non-blocking, or on macOS `accept` hangs if the caller disconnects just after the poll.
         self._listener.setblocking(False)
         self._received: dict[socket.socket, bytearray] = {}
-        port = self._listener.getsockname()[1]
-        self.event_url = f"http://127.0.0.1:{port}/{secret}/event"
         loop.when_readable(self._listener.fileno(), self._accept)
-        write_whole(address_file, f"{port} {secret}")
+        write_whole(address_file, f"{self._listener.getsockname()[1]} {secret}")
 
     def close(self) -> None:
         for caller in [*self._received, self._listener]:

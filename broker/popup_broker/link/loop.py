@@ -46,6 +46,11 @@ class Loop:
     def later(self, seconds: float, task: Task) -> None:
         heapq.heappush(self._timers, (time.monotonic() + seconds, next(self._order), task))
 
+    def later_once(self, seconds: float, task: Task) -> None:
+        """Schedule the task, unless it is already scheduled."""
+        if all(task != scheduled for _, _, scheduled in self._timers):
+            self.later(seconds, task)
+
     def after_each_round(self, task: Task) -> None:
         self._after_each.append(task)
 
@@ -55,7 +60,7 @@ class Loop:
         with suppress(OSError):  # A wake-up is already pending, or the loop has ended.
             self._bell_push.send(b"!")
 
-    def in_thread(self, work: Callable[[], T], then: Callable[[T], object]) -> None:
+    def in_thread(self, work: Callable[[], T], then: Callable[[T], object] = lambda _: None) -> None:
         """Do blocking work on a thread, and pass its result to `then` on the loop."""
 
         def run() -> None:

@@ -35,7 +35,7 @@ def run(host: str, host_title: str, pid: int, new_follower: NewFollower, is_atta
     """Follow the host's process `pid`, unless another link does. Return the pid of the host's successor, if any.
 
     A link that a hook started reads its first event from stdin. An attached link (one that the host started) replaces
-    any such link, prints its own URL as its first line, and reads one event from each line of stdin.
+    any such link, and reads one event from each line of stdin.
     """
     first_event = b"" if is_attached else sys.stdin.buffer.read()
     address_file = doors.address_file(host, pid)
@@ -59,7 +59,7 @@ def run(host: str, host_title: str, pid: int, new_follower: NewFollower, is_atta
         link.follow(pid, first_event, inherited)
     finally:
         _release(lock, address_file)
-    return link.await_successor()
+    return link.follower.await_successor()
 
 
 class _Link:
@@ -68,7 +68,7 @@ class _Link:
         self._loop = loop = Loop()
         self._uplink = Uplink(board, loop, self._obey)
         self._changes = Changes(board, loop, _snapshots_folder(address_file))
-        self._follower = new_follower(board, loop, is_attached)
+        self.follower = new_follower(board, loop, is_attached)
         errands: dict[doors.Errand, Callable[[bytes], bytes | None]] = {
             "event": lambda letter: loop.post(partial(self._take, letter)),
             "knock": lambda _: self._uplink.look(),
@@ -83,25 +83,21 @@ class _Link:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         loop.in_thread(lambda: wait_for_exit(pid), lambda _: self._host_ended())
         try:
-            if self._follower.is_attached:
-                self._follower.tell_host({"door": self._door.event_url})
-                loop.in_thread(self._read_input, lambda _: self._follower.on_input_closed())
+            if self.follower.is_attached:
+                loop.in_thread(self._read_input, lambda _: self.follower.on_input_closed())
             else:
                 loop.post(partial(self._take, first_event))
                 loop.later(_EMPTY_SECONDS, self._end_if_empty)
-            self._follower.start()
+            self.follower.start()
             for fields in json.loads(inherited):
                 with suppress(ValueError):  # Skip a report in another release's format.
-                    self._follower.inherit(SessionReport.model_validate(fields))
+                    self.follower.inherit(SessionReport.model_validate(fields))
             self._uplink.look()
             loop.run()
         finally:
             self._door.close()
-            self._follower.close()
+            self.follower.close()
             self._uplink.close()
-
-    def await_successor(self) -> int | None:
-        return self._follower.await_successor()
 
     def _read_input(self) -> None:
         # Open a separate reader, because Python aborts at exit if a thread is still reading `sys.stdin`.
@@ -111,7 +107,7 @@ class _Link:
 
     def _take(self, letter: bytes) -> None:
         fields = json.loads(letter)
-        self._follower.on_event(fields["event"], fields.get("at") or time.time())
+        self.follower.on_event(fields["event"], fields.get("at") or time.time())
 
     def _obey(self, order: Order) -> None:
         board, session = self._board, self._board.sessions.get(order.session)
@@ -124,9 +120,9 @@ class _Link:
             if session is None:
                 board.settle(order.id, "refused", "ended")
             elif order.action == "reply":
-                self._follower.reply(session, order.id, _with_paths(order))
+                self.follower.reply(session, order.id, _with_paths(order))
             elif order.action == "stop":
-                self._follower.stop(session, order.id)
+                self.follower.stop(session, order.id)
             else:
                 self._changes.send(session, order.id)
         except OSError:
@@ -135,7 +131,7 @@ class _Link:
     def _session_changed(self, session: LiveSession, before: SessionReport) -> None:
         report = session.report
         if report.state == "ended":
-            if not self._follower.is_attached:
+            if not self.follower.is_attached:
                 self._loop.later(_EMPTY_SECONDS, self._end_if_empty)
         elif (report.state, report.project) != (before.state, before.project):
             session.update(branch=branch_of(report.project))

@@ -59,9 +59,13 @@ class Snapshots:
             except (NoChanges, OSError):
                 self._first_tree = ""
 
-    def counts(self) -> ChangeCounts:
-        with self._lock:
-            lines = self._git(*_DIFF, "--numstat", *self._trees()).splitlines()
+    def counts(self) -> ChangeCounts | None:
+        """Count the files and lines changed since the first snapshot. Return None if they cannot be counted."""
+        try:
+            with self._lock:
+                lines = self._git(*_DIFF, "--numstat", *self._trees()).splitlines()
+        except NoChanges:
+            return None
         numbers = [[int(number) if number != "-" else 0 for number in line.split("\t")[:2]] for line in lines]
         added, removed = (sum(pair[side] for pair in numbers) for side in (0, 1))
         return ChangeCounts(files=len(lines), added=added, removed=removed)

@@ -48,7 +48,6 @@ class Uplink:
         self._losses = 0
         self._restarts: deque[float] = deque(maxlen=_MOST_RESTARTS)
         self._sent_at = 0.0
-        self._is_send_planned = False
         loop.after_each_round(self._keep_up)
 
     def look(self, may_start: bool = False) -> None:
@@ -102,12 +101,10 @@ class Uplink:
         wait = self._sent_at + _ACTIVITY_SECONDS - time.monotonic()
         if board.is_urgent or wait <= 0:
             self._send()
-        elif not self._is_send_planned:
-            self._is_send_planned = True
-            self._loop.later(wait, self._send)
+        else:
+            self._loop.later_once(wait, self._keep_up)
 
     def _send(self) -> None:
-        self._is_send_planned = False
         board = self._board
         while self._connection and (board.unsent_reports or board.unsent_receipts):
             # Send one report at a time, so that the message stays within the size limit however many sessions there

@@ -117,7 +117,7 @@ def files(setting: Setting, proposals: Sequence[Proposal], rest: Arguments) -> A
     """Build the request for a call that changes files. `proposals` come from `popup_broker.permissions.changes`."""
 
     def build() -> tuple[dict[str, Any], list[Path]]:
-        changes = [_without_secrets(change) for proposal in proposals for change in proposal()]
+        changes = [_without_secrets(proposal()) for proposal in proposals]
         listed = [_file(change, setting) for change in changes]
         action = "create" if all(change.effect == "created" for change in changes) else "edit"
         names = (("\u2212" if change.effect == "deleted" else "") + change.path.name for change in changes)
@@ -132,8 +132,8 @@ def files(setting: Setting, proposals: Sequence[Proposal], rest: Arguments) -> A
 
 def patch(setting: Setting, text: str, rest: Arguments) -> Asked:
     """Build the request for a patch in the `apply_patch` format. Show the raw text if it cannot be parsed."""
-    proposal = patches.proposal(text, setting.folder)
-    return files(setting, [proposal], rest) if proposal else tool(setting, "apply_patch", {"patch": text, **rest})
+    proposals = patches.proposals(text, setting.folder)
+    return files(setting, proposals, rest) if proposals else tool(setting, "apply_patch", {"patch": text, **rest})
 
 
 def from_home(path: str) -> str:

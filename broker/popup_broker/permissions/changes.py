@@ -1,8 +1,4 @@
-"""What a tool call would do to files, worked out from the files as they are now.
-
-A host's module describes the call with the functions here. Each returns a `Proposal`, which reads the disk whenever it
-is called, so that a prompt can be built again when a file changes.
-"""
+"""Works out how a tool call would change a file, given the file's current content."""
 
 import json
 from collections.abc import Callable
@@ -30,47 +26,31 @@ class Change(NamedTuple):
     repeats: bool = False
 
 
-Proposal = Callable[[], list[Change]]
+# A function that computes a change by reading the disk. It is called again whenever the file is modified.
+Proposal = Callable[[], Change]
 
 
-def edit(path: Path, old: str, new: str, everywhere: bool = False) -> Proposal:
-    """Propose replacing `old` with `new` in a file. An empty `old` fills an empty or new file."""
-
-    def look() -> list[Change]:
-        # Convert to LF, because hosts match text that way and restore the file's line endings afterwards.
-        text = (diffs.text_in(path) or "").replace("\r\n", "\n")
-        if not old and not text:
-            return [written(path, new)]
-        if not old or old not in text:
-            return [Change(path, "changed", [diffs.unplaced(old, new)], repeats=everywhere)]
-        # When text is deleted, hosts also delete the newline that follows it.
-        piece = f"{old}\n" if not new and not old.endswith("\n") and f"{old}\n" in text else old
-        return [Change(path, "changed", diffs.replacement(text, piece, new, everywhere))]
-
-    return look
+def edit(path: Path, old: str, new: str, everywhere: bool = False) -> Change:
+    """Return the change that replaces `old` with `new` in a file. An empty `old` fills an empty or new file."""
+    # Convert to LF, because hosts match text that way and restore the file's line endings afterwards.
+    text = (diffs.text_in(path) or "").replace("\r\n", "\n")
+    if not old and not text:
+        return write(path, new)
+    if not old or old not in text:
+        return Change(path, "changed", [diffs.unplaced(old, new)], repeats=everywhere)
+    # When text is deleted, hosts also delete the newline that follows it.
+    piece = f"{old}\n" if not new and not old.endswith("\n") and f"{old}\n" in text else old
+    return Change(path, "changed", diffs.replacement(text, piece, new, everywhere))
 
 
-def write(path: Path, content: str) -> Proposal:
-    """Propose creating or overwriting a file with `content`."""
-    return lambda: [written(path, content)]
-
-
-def delete(path: Path) -> Proposal:
-    return lambda: [deleted(path)]
-
-
-def notebook_edit(path: Path, cell_id: str, source: str, mode: str = "replace") -> Proposal:
-    """Propose a change to one cell of a Jupyter notebook. `mode` is "replace", "delete" or "insert" (after it)."""
-
-    def look() -> list[Change]:
-        number, old = _cell(path, cell_id)
-        new = "" if mode == "delete" else source
-        if mode == "insert":
-            number, old = number and number + 1 if cell_id else 1, ""
-        hunks = diffs.hunks(diffs.ended(old or ""), diffs.ended(new))
-        return [Change(path, "changed", hunks, hides_old_content=old is None, cell=number)]
-
-    return look
+def notebook_edit(path: Path, cell_id: str, source: str, mode: str = "replace") -> Change:
+    """Return the change to a Jupyter notebook's cell. `mode` is "replace", "delete" or "insert" (after the cell)."""
+    number, old = _cell(path, cell_id)
+    new = "" if mode == "delete" else source
+    if mode == "insert":
+        number, old = number and number + 1 if cell_id else 1, ""
+    hunks = diffs.hunks(diffs.ended(old or ""), diffs.ended(new))
+    return Change(path, "changed", hunks, hides_old_content=old is None, cell=number)
 
 
 def from_diff(path: Path, diff: str, move_to: Path | None = None) -> Proposal:
@@ -83,34 +63,34 @@ def from_diff(path: Path, diff: str, move_to: Path | None = None) -> Proposal:
     first_seen = diffs.text_in(path) if exists(path) else ""
     content = None if first_seen is None else diffs.applied(first_seen, given)
 
-    def look() -> list[Change]:
+    def look() -> Change:
         now = diffs.text_in(path) if exists(path) else ""
         is_compared = content is not None and now is not None
         hunks = diffs.hunks(now or "", content or "") if is_compared else given
         if move_to:
-            return [moved(path, move_to, hunks)]
+            return move(path, move_to, hunks)
         if not exists(path) and all(line[0] in "+\\" for hunk in hunks for line in hunk.lines):
-            return [Change(path, "created", hunks)]
+            return Change(path, "created", hunks)
         if not is_compared and now != first_seen:
-            return [Change(path, "replaced", hunks, hides_old_content=True)]
+            return Change(path, "replaced", hunks, hides_old_content=True)
         # If no hunk could be parsed, flag hidden content, so that the edit does not appear to change nothing.
-        return [Change(path, "changed", hunks, hides_old_content=not given)]
+        return Change(path, "changed", hunks, hides_old_content=not given)
 
     return look
 
 
-def written(path: Path, content: str) -> Change:
+def write(path: Path, content: str) -> Change:
     old = diffs.text_in(path)
     effect: Effect = "replaced" if exists(path) else "created"
     return Change(path, effect, diffs.hunks(old or "", content), hides_old_content=old is None and exists(path))
 
 
-def deleted(path: Path) -> Change:
+def delete(path: Path) -> Change:
     old = diffs.text_in(path)
     return Change(path, "deleted", diffs.hunks(old or "", ""), hides_old_content=old is None)
 
 
-def moved(source: Path, target: Path, hunks: list[Hunk]) -> Change:
+def move(source: Path, target: Path, hunks: list[Hunk]) -> Change:
     if source == target:
         return Change(source, "changed", hunks)
     return Change(target, "moved_onto" if exists(target) else "moved", hunks, source, hides_old_content=exists(target))

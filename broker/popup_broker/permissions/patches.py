@@ -1,6 +1,7 @@
 """Codex's `apply_patch` format, turned into a unified diff by applying it to the files in memory."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 from popup_broker.permissions import changes, diffs
@@ -11,29 +12,24 @@ _MOVE = "*** Move to: "
 _END_OF_FILE = "*** End of File"
 
 
-def proposal(patch: str, folder: str) -> Proposal | None:
-    """Parse the patch into a proposal. Return None if any line is not understood, so that the raw patch is shown."""
+def proposals(patch: str, folder: str) -> list[Proposal]:
+    """Return a proposal for each section of the patch, or an empty list if any line is not understood."""
     patch = patch.strip()
     before, *parts = _SECTION.split(patch.removesuffix("*** End Patch"))
-    bodies = [body.split("\n")[:-1] for body in parts[2::3]]
-    sections = list(zip(parts[::3], (name.strip() for name in parts[1::3]), bodies, strict=True))
-    is_framed = before == "*** Begin Patch\n" and patch.endswith("\n*** End Patch")
-    if not is_framed or not sections or not all(_is_understood(action, lines) for action, _, lines in sections):
-        return None
-
-    def look() -> list[Change]:
-        found: list[Change] = []
-        touched: set[Path | None] = set()
-        for action, name, lines in sections:
-            path = Path(folder, name)
-            change = _change(action, path, lines, folder, is_as_on_disk=path not in touched)
-            if change.effect == "moved" and change.path in touched:
-                change = change._replace(effect="moved_onto")
-            touched |= {change.path, change.source}
-            found.append(change)
-        return found
-
-    return look
+    if before != "*** Begin Patch\n" or not patch.endswith("\n*** End Patch"):
+        return []
+    found: list[Proposal] = []
+    touched: set[Path] = set()
+    for action, name, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        path = target = Path(folder, name.strip())
+        lines = body.split("\n")[:-1]
+        if action == "Update" and body.startswith(_MOVE):
+            target = Path(folder, lines.pop(0).removeprefix(_MOVE).strip())
+        if not _is_understood(action, lines):
+            return []
+        found.append(partial(_change, action, path, target, lines, touched & {path, target}))
+        touched |= {path, target}
+    return found
 
 
 def _is_understood(action: str, lines: list[str]) -> bool:
@@ -42,25 +38,22 @@ def _is_understood(action: str, lines: list[str]) -> bool:
     # Reject an indented directive such as `*** Delete File: b`. It looks like context, but Codex may obey it.
     if any(line[:1].isspace() and line.strip().startswith("*** ") for line in lines):
         return False
-    chunks = _chunks(lines[1:] if lines and lines[0].startswith(_MOVE) else lines)
-    return all(line[:1] in ("", " ", "+", "-") or line == _END_OF_FILE for _, chunk in chunks for line in chunk)
+    return all(line[:1] in ("", " ", "+", "-") or line == _END_OF_FILE for _, chunk in _chunks(lines) for line in chunk)
 
 
-def _change(action: str, path: Path, lines: list[str], folder: str, is_as_on_disk: bool) -> Change:
-    """Return one section's change. `is_as_on_disk` is false if an earlier section has changed the same file."""
+def _change(action: str, path: Path, target: Path, lines: list[str], touched: set[Path]) -> Change:
+    """Return one section's change. `touched` holds those of its paths that an earlier section has changed."""
     if action == "Add":
-        return changes.written(path, "".join(f"{line[1:]}\n" for line in lines))
+        return changes.write(path, "".join(f"{line[1:]}\n" for line in lines))
     if action == "Delete":
-        return changes.deleted(path)
-    target = path
-    if lines and lines[0].startswith(_MOVE):
-        target, lines = Path(folder, lines[0].removeprefix(_MOVE).strip()), lines[1:]
-    old = diffs.text_in(path) if is_as_on_disk else None
+        return changes.delete(path)
+    old = None if path in touched else diffs.text_in(path)
     try:
         hunks = _unplaced(lines) if old is None else diffs.hunks(old, _updated(old, lines))
     except ValueError:
         hunks = _unplaced(lines)
-    return changes.moved(path, target, hunks)
+    change = changes.move(path, target, hunks)
+    return change._replace(effect="moved_onto") if change.effect == "moved" and target in touched else change
 
 
 def _unplaced(patch_lines: list[str]) -> list[diffs.Hunk]:

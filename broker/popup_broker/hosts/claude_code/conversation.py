@@ -3,16 +3,25 @@
 import re
 from pathlib import Path
 
-from popup_broker.hosts.claude_code.calls import activity_of, call_of
+from popup_broker.hosts.claude_code.calls import call_of
 from popup_broker.hosts.common.events import MAIN, WINDOW_REPLY, Event, text_of
 from popup_broker.hosts.common.logs import last_records
+from popup_broker.hosts.common.turns import Doing, Tools, doing_of
 from popup_broker.link.board import LiveSession
-from popup_protocol.sessions.report import Ending, Verb
+from popup_protocol.sessions.report import Ending
 
 # Prefixes of the messages that Claude Code generates itself, but reports in the same way as the user's prompts.
 _NOT_THE_PERSONS = ("<task-notification>", "<cross-session-message", "<teammate-message", "<channel")
 _ENDED_TASK = re.compile(r"<task-id>([^<]+)</task-id>")
-_THINKING: tuple[Verb, str] = ("thinking", "")
+_THINKING: Doing = ("thinking", "")
+_TOOLS: Tools = {
+    "running": ("Bash PowerShell", "command"),
+    "editing": ("Edit Write NotebookEdit", "file_path notebook_path"),
+    "reading": ("Read", "file_path"),
+    "searching": ("Grep Glob WebSearch", "pattern query"),
+    "fetching": ("WebFetch", "url"),
+    "delegating": ("Agent Task", "description"),
+}
 
 
 class Conversation:
@@ -47,7 +56,7 @@ class Conversation:
             case "PermissionRequest" if WINDOW_REPLY in event:
                 self._prompts.pop((agent, call_of(event)), None)
             case "PermissionRequest":
-                self._prompts[agent, call_of(event)] = activity_of(event["tool_name"], event["tool_input"])[1]
+                self._prompts[agent, call_of(event)] = _activity_of(event["tool_name"], event["tool_input"])[1]
             case "Elicitation":
                 self._prompts[MAIN, text_of(event, "mcp_server_name")] = text_of(event, "message")
             case "ElicitationResult":
@@ -95,7 +104,7 @@ class Conversation:
             self.session.begin_turn()
 
     def begin_call(self, call_id: str, tool: str, given: Event) -> None:
-        self._call_id, self._activity = call_id, activity_of(tool, given)
+        self._call_id, self._activity = call_id, _activity_of(tool, given)
 
     def end_turn(self, ending: Ending, message: str = "", error: str = "") -> None:
         self.is_running = self.is_compacting = False
@@ -171,6 +180,14 @@ class Conversation:
 
     def _forget_prompts(self, agent: str) -> None:
         self._prompts = {key: subject for key, subject in self._prompts.items() if key[0] != agent}
+
+
+def _activity_of(tool: str, given: Event) -> Doing:
+    match given:
+        case {"questions": [{"question": str(question)}, *_]}:
+            return "using", question
+    verb, subject = doing_of(tool, given, _TOOLS)
+    return verb, subject.rpartition("__")[2] if verb == "using" else subject
 
 
 def text_in(blocks: list[Event]) -> str:

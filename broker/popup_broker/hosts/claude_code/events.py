@@ -5,15 +5,7 @@ from functools import partial
 from popup_broker.hosts.claude_code import dialogs, is_unattended, permissions, status
 from popup_broker.hosts.claude_code.calls import call_of
 from popup_broker.hosts.common import requests
-from popup_broker.hosts.common.events import (
-    MAIN,
-    Ended,
-    Event,
-    Meaning,
-    Prompt,
-    Session,
-    text_of,
-)
+from popup_broker.hosts.common.events import MAIN, Ended, Event, Meaning, Prompt, Session, text_of
 
 _DIALOG_TOOLS = {"AskUserQuestion": dialogs.questions, "ExitPlanMode": dialogs.plan}
 

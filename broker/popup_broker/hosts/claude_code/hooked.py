@@ -45,7 +45,6 @@ class HookFollower(Follower):
         super().__init__(board, loop, is_attached)
         self._followed: dict[str, tuple[Conversation, _Order]] = {}
         self._closed_at: dict[str, float] = {}
-        self._is_look_planned = False
 
     def on_event(self, event: Event, at: float) -> None:
         name, session_id = event["hook_event_name"], event["session_id"]
@@ -81,12 +80,10 @@ class HookFollower(Follower):
             session.update(is_certain=bool(conversation.status))
 
     def _plan_look(self) -> None:
-        if not self._is_look_planned and any(each.is_busy and each.status for each, _ in self._followed.values()):
-            self._is_look_planned = True
-            self.loop.later(_LOOK_SECONDS, self._look)
+        if any(each.is_busy and each.status for each, _ in self._followed.values()):
+            self.loop.later_once(_LOOK_SECONDS, self._look)
 
     def _look(self) -> None:
-        self._is_look_planned = False
         for conversation, order in self._followed.values():
             before = conversation.status
             self._read_status(conversation)

@@ -155,9 +155,8 @@ async function readOrders($, token) {
   }
 }
 
-/** @type {($: Engine, order: {order?: string, session: string, text?: string, tasks: string[]}) => Promise<void>} */
+/** @type {($: Engine, order: {order: string, session: string, text?: string, tasks: string[]}) => Promise<void>} */
 async function obey($, { order, session, text, tasks }) {
-  if (!order) return;
   try {
     if (session !== (await $.session.id())) return tell($, "obeyed", { order, isOtherSession: true });
     const result = text === undefined ? await stop($, tasks) : await $.prompt.submit({ text, asUser: true });

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -49,13 +50,15 @@ def _request(setting: build.Setting, tool: str, given: Event) -> build.Asked:
         return build.simple(setting, action, given[field], requests.without(given, field))
     match tool, given:
         case "Edit", {"file_path": str(name), "old_string": str(old), "new_string": str(new)}:
-            proposal = changes.edit(Path(setting.folder, name), old, new, bool(given.get("replace_all")))
+            proposal = partial(changes.edit, Path(setting.folder, name), old, new, bool(given.get("replace_all")))
             shown = ["file_path", "old_string", "new_string", "replace_all"]
         case "Write", {"file_path": str(name), "content": str(content)}:
-            proposal, shown = changes.write(Path(setting.folder, name), content), ["file_path", "content"]
+            proposal, shown = partial(changes.write, Path(setting.folder, name), content), ["file_path", "content"]
         case "NotebookEdit", {"notebook_path": str(name), "new_source": str(source)}:
             mode = text_of(given, "edit_mode") or "replace"
-            proposal = changes.notebook_edit(Path(setting.folder, name), text_of(given, "cell_id"), source, mode)
+            proposal = partial(
+                changes.notebook_edit, Path(setting.folder, name), text_of(given, "cell_id"), source, mode
+            )
             shown = ["notebook_path", "new_source", "cell_id", *(["edit_mode"] if mode == "replace" else [])]
         case _:
             return build.tool(setting, tool, given)

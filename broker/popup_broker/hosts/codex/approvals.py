@@ -104,15 +104,16 @@ def _words(prefix: str) -> list[str]:
 
 
 def _patch(setting: build.Setting, params: Event, item: Event) -> Prompt:
-    proposals, paths = [], []
+    proposals: list[changes.Proposal] = []
+    paths = []
     for change in item["changes"]:
         path, kind, diff = Path(setting.folder, change["path"]), change["kind"], change["diff"]
         target = Path(setting.folder, kind["move_path"]) if kind.get("move_path") else None
         paths += [path, target] if target else [path]
         if kind["type"] == "add":
-            proposals.append(changes.write(path, diff))
+            proposals.append(partial(changes.write, path, diff))
         elif kind["type"] == "delete":
-            proposals.append(changes.delete(path))
+            proposals.append(partial(changes.delete, path))
         else:
             proposals.append(changes.from_diff(path, diff.removesuffix(f"\n\nMoved to: {target}"), target))
     grants = [build.rule("apply_patch", build.from_home(str(path)), "session") for path in paths]

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from queue import SimpleQueue
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, Any, cast
 
 from websockets.client import ClientProtocol
 from websockets.frames import DATA_OPCODES, CloseCode, Frame
@@ -21,29 +21,23 @@ from popup_broker.hosts.codex import server
 from popup_broker.hosts.codex.host import folder
 from popup_broker.hosts.codex.server import Answer
 from popup_broker.hosts.common.events import Event
-from popup_broker.link.loop import Loop
+from popup_broker.link.loop import Loop, Task
 from popup_protocol.system import programs
 
 _HANDSHAKE_SECONDS = 5
 
 
-class Listener(NamedTuple):
-    """The callbacks of a daemon connection. They run on the link's event loop."""
-
-    on_ready: Callable[[], None]
-    # Receives the daemon's notifications and requests. Only a request has an `id`.
-    on_message: Callable[[Event], None]
-    on_lost: Callable[[], None]
-
-
 class Daemon:
     """A connection to Codex's daemon.
 
-    Threads do the I/O, because Windows cannot poll a pipe, and a stuck daemon must not block the link.
+    Threads do the I/O, because Windows cannot poll a pipe, and a stuck daemon must not block the link. The callbacks
+    run on the link's event loop. `on_message` receives notifications, and requests, which have an `id`.
     """
 
-    def __init__(self, loop: Loop, program: str, listener: Listener) -> None:
-        self._loop, self._listener = loop, listener
+    def __init__(
+        self, loop: Loop, program: str, on_ready: Task, on_message: Callable[[Event], None], on_lost: Task
+    ) -> None:
+        self._loop, self._on_ready, self._on_message, self._on_lost = loop, on_ready, on_message, on_lost
         self._socket = ClientProtocol(WebSocketURI(False, "localhost", 80, "/", ""), max_size=None)
         self._ids = itertools.count(1)
         self._awaited: dict[int, Callable[[Answer], object]] = {}
@@ -59,6 +53,12 @@ class Daemon:
         request_id = next(self._ids)
         self._awaited[request_id] = then
         self._send({"id": request_id, "method": method, "params": params})
+
+    def call_and_wait(self, method: str, **params: Any) -> Answer:
+        """Make a call and block until its answer comes. This must not run on the event loop's thread."""
+        answers: SimpleQueue[Answer] = SimpleQueue()
+        self._loop.post(partial(self.call, method, answers.put, **params))
+        return answers.get()
 
     def respond(self, request_id: int | str, result: object) -> None:
         self._send({"id": request_id, "result": result})
@@ -81,7 +81,7 @@ class Daemon:
     def _read(self, program: str) -> None:
         with suppress(OSError):
             reader, writer = _open(program)
-            self._loop.in_thread(partial(self._write, writer), lambda _: None)
+            self._loop.in_thread(partial(self._write, writer))
             with reader:
                 while data := reader.read(1 << 16):
                     self._loop.post(partial(self._receive, data))
@@ -115,12 +115,12 @@ class Daemon:
             return
         self._send({"method": "initialized"})
         self.is_ready = True
-        self._listener.on_ready()
+        self._on_ready()
 
     def _take(self, data: bytes) -> None:
         message = json.loads(data)
         if "method" in message:
-            self._listener.on_message(message)
+            self._on_message(message)
         elif then := self._awaited.pop(message["id"], None):
             then(Answer.of(message))
 
@@ -129,7 +129,7 @@ class Daemon:
             self.is_lost = True
             self._outgoing.put(b"")
             # Post the callback instead of calling it, so that messages which have already arrived are handled first.
-            self._loop.post(self._listener.on_lost)
+            self._loop.post(self._on_lost)
 
 
 def _open(program: str) -> tuple[IO[bytes], IO[bytes]]:

@@ -5,15 +5,7 @@ from typing import Any
 
 from popup_broker.hosts.codex import DAEMON_REQUEST, approvals, records, server
 from popup_broker.hosts.common import processes, requests
-from popup_broker.hosts.common.events import (
-    Event,
-    Meaning,
-    Prompt,
-    Result,
-    Session,
-    permission_reply,
-    text_of,
-)
+from popup_broker.hosts.common.events import Event, Meaning, Prompt, Result, Session, permission_reply, text_of
 from popup_broker.permissions import build
 
 
@@ -25,7 +17,7 @@ def read(event: Event) -> Meaning | None:
     session_id, folder = event["session_id"], text_of(event, "cwd")
     terminals = partial(processes.terminal_environments, "codex", folder)
     title = records.name_of(session_id)
-    session = Session(session_id, folder, title, knows_terminal=False, terminal_environments=terminals)
+    session = Session(session_id, folder, title, terminal_environments=terminals)
     if name == DAEMON_REQUEST:
         return Meaning(session, approvals.prompt_for(event))
     # Skip this event if Codex's daemon ran the hook. The daemon sends the same prompt to the link next, and that route

@@ -1,13 +1,16 @@
 """Follows Codex through its daemon where a session has one, and otherwise through its hooks."""
 
 import time
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import psutil
 
 from popup_broker.hosts.codex import server
-from popup_broker.hosts.codex.daemon import Daemon, Listener
+from popup_broker.hosts.codex.daemon import Daemon
 from popup_broker.hosts.codex.hooked import HookedSessions
+from popup_broker.hosts.codex.queued import Queue
 from popup_broker.hosts.codex.terminals import clients_of, serving_daemon
 from popup_broker.hosts.codex.threads import Threads
 from popup_broker.hosts.common.events import Event, text_of
@@ -23,16 +26,17 @@ class CodexFollower(Follower):
 
     def start(self) -> None:
         process = psutil.Process(self.board.defaults["pid"])
-        is_daemon = server.is_daemon(process.cmdline())
-        self._hooked = HookedSessions(self.board, self.loop, process)
+        self._program = process.exe()
+        self._queue = Queue(self.board, self.loop, self._call)
+        self._hooked = HookedSessions(self.board, self.loop, process, self._queue)
         self._threads: Threads | None = None
         # Hook events, buffered until the daemon accepts our connection. They are replayed if it refuses.
         self._kept: list[tuple[Event, float]] = []
-        if is_daemon:
+        if server.is_daemon(process.cmdline()):
             # Report no default terminal, because the daemon's environment is that of whichever terminal started it.
             self.board.defaults["terminal"] = None
-            self._daemon = Daemon(self.loop, process.exe(), Listener(self._begin, self._take, self._lose))
-            self._threads = Threads(self.board, self.loop, self._daemon, partial(clients_of, process.pid))
+            self._daemon = Daemon(self.loop, self._program, self._begin, self._take, self._lose)
+            self._threads = Threads(self.board, self.loop, self._daemon, self._queue, partial(clients_of, process.pid))
 
     def on_event(self, event: Event, at: float) -> None:
         if self._threads is None:
@@ -50,15 +54,11 @@ class CodexFollower(Follower):
             super().stop(session, order_id)
 
     def close(self) -> None:
-        queue = self._hooked.queue
-        waiting = queue.waiting()
         if self._threads:
             self._threads.prompts.withdraw()
             self._daemon.close()
-            waiting += self._threads.orders.waiting()
         # Remove unsent replies from Codex's queue, or they would run when the user resumes the session.
-        for session_id, queued_id in waiting:
-            queue.remove(session_id, queued_id)
+        self._queue.clear(self._program)
 
     def await_successor(self) -> int | None:
         """Wait for a new daemon while a terminal is open, because terminals rejoin it without running a hook."""
@@ -69,6 +69,13 @@ class CodexFollower(Follower):
                 return successor
             time.sleep(_LOOK_AGAIN_SECONDS)
         return None
+
+    def _call(self, method: str, then: Callable[[server.Answer | None], object], **params: Any) -> None:
+        """Call Codex through its daemon, or through a temporary server if this Codex has no daemon."""
+        if self._threads:
+            self._daemon.call(method, then, **params)
+        else:
+            self.loop.in_thread(partial(server.call_once, self._program, method, **params), then)
 
     def _begin(self) -> None:
         assert self._threads

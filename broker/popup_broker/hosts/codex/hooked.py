@@ -5,6 +5,7 @@ reports a failed turn or an approval in the terminal, so a session is also polle
 """
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,13 +13,15 @@ from pathlib import PurePath
 
 import psutil
 
-from popup_broker.hosts.codex import items, records
+from popup_broker.hosts.codex import records
 from popup_broker.hosts.codex.queued import Queue
 from popup_broker.hosts.codex.terminals import open_threads
 from popup_broker.hosts.common.events import WINDOW_REPLY, Event, text_of
+from popup_broker.hosts.common.processes import watch_for_child
+from popup_broker.hosts.common.turns import Doing, progress_of
 from popup_broker.link.board import Board, LiveSession
 from popup_broker.link.loop import Loop
-from popup_protocol.sessions.report import Ending, Verb
+from popup_protocol.sessions.report import Ending
 
 _LOOK_SECONDS = 0.5
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
@@ -34,22 +37,20 @@ class _Hooked:
     is_turn_over: bool = False
     # When the hook of the latest tool event started.
     acted_at: float = 0
-    # The tool call that awaits the user's answer, and the pids that were already running the same command.
-    asked: tuple[Verb, str] | None = None
-    ran_before: set[int] = field(default_factory=set)
+    # The tool call that awaits the user's answer, and a check of whether its command has started since.
+    asked: Doing | None = None
+    has_started: Callable[[], bool] = lambda: False
     ended_calls: set[str] = field(default_factory=set)
     # Maps each subagent to whether it is still working.
     subagents: dict[str, bool] = field(default_factory=dict)
-    is_watched: bool = False
 
 
 class HookedSessions:
-    def __init__(self, board: Board, loop: Loop, process: psutil.Process) -> None:
-        self._board, self._loop, self._process = board, loop, process
+    def __init__(self, board: Board, loop: Loop, process: psutil.Process, queue: Queue) -> None:
+        self._board, self._loop, self._process, self._queue = board, loop, process, queue
         # A terminal shows one session at a time. For an app server, there is no way to tell which sessions are shown.
         self._is_terminal = "app-server" not in process.cmdline()
         self._known: dict[str, _Hooked] = {}
-        self.queue = Queue(board, loop, process.exe())
 
     def on_event(self, event: Event, at: float) -> None:
         name, agent, turn_id = event["hook_event_name"], text_of(event, "agent_id"), text_of(event, "turn_id")
@@ -61,7 +62,11 @@ class HookedSessions:
         elif turn_id > hooked.turn_id:
             self._begin(hooked, turn_id)
         if name == "UserPromptSubmit" and not agent:
-            self.queue.arrived(hooked.session.id, event["prompt"])
+            # The event has no message id, so recognise a queued reply by its text.
+            for reply in self._queue.replies_for(hooked.session.id):
+                if reply.text.strip() == event["prompt"].strip():
+                    self._queue.arrived(reply.order_id)
+                    break
         is_current = hooked.subagents[agent] if agent else turn_id == hooked.turn_id and not hooked.is_turn_over
         if is_current:
             self._take(hooked, event, at)
@@ -76,7 +81,7 @@ class HookedSessions:
         elif not self._is_terminal or self._was_left(hooked):
             self._board.settle(order_id, "refused", "not-shown")
         else:
-            self.queue.add(session.id, order_id, text)
+            self._queue.add(session.id, order_id, text)
             self._look(hooked)
 
     def _session_of(self, event: Event) -> _Hooked | None:
@@ -94,15 +99,11 @@ class HookedSessions:
             still_open = open_threads(self._process)
             left = set(self._known) - still_open if still_open else set()
         for other in left:
-            self._close(other)
+            self._queue.take_back(other, "ended")
+            self._known.pop(other).session.close()
         session = self._board.session(session_id, text_of(event, "cwd"))
         session.update(is_certain=False, can_reply=self._is_terminal)
         return self._known.setdefault(session_id, _Hooked(session, transcript))
-
-    def _close(self, session_id: str) -> None:
-        if hooked := self._known.pop(session_id, None):
-            self.queue.take_back(session_id, "ended")
-            hooked.session.close()
 
     def _begin(self, hooked: _Hooked, turn_id: str) -> None:
         # Read the transcript first, in case the previous turn ended unnoticed.
@@ -133,7 +134,7 @@ class HookedSessions:
         session, name, activity = hooked.session, event["hook_event_name"], _activity_of(event)
         is_late, hooked.acted_at = at < hooked.acted_at, max(at, hooked.acted_at)
         if event["tool_name"] == "update_plan" and not is_late and not event.get("agent_id"):
-            session.update(progress=items.progress_of(event["tool_input"]["plan"]))
+            session.update(progress=progress_of(event["tool_input"]["plan"]))
         call_id = text_of(event, "tool_use_id")
         if name == "PostToolUse":
             hooked.ended_calls.add(call_id)
@@ -144,12 +145,12 @@ class HookedSessions:
         elif call_id and call_id in hooked.ended_calls:
             return
         elif activity[0] == "asking" or (name == "PermissionRequest" and not _is_reviewed_by_model(hooked)):
-            hooked.asked, hooked.ran_before = activity, self._running(activity[1])
+            hooked.asked, hooked.has_started = activity, watch_for_child(self._process.pid, partial(_runs, activity[1]))
             session.wait(activity[1])
         elif hooked.asked is None and not is_late:
             session.work(*activity)
 
-    def _go_on(self, hooked: _Hooked, activity: tuple[Verb, str]) -> None:
+    def _go_on(self, hooked: _Hooked, activity: Doing) -> None:
         hooked.asked = None
         hooked.session.work(*(("background", "") if hooked.is_turn_over else activity))
 
@@ -167,23 +168,22 @@ class HookedSessions:
             # An interrupt pauses Codex's queue until the person has begun another turn in the terminal.
             session.update(needs_terminal=True)
         if ending != "finished":
-            self.queue.take_back(session.id, "interrupted")
+            self._queue.take_back(session.id, "interrupted")
 
-    def _look(self, hooked: _Hooked, is_planned: bool = False) -> None:
+    def _look_at_all(self) -> None:
+        for hooked in self._known.values():
+            self._look(hooked)
+
+    def _look(self, hooked: _Hooked) -> None:
         session = hooked.session
-        hooked.is_watched &= not is_planned
-        if session.report.state == "ended":
-            return
         self._read_transcript(hooked)
-        verb, command = hooked.asked or ("thinking", "")
-        if verb == "running" and self._running(command) - hooked.ran_before:
-            self._go_on(hooked, (verb, command))
-        has_replies = self.queue.holds_for(session.id)
-        if has_replies and not session.is_in_turn and self._was_left(hooked):
-            self.queue.take_back(session.id, "not-shown")
-        if (session.is_in_turn or has_replies) and not hooked.is_watched:
-            hooked.is_watched = True
-            self._loop.later(_LOOK_SECONDS, partial(self._look, hooked, is_planned=True))
+        if hooked.asked and hooked.asked[0] == "running" and hooked.has_started():
+            self._go_on(hooked, hooked.asked)
+        replies = self._queue.replies_for(session.id)
+        if replies and not session.is_in_turn and self._was_left(hooked):
+            self._queue.take_back(session.id, "not-shown")
+        if session.is_in_turn or replies:
+            self._loop.later_once(_LOOK_SECONDS, self._look_at_all)
 
     def _read_transcript(self, hooked: _Hooked) -> None:
         if hooked.is_turn_over or not hooked.turn_id:
@@ -199,17 +199,6 @@ class HookedSessions:
                 error = text_of(record.get("error") or {}, "message")
                 self._end(hooked, "failed" if error else "finished", text_of(record, "last_agent_message"), error)
 
-    def _running(self, command: str) -> set[int]:
-        """Return the pids of Codex's children that run the command, or a part of it that a shell has exec'd."""
-        found = set()
-        with suppress(psutil.Error):
-            for child in self._process.children():
-                with suppress(psutil.Error):
-                    words = child.cmdline()
-                    if command in words or (words and all(word in command for word in words)):
-                        found.add(child.pid)
-        return found
-
     def _was_left(self, hooked: _Hooked) -> bool:
         """Whether the terminal has opened a newer session. No hook says so before that session's first prompt."""
         with suppress(psutil.Error):
@@ -218,13 +207,18 @@ class HookedSessions:
         return False
 
 
+def _runs(command: str, words: list[str]) -> bool:
+    """Whether a process with these arguments runs the command, or a part of it that a shell has exec'd."""
+    return command in words or (bool(words) and all(word in command for word in words))
+
+
 def _is_reviewed_by_model(hooked: _Hooked) -> bool:
     """Whether Codex's automatic reviewer answers permission prompts, so that the user is not asked."""
     news = records.news_of(hooked.turn_id, hooked.transcript)
     return any(record.get("approvals_reviewer") not in (None, "user") for record in news)
 
 
-def _activity_of(event: Event) -> tuple[Verb, str]:
+def _activity_of(event: Event) -> Doing:
     match event["tool_name"], event.get("tool_input"):
         case "Bash", {"command": str(command)}:
             return "running", command

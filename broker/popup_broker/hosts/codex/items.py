@@ -63,10 +63,6 @@ def instruction_in(message: Event) -> str:
     return "\n".join(part["text"] for part in message["content"] if part["type"] == "text")
 
 
-def progress_of(plan: list[Event]) -> tuple[int, int] | None:
-    return (sum(step["status"] == "completed" for step in plan), len(plan)) if plan else None
-
-
 def script_of(command: str) -> str:
     """Strip a `sh -c` wrapper from a command. Keep any other wrapper, because it could change what runs."""
     with suppress(ValueError):

@@ -13,12 +13,14 @@ from popup_broker.hosts.codex.daemon import Daemon
 from popup_broker.hosts.codex.items import Thread
 from popup_broker.hosts.codex.orders import Orders
 from popup_broker.hosts.codex.prompts import Prompts
+from popup_broker.hosts.codex.queued import Queue
 from popup_broker.hosts.codex.server import Answer
 from popup_broker.hosts.codex.terminals import Client, Terminals
 from popup_broker.hosts.common.events import Event, text_of
+from popup_broker.hosts.common.turns import Doing, progress_of
 from popup_broker.link.board import Board, LiveSession
 from popup_broker.link.loop import Loop
-from popup_protocol.sessions.report import Ending, Verb
+from popup_protocol.sessions.report import Ending
 
 _ENDINGS: dict[str, Ending] = {"completed": "finished", "interrupted": "stopped", "failed": "failed"}
 # The delay between retries, needed because the daemon records a turn slightly after it reports the new status.
@@ -29,14 +31,16 @@ _NEWS_SECONDS = 30
 
 
 class Threads:
-    def __init__(self, board: Board, loop: Loop, daemon: Daemon, find_clients: Callable[[], list[Client]]) -> None:
-        self._board, self._loop, self._daemon = board, loop, daemon
+    def __init__(
+        self, board: Board, loop: Loop, daemon: Daemon, queue: Queue, find_clients: Callable[[], list[Client]]
+    ) -> None:
+        self._board, self._loop, self._daemon, self._queue = board, loop, daemon, queue
         self._threads: dict[str, Thread] = {}
         # Threads to ignore: those already being read, and internal ones such as the thread that generates titles.
         self._passed_over: set[str] = set()
         self._prompted: set[str] = set()
         self._terminals = Terminals(loop, find_clients, self._terminal_changed)
-        self.orders = Orders(board, loop, daemon)
+        self._orders = Orders(board, loop, daemon, queue)
         self.prompts = Prompts(loop, daemon, board.defaults["pid"], self._send_note)
 
     def discover(self, prompted: set[str]) -> None:
@@ -68,18 +72,18 @@ class Threads:
 
     def reply(self, session: LiveSession, order_id: str, text: str) -> None:
         if self._terminals.surely_shows(session.id):
-            self.orders.reply(self._threads[session.id], order_id, text)
+            self._orders.reply(self._threads[session.id], order_id, text)
         else:
             self._board.settle(order_id, "refused", "not-shown")
 
     def stop(self, session: LiveSession, order_id: str) -> None:
-        self.orders.stop(self._family(session.id), order_id)
+        self._orders.stop(self._family(session.id), order_id)
 
     def _send_note(self, asking: Thread, text: str) -> None:
         """Resend, as a normal reply, a note that the running turn rejected. Skip this if the turn was interrupted."""
         order_id, root = self._board.track_note(asking.root_id, text), self._threads.get(asking.root_id)
         if root and asking.is_active:
-            self.orders.reply(root, order_id, text)
+            self._orders.reply(root, order_id, text)
         else:
             self._board.settle(order_id, "refused", "interrupted")
 
@@ -141,7 +145,7 @@ class Threads:
             self._unlist(thread)
 
     def _unlist(self, thread: Thread) -> None:
-        self.orders.take_back(thread.id, "ended")
+        self._queue.take_back(thread.id, "ended")
         for member in self._family(thread.id):
             member.unreported_turn = None
             self._release(member)
@@ -250,7 +254,7 @@ class Threads:
         self._release(thread)
         if not thread.is_subagent:
             thread.unreported_turn = turn
-            self.orders.after_turn(thread, was_cut_short=turn["status"] != "completed")
+            self._orders.after_turn(thread, was_cut_short=turn["status"] != "completed")
         elif turn["status"] == "interrupted" and (root := self._threads.get(thread.root_id)) and root.unreported_turn:
             root.unreported_turn = turn
         if thread.is_active:
@@ -299,7 +303,7 @@ class Threads:
                 thread.turn_id = params["turnId"]
                 self._take_item(thread, session, params["item"], is_running=message["method"] == "item/started")
             case "turn/plan/updated" if not thread.is_subagent:
-                session.update(progress=items.progress_of(params["plan"]))
+                session.update(progress=progress_of(params["plan"]))
             case "error" if params["willRetry"]:
                 session.work("retrying", params["error"]["message"])
                 return
@@ -319,7 +323,7 @@ class Threads:
             done, count = session.report.progress or (0, 0)
             session.begin_turn(items.instruction_in(item))
             session.update(said="", progress=(done, count) if done < count else None)
-            self.orders.arrived(text_of(item, "clientId"))
+            self._queue.arrived(text_of(item, "clientId"))
         elif item["type"] in ("agentMessage", "plan") and item["text"]:
             session.update(said=item["text"])
 
@@ -341,5 +345,5 @@ class Threads:
             self._report_end(root)
 
 
-def _activity(thread: Thread) -> tuple[Verb, str] | None:
+def _activity(thread: Thread) -> Doing | None:
     return next(filter(None, map(items.activity_of, reversed(thread.running.values()))), None)

@@ -22,10 +22,9 @@ class Session(NamedTuple):
     id: str
     folder: str
     name: str = ""
-    # False if the hook's environment and parent processes may belong to a terminal other than the session's.
-    knows_terminal: bool = True
-    # If `knows_terminal` is false, returns the environments of the terminals that may be showing the session.
-    terminal_environments: Callable[[], list[dict[str, str]]] = list
+    # Returns the environments of the terminals that may be showing the session. It is set only if the hook's own
+    # environment and parent processes may belong to another terminal.
+    terminal_environments: Callable[[], list[dict[str, str]]] | None = None
 
 
 class Prompt(NamedTuple):
@@ -75,6 +74,10 @@ def text_of(event: Event, name: str) -> str:
     """Return the event's field if it is a string, and otherwise ""."""
     value = event.get(name)
     return value if isinstance(value, str) else ""
+
+
+def is_refusal(result: Result) -> bool:
+    return result.get("decision") in ("deny", "changes_requested")
 
 
 def call_name(tool: str, arguments: object) -> str:

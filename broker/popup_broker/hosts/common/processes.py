@@ -4,7 +4,7 @@ import os
 import select
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -17,7 +17,15 @@ _GO_BETWEENS = {"sh", "bash", "dash", "zsh", "fish", "cmd", "powershell", "pwsh"
 
 
 def host_process() -> "psutil.Process | None":
-    return next(_parents(), None)
+    """Return this process's nearest ancestor that is not a shell or a launcher."""
+    import psutil  # Imported late, so that it does not delay a prompt on Linux or macOS.
+
+    for process in psutil.Process().parents():
+        with suppress(psutil.Error):
+            is_launcher = not {"hook", "link"}.isdisjoint(process.cmdline()) and "popup" in " ".join(process.cmdline())
+            if program_of(process) not in _GO_BETWEENS and not is_launcher:
+                return process
+    return None
 
 
 def has_flag(pid: int, *flags: str) -> bool:
@@ -29,15 +37,21 @@ def has_flag(pid: int, *flags: str) -> bool:
         return False
 
 
-def children_running(pid: int, command: str) -> set[int]:
-    """Return the pids of the process's children whose command lines contain `command`."""
+def watch_for_child(pid: int, matches: Callable[[list[str]], bool]) -> Callable[[], bool]:
+    """Return a function that checks whether the process has started a new child whose command line `matches`."""
+    before = _children(pid, matches)
+    return lambda: bool(_children(pid, matches) - before)
+
+
+def _children(pid: int, matches: Callable[[list[str]], bool]) -> set[int]:
     import psutil
 
     found = set()
     with suppress(psutil.Error):
         for child in psutil.Process(pid).children():
             with suppress(psutil.Error):
-                found |= {child.pid for word in child.cmdline() if command in word}
+                if matches(child.cmdline()):
+                    found.add(child.pid)
     return found
 
 
@@ -71,16 +85,3 @@ class HostWatch:
             output.register(sys.stdout, select.POLLERR | select.POLLHUP)
             return os.getppid() != self._parent or bool(output.poll(0))
         return os.getppid() != self._parent or (self._host is not None and not is_alive(self._host.pid))
-
-
-def _parents() -> Iterator["psutil.Process"]:
-    """Yield this process's ancestors, skipping the shells and launchers between a host and its hook."""
-    import psutil  # Imported late, so that it does not delay a prompt on Linux or macOS.
-
-    for process in psutil.Process().parents():
-        try:
-            is_launcher = not {"hook", "link"}.isdisjoint(process.cmdline()) and "popup" in " ".join(process.cmdline())
-            if program_of(process) not in _GO_BETWEENS and not is_launcher:
-                yield process
-        except psutil.Error:
-            continue

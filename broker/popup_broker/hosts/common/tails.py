@@ -43,14 +43,11 @@ class Tail:
         # The offset after the last complete line read, and the bytes just before it, used to detect a rewrite.
         self._end: int | None = None
         self._anchor = b""
-        self._is_looking = False
         self._woken_at = 0.0
 
     def wake(self) -> None:
         self._woken_at = time.monotonic()
-        if not self._is_looking:
-            self._is_looking = True
-            self._loop.later(_LOOK_SECONDS, self._look)
+        self._loop.later_once(_LOOK_SECONDS, self._look)
 
     def catch_up(self) -> None:
         for line in self._new_lines():
@@ -61,12 +58,11 @@ class Tail:
                     self._take(record)
 
     def _look(self) -> None:
-        self._is_looking = self._session.report.state != "ended"
-        if self._is_looking:
-            self.catch_up()
-            self._is_looking = self._session.is_in_turn or time.monotonic() - self._woken_at < _LAG_SECONDS
-        if self._is_looking:
-            self._loop.later(_LOOK_SECONDS, self._look)
+        if self._session.report.state == "ended":
+            return
+        self.catch_up()
+        if self._session.is_in_turn or time.monotonic() - self._woken_at < _LAG_SECONDS:
+            self._loop.later_once(_LOOK_SECONDS, self._look)
             self.also()
 
     def _new_lines(self) -> list[bytes]:

@@ -7,10 +7,13 @@ from popup_broker.hosts.common.events import Event, text_of
 from popup_broker.link.board import LiveSession
 from popup_protocol.sessions.report import Ending, Verb
 
+# What an agent is doing: a verb, and its subject, such as a command or a file name.
 Doing = tuple[Verb, str]
+# Maps each verb to the names of its tools, and to the arguments that may hold the subject. Both are space-separated.
+Tools = dict[Verb, tuple[str, str]]
 
-# For each verb: the matching tools of opencode, Copilot CLI and Gemini CLI, and the arguments that name the subject.
-_TOOLS: dict[Verb, tuple[str, str]] = {
+# The tool names that are in common use among hosts.
+_USUAL_TOOLS: Tools = {
     "running": ("bash powershell run_shell_command", "command"),
     "editing": ("edit write create replace write_file", "filePath file_path path"),
     "reading": ("read view read_file list list_directory", "filePath file_path path dir_path"),
@@ -20,8 +23,8 @@ _TOOLS: dict[Verb, tuple[str, str]] = {
 }
 
 
-def doing_of(tool: str, arguments: object) -> Doing:
-    for verb, (tools, fields) in _TOOLS.items():
+def doing_of(tool: str, arguments: object, known: Tools = _USUAL_TOOLS) -> Doing:
+    for verb, (tools, fields) in known.items():
         if tool in tools.split() and isinstance(arguments, dict) and (subject := first_text(arguments, fields)):
             # PureWindowsPath splits at both `/` and `\`, so it handles paths from any system.
             return verb, (PureWindowsPath(subject).name or subject) if verb in ("editing", "reading") else subject

@@ -53,7 +53,7 @@ def _permission(prompt: Event, request: Event, folder: str) -> build.Asked:
             return build.command(setting, command, rest, text_of(given, "intention"), workdir)
         case "write", {"fileName": str(name), "newFileContents": str(content)} if _is_one_written_file(given):
             rest = requests.without(given, "fileName", "diff", "intention", "newFileContents", "fileEdits")
-            return build.files(setting, [changes.write(Path(folder, name), content)], rest)
+            return build.files(setting, [partial(changes.write, Path(folder, name), content)], rest)
         case "path", {"paths": [_, *_] as paths}:
             call = {name: request[name] for name in ("fullCommandText", "fileName") if name in request}
             return build.simple(setting, "folder", "\n".join(paths), requests.without(given, "paths") | call)

@@ -6,7 +6,7 @@ No hook runs when the user presses Esc, an error occurs, or a prompt is answered
 from pathlib import Path
 
 from popup_broker.hosts.common.events import call_name, text_of
-from popup_broker.hosts.common.processes import children_running, has_flag
+from popup_broker.hosts.common.processes import has_flag, watch_for_child
 from popup_broker.hosts.common.tails import Tail, time_of
 from popup_broker.hosts.common.turns import Turn, doing_of, first_text, progress_of
 from popup_broker.link.board import LiveSession
@@ -50,8 +50,8 @@ class _Conversation:
         self.session, self._loop, self._pid = session, loop, pid
         self._turn = Turn(session)
         self._tail: Tail | None = None
-        # The command that the open prompt asks about, and the pids that were already running the same command.
-        self._asked: tuple[str, set[int]] = ("", set())
+        # The command that the open prompt asks about, and a check of whether that command has started since.
+        self._command, self._has_started = "", lambda: False
 
     def on_hook(self, kind: str, event: Event, at: float) -> None:
         session, turn = self.session, self._turn
@@ -77,14 +77,15 @@ class _Conversation:
                 turn.show()
             case "Notification" if event["notification_type"] == "ToolPermission":
                 details = event.get("details") or {}
-                command = text_of(details, "command")
-                self._asked = command, children_running(self._pid, command) if command else set()
+                self._command = command = text_of(details, "command")
+                if command:
+                    self._has_started = watch_for_child(self._pid, lambda words: any(command in word for word in words))
                 turn.prompts = {"": _subject_of(details) or text_of(event, "message")}
                 turn.show()
             case "AfterTool" if session.is_in_turn:
                 turn.calls.pop(call, None)
                 # Close the prompt only if it was about the command that has just ended.
-                if text_of(event["tool_input"], "command") == self._asked[0]:
+                if text_of(event["tool_input"], "command") == self._command:
                     turn.prompts.clear()
                 turn.show()
             case "AfterAgent" if session.report.state not in ("failed", "stopped"):
@@ -124,8 +125,7 @@ class _Conversation:
                 turn.end()
 
     def _see_if_allowed(self) -> None:
-        command, earlier = self._asked
-        if self._turn.prompts and command and children_running(self._pid, command) - earlier:
+        if self._turn.prompts and self._command and self._has_started():
             self._turn.prompts.clear()
             self._turn.show()
 

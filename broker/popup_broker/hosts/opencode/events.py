@@ -79,11 +79,11 @@ def _permission(asked: Event, added: Event, folder: str) -> build.Asked:
 
 def _changes(facts: Event, folder: str) -> list[changes.Proposal]:
     """Return the changes that an edit proposes. Only a patch has `files`, which includes moves and deletions."""
-    proposals = []
+    proposals: list[changes.Proposal] = []
     for file in facts.get("files") or [{"filePath": facts["filepath"], "patch": facts["diff"]}]:
         path, target = Path(folder, file["filePath"]), text_of(file, "movePath")
         if file.get("type") == "delete":
-            proposals.append(changes.delete(path))
+            proposals.append(partial(changes.delete, path))
         else:
             # Earlier releases of opencode call the field `diff`.
             diff = file["patch"] if "patch" in file else file["diff"]

@@ -105,7 +105,7 @@ const stop = async (session, order) => {
 const obey = async (line) => {
   const { order, action, session: id, text } = JSON.parse(line);
   try {
-    if (order) await (action === "stop" ? stop : sendReply)(sessions.get(id), order, text);
+    await (action === "stop" ? stop : sendReply)(sessions.get(id), order, text);
   } catch (error) {
     unconfirmed.delete(order);
     settle(order, "refused", "host", wordsOf(error));
