@@ -1,4 +1,4 @@
-"""Shows a prompt in the window until the person answers it, there or in the terminal."""
+"""Shows a host's prompt in the window until the user answers it, either in the window or in the terminal."""
 
 import gc
 import logging
@@ -27,7 +27,7 @@ _NEWS_SECONDS = 1.0
 
 
 def ask(host: Host, flags: Namespace, session: Session, prompt: Prompt, marker: str) -> Result | None:
-    """Show the prompt and return the user's answer, or None if they gave none in the window. Raises Failure."""
+    """Show the prompt, and return the user's answer, or None if the prompt was not answered in the window."""
     # Disable logging, because it would print warnings to stderr, and some hosts display a hook's output.
     logging.disable()
     host_is_gone, options = HostWatch(), Options.of(flags)
@@ -94,14 +94,14 @@ def _request(prompt: Prompt) -> ToolRequest:
     request: ToolRequest = TOOLS[prompt.kind].parse(prompt.arguments)
     if prompt.kind != requests.PLAN:
         return request
-    # Set these fields after parsing, because the parser clears them so that agents cannot set them.
+    # Set the plan's own fields after parsing. The parser clears them, to stop an agent from setting them.
     modes = prompt.arguments["nextModes"]
     fields = {"leaves_to_terminal": True, "next_mode": modes[0] if modes else "", "next_modes": tuple(modes)}
     return request.model_copy(update=fields)
 
 
 def _is_far_from_window(session: Session) -> bool:
-    """Whether the person reaches the session over SSH, while the window would open on this machine's own screen."""
+    """Whether the user cannot see the window, because they work over SSH and it would open on this machine."""
     terminals = session.terminal_environments() if session.terminal_environments else []
     return any(map(_is_far, terminals or [dict(os.environ)])) and not pairings.paired_desktop()
 

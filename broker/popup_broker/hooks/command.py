@@ -12,7 +12,7 @@ from popup_broker.hooks import markers
 from popup_broker.hooks.following import BEGAN_AT, pass_to_link, report_fault
 from popup_broker.install import TRIAL_VARIABLE
 
-# Defined here, because importing it from `typing` would slow down every hook.
+# This replaces `typing.TYPE_CHECKING`, because importing `typing` would slow down every hook.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import Namespace
@@ -33,13 +33,13 @@ def may_need_work(host: str, event: bytes) -> bool:
         signs = getattr(hosts.load(host), "SIGNS", ())
         return bool(signs) and (any(sign in event for sign in signs) or markers.any_session_in(event))
     except Exception:  # noqa: BLE001
-        return True  # `hook` will hit the same error, and report it if debugging is on.
+        return True  # The `hook` function will hit the same error, and report it if debugging is on.
 
 
 def hook(flags: "Namespace", event: bytes) -> int:
     try:
         if receipt := os.environ.get(TRIAL_VARIABLE):
-            # This is a test event. Import the host's modules, so that the test fails on a damaged installation.
+            # `doctor` sent this event as a test. Import the host's modules, so that a damaged installation fails.
             for name, file_name in (("SIGNS", "events"), ("HAS_FOLLOWER", "follower")):
                 if hasattr(hosts.load(flags.host), name):
                     hosts.load(flags.host, file_name)

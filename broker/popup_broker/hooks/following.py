@@ -41,7 +41,7 @@ def _send(host: str, event: bytes, at: float) -> None:
 
 
 def _likely_host() -> int:
-    """Guess the host's pid: our parent, or on Linux our shell's parent. Avoids psutil, which doubles the run time."""
+    """Guess the host's pid without psutil, which is slow to import. On Linux, skip a parent that is a shell."""
     try:
         with open(f"/proc/{os.getppid()}/stat", "rb") as file:  # noqa: PTH123
             _, name, _, parent, *_ = file.read().split()

@@ -1,4 +1,4 @@
-"""One run of the hook: read the event, close the prompts that it ends, and show any new prompt."""
+"""Handles a hook's event: closes the prompts that the event ends, and shows any new prompt."""
 
 import json
 import math
@@ -64,13 +64,16 @@ def _end(session: Session, ended: Ended, began_at: float) -> Iterator[str]:
 
 
 def _likelihood_of_ending(marker: str) -> int:
-    """Rank a marker by how likely its call is the one that ended: 0 if allowed, 1 if open, 2 if its hook was killed."""
+    """Return a sort key for the markers of identical calls, which puts first the call most likely to have just ended.
+
+    The key is 0 if the call was allowed, 1 if its prompt is still open, and 2 if its hook was killed.
+    """
     owner = markers.owner_of(marker)
     return 0 if owner == 0 else 1 if programs.is_alive(owner) else 2
 
 
 def _ask(host: Host, flags: Namespace, session: Session, prompt: Prompt) -> object:
-    # The marker is made before the slow imports, so that even a very quick answer in the terminal can remove it.
+    # Create the marker file before the slow imports, so that even a very quick answer in the terminal can remove it.
     marker = markers.add(session.id, prompt.agent, prompt.call)
     may_run, note = False, ""
     try:

@@ -11,7 +11,7 @@ import time
 
 from popup_protocol.storage import FOLDER_MODE, run_folder_name
 
-# Defined here, because importing it from `typing` would slow down every hook.
+# This replaces `typing.TYPE_CHECKING`, because importing `typing` would slow down every hook.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -27,7 +27,7 @@ def folder() -> str:
 
 
 def any_session_in(event: bytes) -> bool:
-    """Whether the unparsed event may be from a session that has a marker."""
+    """Whether the raw JSON event may come from a session that has a marker file."""
     values = [rest[:200].split(b'"', 2)[1:2] for field in _SESSION_FIELDS for rest in event.split(field)[1:]]
     return any(os.path.isdir(os.path.join(folder(), _session_part(value[0]))) for value in values if value)
 
@@ -57,7 +57,7 @@ def find(session: str, agent: str | None = None, call: str | None = None) -> lis
 
 
 def clear_abandoned(is_alive: "Callable[[int], bool]") -> None:
-    """Remove the markers of hooks that were killed, and those left behind for a call that never ended."""
+    """Remove the markers of hooks that were killed, and those kept for a call that has not ended within a day."""
     entries = os.listdir(folder()) if os.path.isdir(folder()) else []
     for name in [*_names_in(""), *(f"{entry}/{name}" for entry in entries for name in _names_in(entry))]:
         owner = owner_of(name)
@@ -70,7 +70,7 @@ def exists(name: str) -> bool:
 
 
 def leave_behind(name: str, note: str = "") -> None:
-    """Keep the marker after this process exits, by setting its pid to 0. Store `note` in it for a later hook."""
+    """Keep the marker after this process exits, by renaming it to pid 0. Store `note` in it for a later hook."""
     if exists(name):
         with open(os.path.join(folder(), name), "wb") as file:
             file.write(note.encode())

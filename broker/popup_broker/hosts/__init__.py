@@ -4,12 +4,12 @@
 |---|---|---|
 | `HOST` | the host's call limits and its configuration files | `host.py` |
 | `SIGNS` | byte strings, one of which is in every hook event that is a prompt | `__init__.py` |
-| `read` | for a host with `SIGNS`: a function that says which prompts an event asks or ends | `events.py` |
+| `read` | for a host with `SIGNS`: a function that says which prompts an event opens or ends | `events.py` |
 | `HAS_FOLLOWER` | true if its hooks pass every event to a link | `__init__.py` |
-| `is_unattended` | a function that says whether this run has no person, and so is not followed | `__init__.py` |
+| `is_unattended` | a function that says whether the host runs without a user, and is ignored | `__init__.py` |
 | `PID_VARIABLE` | the variable in which the host gives its hooks its process id, if it does | `__init__.py` |
 | `FOLLOWER` | the class that keeps the state of its sessions | `follower.py` |
-| `leave_for_tools` | a function that gives the rule with which `install` allows popup-mcp's tools | `install.py` |
+| `leave_for_tools` | a function that returns the setting that pre-approves popup-mcp's tools | `install.py` |
 | `setup` | a function that says what `install --prompts` writes | `install.py` |
 
 Only `HOST` is required. A host with hooks is a package, so that a hook loads no more than its event needs. Every hook

@@ -87,12 +87,12 @@ class LiveSession:
         self.update(instruction=instruction, title=self.report.title or _first_words(instruction))
 
     def resume(self) -> None:
-        """Mark the session as working between turns, as for a background task. Keep the agent's last message."""
+        """Mark an idle session as working without starting a turn, for example while a background task runs."""
         if not self.is_in_turn:
             self._move("working")
 
     def rest(self) -> None:
-        """Restore the state in which the last turn ended, once the work between turns is over."""
+        """Undo `resume`: return the session to the state in which its last turn ended."""
         if self.is_in_turn:
             self._move(self.report.last_turn.ending if self.report.last_turn else "finished", activity=None)
 
@@ -101,7 +101,7 @@ class LiveSession:
         self._act("working", verb, subject)
 
     def wait(self, subject: str = "") -> None:
-        """Mark the agent as waiting for an answer to a prompt in its terminal. The window may show it too."""
+        """Mark the agent as waiting for the user to answer a prompt, in the terminal or in the window."""
         self._act("waiting", "asking", subject)
 
     def end_turn(self, ending: Ending, message: str | None = None, error: str = "") -> None:
@@ -151,7 +151,7 @@ class Board:
         self.unsent_receipts: dict[str, Receipt] = {}
         # True if the unsent updates must be sent at once. A mere change of activity can wait to be batched.
         self.is_urgent = False
-        # Whether a turn has begun or ended, which can be a reason to start the GUI.
+        # Set when a session's state changes. The link then looks for a GUI, and may start one.
         self.wants_gui = False
         self._clock = clock
         self._notes: dict[str, Note] = {}
@@ -176,7 +176,10 @@ class Board:
         return session
 
     def track_note(self, session_id: str, text: str) -> str:
-        """Track the user's note as an order, and return the order's id. A refused note goes to the reply field."""
+        """Create an order for a note that the user added to an answer, and return the order's id.
+
+        If the host refuses the order, the receipt carries the note's text back to the user's reply field.
+        """
         order_id = secrets.token_hex(16)
         self._notes[order_id] = Note(session=label(session_id), text=text)
         self.settle(order_id, "taken")
@@ -196,7 +199,7 @@ class Board:
         receipt = Receipt(order=order_id, fate=fate, reason=reason, detail=detail)
         note = self._notes.pop(order_id, None) if receipt.is_final else None
         self.unsent_receipts[order_id] = receipt.model_copy(update={"note": note if fate == "refused" else None})
-        # Store the receipt without its full diff or note, so that those are not resent on every reconnection.
+        # Keep only a short copy of the receipt, or a whole diff or note would be resent on every reconnection.
         self.receipts[order_id] = receipt.model_copy(update={"detail": label(detail)})
         if len(self.receipts) > MOST_RECEIPTS:
             forgotten = next(iter(self.receipts))

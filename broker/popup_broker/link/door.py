@@ -1,4 +1,4 @@
-"""The server side of a link's door, its loopback HTTP port. The client is `popup_protocol.sessions.doors`."""
+"""The HTTP server on a link's loopback port (its "door"). The client is in `popup_protocol.sessions.doors`."""
 
 import secrets
 import socket

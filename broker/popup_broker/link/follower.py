@@ -22,7 +22,7 @@ class Follower:
     def __init__(self, board: Board, loop: Loop, is_attached: bool) -> None:
         self.board = board
         self.loop = loop
-        # True if our mod, plugin or extension started this link, and reads its output.
+        # True if our script inside the host (a mod, plugin or extension) started this link and reads its stdout.
         self.is_attached = is_attached
 
     def start(self) -> None:
@@ -36,7 +36,7 @@ class Follower:
         raise NotImplementedError
 
     def reply(self, session: LiveSession, order_id: str, text: str) -> None:
-        """Send `text` as the person's own message. The order is `done` only once the host has it."""
+        """Send `text` to the agent as the user's message. Report `done` only once the host has accepted it."""
         self.board.settle(order_id, "refused", "no-route")
 
     def stop(self, session: LiveSession, order_id: str) -> None:
@@ -50,7 +50,7 @@ class Follower:
         """Called once, when the link ends."""
 
     def await_successor(self) -> int | None:
-        """Return the pid of the process that takes over the host's sessions, if any. Called last, so it may block."""
+        """Return the pid of any process that replaces the host. This may block, because the event loop has ended."""
         return None
 
     def tell_host(self, message: Event) -> None:

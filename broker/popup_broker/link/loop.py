@@ -92,7 +92,7 @@ class Loop:
 
 
 def _attempt(task: Task) -> None:
-    """Run a task and log its failure, so that one unreadable event cannot end the link's sessions."""
+    """Run a task and log any exception, so that one malformed event cannot crash the link."""
     try:
         task()
     except Exception:

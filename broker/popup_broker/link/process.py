@@ -24,7 +24,7 @@ from popup_protocol.storage import paths
 from popup_protocol.storage.files import delete, delete_folder, private_folder, save_attachment
 from popup_protocol.storage.locks import Lock
 
-# A link that a hook started ends when its host has had no session for this long.
+# If a hook started this link, exit once the host has had no session for this long.
 _EMPTY_SECONDS = 5
 _HANDOVER_SECONDS = 10
 
@@ -34,8 +34,8 @@ NewFollower = Callable[[Board, Loop, bool], Follower]
 def run(host: str, host_title: str, pid: int, new_follower: NewFollower, is_attached: bool) -> int | None:
     """Follow the host's process `pid`, unless another link does. Return the pid of the host's successor, if any.
 
-    A link that a hook started reads its first event from stdin. An attached link (one that the host started) replaces
-    any such link, and reads one event from each line of stdin.
+    If a hook started this link, stdin holds the first event. If our script inside the host started it (`is_attached`),
+    each line of stdin is an event, and this link replaces any other link of the same host process.
     """
     first_event = b"" if is_attached else sys.stdin.buffer.read()
     address_file = doors.address_file(host, pid)
@@ -152,7 +152,7 @@ def _with_paths(order: Order) -> str:
     """Save the reply's attachments on the agent's machine, and return its text followed by their paths."""
     folder = paths.cache_folder() / "attachments"
     saved = [str(save_attachment(folder, file.name, file.data)) for file in order.attachments]
-    # Never start with a path, because the host would read it as a slash command.
+    # Never start the message with a path, because the host would read it as a slash command.
     return "\n\n".join(filter(None, (order.text or "Attached:", "\n".join(saved))))
 
 
@@ -166,8 +166,8 @@ def _release(lock: Lock, address_file: Path) -> None:
     delete(address_file)
     lock_file = address_file.with_suffix(".lock")
     if sys.platform == "win32":
-        # Unlock first, because Windows cannot delete an open file. If another link opens it meanwhile, the delete
-        # fails, as it should.
+        # Unlock first, because Windows cannot delete an open file. If another link opens the file meanwhile, the
+        # deletion fails, and that link keeps its lock.
         lock.release()
     with suppress(OSError):
         lock_file.unlink()

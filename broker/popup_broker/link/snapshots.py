@@ -1,4 +1,4 @@
-"""A project's changes since a session's first instruction, found without changing anything in its repository.
+"""Computes how a project has changed since a session's first turn, without writing to the project's repository.
 
 A snapshot is a git tree of the whole working folder. Its index and objects are written to our own folder, and the
 repository's objects are only read. The diff includes new files and commits, but not earlier uncommitted work.

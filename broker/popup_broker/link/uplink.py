@@ -23,7 +23,7 @@ from popup_protocol.wire.sessions import LinkOrder, LinkSync
 
 log = logging.getLogger(__name__)
 
-# A busy agent's activity is reported no more often than this. A change of state is reported at once.
+# The shortest interval between reports of an agent's activity. A change of state is reported at once.
 _ACTIVITY_SECONDS = 0.5
 _RETRY_SECONDS = (0.3, 1, 2, 5)
 # Stop restarting the GUI after this many crashes within a minute. The next request will start it.
@@ -51,7 +51,7 @@ class Uplink:
         loop.after_each_round(self._keep_up)
 
     def look(self, may_start: bool = False) -> None:
-        """Connect to the GUI, if there is one and no connection yet."""
+        """Connect to the GUI, unless already connected. If no GUI is running, start one only if `may_start`."""
         if self._is_looking:
             self._looks_again = True
         elif self._connection is None:
@@ -107,8 +107,7 @@ class Uplink:
     def _send(self) -> None:
         board = self._board
         while self._connection and (board.unsent_reports or board.unsent_receipts):
-            # Send one report at a time, so that the message stays within the size limit however many sessions there
-            # are.
+            # Send one session's report at a time, to keep each message within the size limit.
             report = next(iter(board.unsent_reports.values()), None)
             receipts = tuple(board.unsent_receipts.values())
             sync = LinkSync(link=self._id, clock=time.time(), report=report, receipts=receipts)
@@ -126,7 +125,7 @@ class Uplink:
         try:
             reply = decode(self._connection.socket.recv(zmq.NOBLOCK))
         except zmq.Again:
-            return  # It was the GUI's probe, or the reply to a superseded sync.
+            return  # The socket discarded the message: a connection check, or the reply to an earlier sync.
         except BadMessage:
             reply = None
         if isinstance(reply, LinkOrder):
@@ -143,7 +142,7 @@ class Uplink:
         self._loop.later(_RETRY_SECONDS[min(self._losses, len(_RETRY_SECONDS) - 1)], self._come_back)
 
     def _come_back(self) -> None:
-        # A GUI that quits removes its endpoint, and one that crashes leaves it behind.
+        # A leftover endpoint file shows that the GUI crashed, because a GUI that quits removes that file.
         has_crashed = not self._is_paired and own_seat().published_endpoint() is not None
         keeps_crashing = len(self._restarts) == _MOST_RESTARTS and time.monotonic() - self._restarts[0] < 60
         if has_crashed and not keeps_crashing:

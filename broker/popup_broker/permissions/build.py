@@ -29,9 +29,9 @@ class Setting(NamedTuple):
     project: str = ""
     # The lasting permissions that "Always" would grant. Build each with `rule`, `folder_access` or `mode`.
     grants: Sequence[Mapping[str, str]] = ()
-    # The scopes, such as "session", for which the host accepts an edited rule. Empty if rules cannot be edited.
+    # The scopes, such as "session", that the user can choose for an "Always" rule. Empty if rules cannot be edited.
     scopes: Sequence[str] = ()
-    # Whether the host can give the agent a note along with an approval.
+    # Whether the host can pass the user's note to the agent along with an approval.
     takes_note: bool = False
     subagent: str = ""
 
@@ -43,7 +43,7 @@ class Asked:
     """A permission request that can be rebuilt when the files that it shows change."""
 
     def __init__(self, build: Callable[[], tuple[dict[str, Any], list[Path]]]) -> None:
-        """`build` returns the request, and the files that it was made from."""
+        """`build` must return the request, and the paths of the files that it read."""
         self._build = build
         self._built, self._paths = build()
         self._stamps: list[object] = []
@@ -95,7 +95,7 @@ def command(setting: Setting, text: str, rest: Arguments, purpose: str = "", wor
 
 
 def simple(setting: Setting, action: Simple, subject: str, rest: Arguments) -> Asked:
-    """Build the request for a call on one URL, query, tool name or task, or on paths given one per line."""
+    """Build the request for a call whose `subject` is a URL, a query, a tool name, a task, or paths (one per line)."""
     is_outside = False
     if action in ("read", "folder"):
         paths = [Path(setting.folder, name) for name in subject.split("\n")]

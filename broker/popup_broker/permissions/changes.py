@@ -19,7 +19,7 @@ class Change(NamedTuple):
     hunks: list[Hunk]
     # For a move, the file's path before the move.
     source: Path | None = None
-    # Whether the hunks leave out content that will be lost.
+    # True if the change destroys content that the hunks do not show, as when a binary file is overwritten.
     hides_old_content: bool = False
     cell: int | None = None
     # True if the single hunk applies to every occurrence of its old text.
@@ -56,8 +56,8 @@ def notebook_edit(path: Path, cell_id: str, source: str, mode: str = "replace") 
 def from_diff(path: Path, diff: str, move_to: Path | None = None) -> Proposal:
     """Propose a change to one file, from the host's unified diff.
 
-    Such a host writes the content that it computed, even if the file has changed since. So the new content is computed
-    once here, and each call of the proposal compares it with the file's current text.
+    The host has already computed the new content, and will write it even if the file changes meanwhile. So the diff is
+    applied only once here, and each call of the proposal compares the result with the file's current text.
     """
     given = diffs.parsed(diff)
     first_seen = diffs.text_in(path) if exists(path) else ""
@@ -108,7 +108,7 @@ def exists(path: Path) -> bool:
 
 
 def _cell(notebook: Path, cell_id: str) -> tuple[int | None, str | None]:
-    """Return a cell's 1-based number and its text, or Nones. Cells without ids are named `cell-0`, `cell-1`, …"""
+    """Return a cell's 1-based number and text, or (None, None). A cell with no id is `cell-0`, `cell-1` and so on."""
     try:
         # Raise the size limit, because images in the outputs make notebooks much larger than text files.
         cells = json.loads(diffs.text_in(notebook, 64 << 20) or "")["cells"]

@@ -102,7 +102,7 @@ def trimmed(hunk: Hunk, context: int) -> list[Hunk]:
 
 
 def only_changed_text(hunk: Hunk) -> list[Hunk]:
-    """Split a hunk into the lines whose text changes. A line that only gets another line ending is left out."""
+    """Return hunks with no context lines. Also omit lines whose only change is their line ending."""
     old, new = ([line.rstrip("\r\n") + "\n" for line in _side(hunk, signs)] for signs in (" -", " +"))
     return trimmed(Hunk(hunk.old_start, hunk.new_start, list(_signed(old, new))), 0)
 
@@ -121,7 +121,7 @@ def parsed(diff: str) -> list[Hunk]:
 def applied(text: str, given: list[Hunk]) -> str | None:
     """Apply the hunks to the text. Return None if they do not match it.
 
-    opencode removes the indentation that all the lines of its diffs share, so the indentation is put back.
+    If the host has stripped the indentation that all lines of the diff share, as opencode does, it is restored.
     """
     lines, result, place = _lines(text), [], 0
     pairs = [

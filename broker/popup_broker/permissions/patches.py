@@ -1,4 +1,4 @@
-"""Codex's `apply_patch` format, turned into a unified diff by applying it to the files in memory."""
+"""Converts a patch in the `apply_patch` format to file changes, by applying it to copies of the files in memory."""
 
 import re
 from functools import partial
@@ -85,7 +85,7 @@ def _updated(text: str, patch_lines: list[str]) -> str:
 
 
 def _chunks(patch_lines: list[str]) -> list[tuple[str, list[str]]]:
-    """Split a section into chunks. Each is its `@@` anchor (a line of the file to search after) and its lines."""
+    """Split a section into (anchor, lines) pairs. The anchor, given after `@@`, is a line that precedes the chunk."""
     chunks: list[tuple[str, list[str]]] = []
     for line in patch_lines:
         if line == "@@" or line.startswith("@@ "):

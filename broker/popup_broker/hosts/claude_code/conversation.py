@@ -33,7 +33,7 @@ class Conversation:
         self.is_compacting = False
         # The status that Claude Code reports: busy, waiting or idle. Empty if unknown.
         self.status = ""
-        # Each background task, by its id.
+        # The running background tasks, by id.
         self.tasks: dict[str, Event] = {}
         self._transcript = ""
         self._given_title = ""
@@ -124,7 +124,7 @@ class Conversation:
         session = self.session
         if (progress := (sum(self._is_done.values()), len(self._is_done))) != (session.report.progress or (0, 0)):
             session.update(progress=progress if self._is_done else None)
-        # Require `is_busy`, because Claude Code also reports "waiting" when a menu is open in an idle session.
+        # Trust "waiting" only while busy, because Claude Code also reports it when an idle session has a menu open.
         if self._prompts or (self.status == "waiting" and self.is_busy):
             session.resume()
             session.wait(next(iter(self._prompts.values()), ""))

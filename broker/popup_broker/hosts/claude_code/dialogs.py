@@ -1,4 +1,4 @@
-"""Prompts for Claude Code's questions and plans. Claude Code ignores an answer to them that lacks `updatedInput`."""
+"""Prompts for Claude Code's questions and plans. An approval needs `updatedInput`, or Claude Code ignores it."""
 
 import json
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ def questions(event: Event) -> Prompt:
 
 
 def plan(event: Event) -> Prompt | None:
-    # Drop `allowedPrompts`, because the review does not show them and older releases would grant them on approval.
+    # Drop `allowedPrompts`, or older releases of Claude Code would grant these permissions unseen on approval.
     given = requests.without(event["tool_input"], "allowedPrompts")
     file = Path(text_of(given, "planFilePath"))
     stored = diffs.text_in(file) or ""
@@ -74,11 +74,11 @@ def _plan_decision(given: Event, text: str, modes: list[str], result: Result) ->
 
 
 def _modes_after_plan(transcript: Path) -> list[str]:
-    """Return the permission modes to offer for after a plan, or none if there is no transcript.
+    """Return the permission modes that the user can choose when approving a plan, or [] without a transcript.
 
-    The first is the mode of the user's last message before planning, or else their default. Claude Code itself would
-    return to the last mode that Shift+Tab passed through, which accepts all edits. Modes that some accounts lack are
-    offered only if the user has used them.
+    The preselected mode comes first. It is the mode of the user's last message before planning, or else their default.
+    We choose it because Claude Code would pick the last mode that Shift+Tab passed through, which accepts all edits.
+    Some accounts lack certain modes, so those modes are offered only if the user has used them.
     """
     try:
         used = list(_modes_in(transcript))[::-1]

@@ -19,7 +19,7 @@ def read(event: Event) -> Meaning | None:
         case "PermissionRequest":
             return Meaning(session, _prompt(event, session, agent))
         case "PostToolUse" | "PostToolUseFailure":
-            # Our mod sets `popupWantsNote` to fetch only the user's note. The normal hook runs next and ends the call.
+            # mod.js sets `popupWantsNote` to fetch the user's note early. The regular hook then ends the call.
             ends = (Ended(agent, call_of(event), only_takes_note="popupWantsNote" in event),)
             return Meaning(session, ends=ends, pass_note=partial(_note_reply, name))
         case "Stop" | "StopFailure" | "Interrupt" | "UserPromptSubmit":
@@ -32,7 +32,7 @@ def read(event: Event) -> Meaning | None:
 
 
 def _prompt(event: Event, session: Session, agent: str) -> Prompt | None:
-    # Start watching before the slow step of building the request, or the "waiting" status could be missed.
+    # Start watching the status file before building the request, which is slow, or we could miss "waiting".
     stopped_waiting = status.AnswerWatch(session.id)
     prompt = _DIALOG_TOOLS.get(event["tool_name"], permissions.prompt)(event)
     if prompt is None:

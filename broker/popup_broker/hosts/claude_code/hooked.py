@@ -16,8 +16,8 @@ _LOOK_SECONDS = 0.25
 _IDLE_LOOKS = 3
 # Read the transcript again after this delay, because Claude Code may write it after running the hook.
 _TRANSCRIPT_LAG_SECONDS = 0.1
-# The longest expected delay of a hook. If an event arrives more than this long after its turn ended, assume that a Stop
-# hook resumed the turn.
+# The longest expected delay of a hook's event. An even later event means that the turn did not really end, because one
+# of the user's Stop hooks made the agent continue.
 _LATEST_SECONDS = 2
 _BEGINNINGS = ("PermissionRequest", "Elicitation", "PreCompact")
 _IN_A_TURN = ("PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "Elicitation")

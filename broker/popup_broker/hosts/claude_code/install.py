@@ -18,11 +18,11 @@ from popup_protocol.language import Translate
 from popup_protocol.version import release_numbers
 
 _FIRST_VERSION = "2.0.45"
-# From this release on, a hook with `args` is started without a shell.
+# The first release of Claude Code that starts a hook without a shell if the hook has `args`.
 _FIRST_WITH_ARGS = "2.1.139"
-# The first release with which the mod was tested.
+# The first release of Claude Code with which our mod was tested.
 _FIRST_WITH_MOD = "2.1.358"
-# Claude Code does not wait for a hook with this field. A release that does not know it ignores it.
+# This field tells Claude Code not to wait for the hook. Older releases ignore the field.
 _ASYNC = {"async": True}
 # The events that we only observe, each with the first release that supports it. An unsupported event makes Claude Code
 # ignore its whole settings file.
@@ -85,7 +85,7 @@ def _program() -> str | None:
 
 
 def _takes_mod(version: str | None) -> bool:
-    """Whether to install the mod. Do so for an unknown version too, because old releases just ignore it."""
+    """Whether to install the mod. An unknown version gets it too, because old releases just ignore a mod."""
     return version is None or release_numbers(version) >= release_numbers(_FIRST_WITH_MOD)
 
 

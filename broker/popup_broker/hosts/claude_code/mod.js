@@ -1,18 +1,18 @@
 // popup-mcp's mod for Claude Code. `popup-mcp install --prompts` writes it, and `popup-mcp uninstall` removes it.
-// It tells a `popup-mcp link` what the session does, and carries out the replies and Stops that the person gives there.
+// It reports the session's events to a `popup-mcp link` process, and carries out the user's replies and Stop commands.
 // It does not hook `tool.call`, because Claude Code would then keep slow tools from moving to the background.
 
 const HOOK = { command: ["popup-mcp", "hook", "claude-code"], environment: {} };
 
 const ABORT_MILLISECONDS = 5000;
 
-// Resolves to the link's token once everything before has been written to it. It is null while there is no link.
+// Resolves to the handle of the link's process once all earlier events are written. Null while there is no link.
 /** @type {Promise<import('claude-code').Child | null> | null} */
 let link = null;
 let isAttended = false;
 let turnId = "";
 let onTurnEnd = () => {};
-// How many prompts each tool has had whose calls have not ended. The person may have added a note to such a call.
+// For each tool, the number of unfinished calls that needed permission. The user may have added a note to those calls.
 /** @type {Map<string, number>} */
 const prompted = new Map();
 
@@ -90,7 +90,8 @@ function passOn($, e, next) {
 }
 
 /**
- * The hook for a call's end is asynchronous, so a note from it would reach the model one step late.
+ * Reports the end of a tool call, and adds the note that the user typed when approving it to the call's result.
+ * The regular hook cannot do this in time, because Claude Code does not wait for it.
  * @type {($: Engine, e: any, next: (e: any) => any) => Promise<any>}
  */
 async function endCall($, e, next) {
@@ -174,7 +175,7 @@ async function stop($, tasks) {
   if (!turnId && tasks.length === 0) throw new Error("the turn has ended, or began before the mod was loaded");
   if (turnId) {
     const before = await commandsLeftByAborts($);
-    // The command's result is stored after the abort has returned.
+    // Wait for the turn's end too, because Claude Code stores the command's result after `abort` has returned.
     const turnEnd = new Promise((resolve) => {
       onTurnEnd = () => resolve(null);
     });
@@ -188,7 +189,7 @@ async function stop($, tasks) {
 }
 
 /**
- * Aborting a turn only moves its running command to the background.
+ * Returns the task ids of the commands that an aborted turn moved to the background instead of ending them.
  * @type {($: Engine) => Promise<string[]>}
  */
 async function commandsLeftByAborts($) {

@@ -12,7 +12,7 @@ from popup_broker.link.loop import Loop
 from popup_protocol.sessions.orders import Reason
 from popup_protocol.sessions.report import SessionReport
 
-# Only the mod's events have this field. It holds the project's folder.
+# The event field that holds the project's folder. Events from mod.js have this field, and hook events do not.
 _ROOT = "popupRoot"
 # Wait this long before trusting "idle", which also appears between a subagent's end and the turn that follows.
 _IDLE_SECONDS = 0.7
@@ -29,7 +29,7 @@ class _Reply(NamedTuple):
 class ModFollower(Follower):
     """Follows Claude Code through the events that our mod sends.
 
-    A reply is held here until the turn ends, so one that is refused before then has certainly not been sent.
+    The user's replies are queued here until the turn ends, so that a refused reply is certain not to have been sent.
     """
 
     def __init__(self, board: Board, loop: Loop, is_attached: bool) -> None:

@@ -15,7 +15,7 @@ from popup_broker.permissions import build, changes, diffs
 # Maps the scope of a lasting permission to Claude Code's name for where it is stored.
 _DESTINATIONS = {"session": "session", "project": "localSettings", "team": "projectSettings", "user": "userSettings"}
 _SCOPES = {destination: scope for scope, destination in _DESTINATIONS.items()}
-# Tools that act on a single URL, query or path: each one's action, and the argument that holds that value.
+# Maps each tool that takes a single URL, query or path to its action, and to the argument that holds that value.
 _SIMPLE_TOOLS: dict[str, tuple[build.Simple, str]] = {
     "WebFetch": ("fetch", "url"),
     "WebSearch": ("search", "query"),

@@ -11,13 +11,13 @@ _LOOKS_TO_BE_SURE = 3
 
 
 def read(session: str, pid: int | None = None) -> Event:
-    """Return the session's status record, with its `name` and `status`. It is empty if they are unknown."""
+    """Return the record that holds the session's `name` and `status`, or {} if there is no such record."""
     status = object_in(folder() / "sessions" / f"{pid or os.environ.get('CLAUDE_PID')}.json")
     return status if status.get("sessionId", session) == session else {}
 
 
 class AnswerWatch:
-    """Call an instance to check whether the user has answered in the terminal. No event reports a Yes there."""
+    """A callable that checks whether the user has answered in the terminal, because no hook event reports a Yes."""
 
     def __init__(self, session: str) -> None:
         self._session = session

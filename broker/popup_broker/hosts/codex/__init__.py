@@ -2,7 +2,7 @@
 
 SIGNS = (b'"PermissionRequest"', b'"PopupDaemonRequest"')
 HAS_FOLLOWER = True
-# The link runs a hook for each request from Codex's daemon. This is the event name that the hook receives.
+# The event name that our link uses when it runs a hook to show a prompt from Codex's daemon.
 DAEMON_REQUEST = "PopupDaemonRequest"
-# The environment variable in which the link gives that hook the daemon's pid.
+# The environment variable in which our link passes the daemon's pid to the hooks that it runs.
 PID_VARIABLE = "POPUP_MCP_CODEX_PID"

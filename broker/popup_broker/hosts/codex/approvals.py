@@ -53,7 +53,7 @@ def _command(setting: build.Setting, params: Event) -> Prompt | None:
     script = script_of(text_of(params, "command"))
     if not script and not address:
         return None
-    # Map "Always" to the first lasting approval on offer, which is the second choice in Codex's own prompt.
+    # Make our "Always" button send the first lasting approval that Codex offers, as choice 2 in its terminal does.
     always = next(filter(_is_lasting_yes, offered), None)
     if always == "acceptForSession":
         setting = setting._replace(
@@ -91,7 +91,7 @@ def _is_lasting_yes(decision: str | Event) -> bool:
 
 
 def _quoted(word: str) -> str:
-    """A rule's word as a shell reads it. `shlex.quote` alone would turn each apostrophe into five quotation marks."""
+    """Quote a word for a shell. Use double quotes around an apostrophe, which `shlex.quote` makes unreadable."""
     return f'"{word}"' if "'" in word and not set(word) & set('"$`\\!') else shlex.quote(word)
 
 

@@ -1,4 +1,4 @@
-"""Converts Codex's hook events to prompts. A reply can only allow or deny, or else Codex discards it."""
+"""Converts Codex's hook events to prompts. Codex discards a hook's reply that does more than allow or deny."""
 
 from functools import partial
 from typing import Any

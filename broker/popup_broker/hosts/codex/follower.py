@@ -22,7 +22,7 @@ _LOOK_AGAIN_SECONDS = 2
 
 
 class CodexFollower(Follower):
-    """Follows one Codex process, either the daemon or a standalone Codex, so that no session has two links."""
+    """Follows the sessions of one Codex process, which is either the daemon or a standalone Codex."""
 
     def start(self) -> None:
         process = psutil.Process(self.board.defaults["pid"])
@@ -30,7 +30,7 @@ class CodexFollower(Follower):
         self._queue = Queue(self.board, self.loop, self._call)
         self._hooked = HookedSessions(self.board, self.loop, process, self._queue)
         self._threads: Threads | None = None
-        # Hook events, buffered until the daemon accepts our connection. They are replayed if it refuses.
+        # Hook events that arrive while we connect to the daemon. They are handled only if the connection fails.
         self._kept: list[tuple[Event, float]] = []
         if server.is_daemon(process.cmdline()):
             # Report no default terminal, because the daemon's environment is that of whichever terminal started it.
@@ -61,7 +61,10 @@ class CodexFollower(Follower):
         self._queue.clear(self._program)
 
     def await_successor(self) -> int | None:
-        """Wait for a new daemon while a terminal is open, because terminals rejoin it without running a hook."""
+        """If the daemon has died, wait for a new one as long as a Codex terminal is open, and return its pid.
+
+        Terminals join the new daemon without running a hook, so nothing else would start a link for it.
+        """
         pid = self.board.defaults["pid"]
         has_lost_daemon = self._threads and (self._daemon.is_lost or not is_alive(pid))
         while has_lost_daemon and clients_of(pid):

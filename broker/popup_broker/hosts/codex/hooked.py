@@ -1,7 +1,7 @@
 """The state of sessions outside Codex's daemon, from their hooks and their transcripts.
 
-Hooks run concurrently, so their events arrive in any order. Each names its turn by an id that sorts by age. No hook
-reports a failed turn or an approval in the terminal, so a session is also polled during a turn.
+Hooks run concurrently, so their events arrive in any order. Each event has a turn id, and those ids sort by age. No
+hook reports a failed turn or an approval in the terminal, so a session is also polled during a turn.
 """
 
 import re
@@ -200,7 +200,7 @@ class HookedSessions:
                 self._end(hooked, "failed" if error else "finished", text_of(record, "last_agent_message"), error)
 
     def _was_left(self, hooked: _Hooked) -> bool:
-        """Whether the terminal has opened a newer session. No hook says so before that session's first prompt."""
+        """Whether the terminal has switched to a newer session. No hook reports that until the user sends a message."""
         with suppress(psutil.Error):
             others = open_threads(self._process) - {hooked.session.id, *hooked.subagents}
             return any(other > hooked.turn_id for other in others)

@@ -1,4 +1,4 @@
-"""Codex's hooks, in its hooks.json. Codex silently skips them until the person has trusted them."""
+"""Installs popup-mcp's hooks in Codex's hooks.json. Codex silently skips them until the user has trusted them."""
 
 import os
 import re
@@ -14,8 +14,8 @@ from popup_broker.install.hook_groups import WAITS_FOR_PERSON, Hooked, HookGroup
 from popup_broker.install.parts import Problem, Setup, syntax_problem
 from popup_protocol.language import Translate
 
-# Any change to a hook makes Codex ask for trust again, so these should stay the same from release to release.
-# `SessionEnd` is not among them, because Codex always waits for its hook.
+# The events that we observe. Keep this list stable, because any change makes Codex ask the user for trust again.
+# `SessionEnd` is left out, because Codex always waits for that event's hook.
 _EVENTS = (
     "SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "Interrupt",
     "PreCompact", "PostCompact", "SubagentStart", "SubagentStop",

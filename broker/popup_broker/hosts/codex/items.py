@@ -32,7 +32,7 @@ class Thread:
     ended_turn_id: str = ""
     # The items of the turn that have started and not completed, by id.
     running: dict[str, Event] = field(default_factory=dict)
-    # A turn that has ended, but is not reported as ended until its subagents finish.
+    # The last turn, if it has ended while subagents still run. Its end is reported once they finish.
     unreported_turn: Event | None = None
 
     @property

@@ -1,6 +1,7 @@
 """Shows the prompts of Codex's daemon in the window, and sends the answers back.
 
-Each prompt is shown by a run of `popup-mcp hook codex`, so that the link stays small. `approvals.py` reads its event.
+The link runs `popup-mcp hook codex` for each prompt, so that it need not keep the code for prompts in memory. In that
+process, `approvals.py` builds the prompt.
 """
 
 import json
@@ -102,7 +103,7 @@ def _added_flags() -> list[str]:
         groups = object_in(folder() / "hooks.json")["hooks"]["PermissionRequest"]
         for line in (hook["command"] for group in groups for hook in group["hooks"]):
             if "--" in line.replace(ONLY_FOLLOW, ""):
-                # Imported late, because it takes a megabyte of memory and few hooks have flags.
+                # Import this module late, because it takes a megabyte of memory and few hooks have flags.
                 from popup_broker.install.hook_commands import flags_in  # noqa: PLC0415
 
                 if flags := flags_in(line, "codex"):

@@ -1,7 +1,7 @@
 """Works out which terminal shows each thread (conversation) of Codex's daemon.
 
-Codex does not report this, and keeps a thread for a minute after its terminal has left it. So threads are matched to
-the Codex processes in terminals by working folder and start time.
+Codex does not report a thread's terminal, and keeps a thread loaded for a minute after the terminal has left it. So
+threads are matched to the Codex processes in terminals by working folder and start time.
 """
 
 import os
@@ -27,7 +27,7 @@ _PROGRAM = re.compile(r"codex(-(x86_64|aarch64).*)?")
 _WITHOUT_DAEMON = {"app-server", "exec", "--no-daemon"}
 # The daemon closes an idle thread this long after its last client has left.
 _CLOSING_SECONDS = 65
-# Input this recent counts as just typed. Linux updates a terminal's last-input time only every eight seconds.
+# Treat input within this time as just typed, because Linux updates a terminal's input time only every eight seconds.
 _JUST_TYPED_SECONDS = 10
 # If two terminals started within this many seconds of each other, either may have opened its thread first.
 _TOGETHER_SECONDS = 0.3
@@ -98,7 +98,7 @@ class Terminals:
                 self._doubted_until[other] = time.monotonic() + _CLOSING_SECONDS
 
     def forget(self, thread_id: str) -> None:
-        """Forget a closed thread. Reassign its terminal to any thread for which that was one of several candidates."""
+        """Forget a closed thread. Its terminal must now show any other thread that had this terminal as a candidate."""
         freed = self._drop(thread_id)
         for other, clients in list(self._clients.items()):
             if len(freed) == 1 and _pids(freed) < _pids(clients):
@@ -149,12 +149,12 @@ def clients_of(daemon_pid: int) -> list[Client]:
 
 
 def serving_daemon() -> int | None:
-    """Return the pid of our Codex folder's daemon, once it has opened a thread and so accepts connections."""
+    """Return the pid of the daemon that uses our CODEX_HOME, or None if it is not ready for connections."""
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
             is_daemon = _PROGRAM.fullmatch(program_of(process)) and server.is_daemon(process.cmdline())
             is_ours = is_daemon and _shares_our_folder(process.environ())
-            # Go by the daemon's age where its threads cannot be seen.
+            # Where open threads cannot be listed, as on Windows, assume that an old enough daemon is ready.
             if is_ours and (open_threads(process) or time.time() - process.create_time() > _STARTING_SECONDS):
                 return int(process.pid)
     return None

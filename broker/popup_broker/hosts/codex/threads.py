@@ -23,10 +23,10 @@ from popup_broker.link.loop import Loop
 from popup_protocol.sessions.report import Ending
 
 _ENDINGS: dict[str, Ending] = {"completed": "finished", "interrupted": "stopped", "failed": "failed"}
-# The delay between retries, needed because the daemon records a turn slightly after it reports the new status.
+# The delay before asking for a turn again. The daemon reports a new status slightly before it records the turn.
 _AGAIN_SECONDS = 0.1
 _MOST_TRIES = 8
-# Still report a turn that ended up to this long before the link started.
+# When the link starts, report a turn that has already ended only if it ended within this time.
 _NEWS_SECONDS = 30
 
 
@@ -80,7 +80,7 @@ class Threads:
         self._orders.stop(self._family(session.id), order_id)
 
     def _send_note(self, asking: Thread, text: str) -> None:
-        """Resend, as a normal reply, a note that the running turn rejected. Skip this if the turn was interrupted."""
+        """Send the user's note as a normal reply if the running turn rejected it, or return it if the turn is over."""
         order_id, root = self._board.track_note(asking.root_id, text), self._threads.get(asking.root_id)
         if root and asking.is_active:
             self._orders.reply(root, order_id, text)
@@ -328,7 +328,7 @@ class Threads:
             session.update(said=item["text"])
 
     def _refresh(self, root_id: str) -> None:
-        """Set a session's state from those of its thread and its subagents."""
+        """Derive a session's state from the states of its main thread and its subagents."""
         root, session = self._threads.get(root_id), self._board.sessions.get(root_id)
         if root is None or session is None:
             return

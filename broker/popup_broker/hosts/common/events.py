@@ -33,18 +33,18 @@ class Prompt(NamedTuple):
     kind: str
     # A permission from `permissions.build`, or the arguments of another kind of request.
     request: Asked | dict[str, Any]
-    # Makes the host's reply from the result of an answered request. None leaves the prompt to the terminal.
+    # Converts the user's answer to the host's reply. If it returns None, the user must answer in the terminal.
     reply: Callable[[Result], object]
     # Identifies the tool call, so that the event for the call's end can withdraw this prompt.
     call: str = ""
     agent: str = MAIN
     # Whether the host shows the prompt in its terminal while the hook runs.
     is_in_terminal: bool = True
-    # Whether the prompt was answered in the terminal. The hook polls this, for hosts that send no event for it.
+    # Returns whether the user has answered in the terminal. The hook polls this, because some hosts send no event.
     was_answered: Callable[[], bool] = lambda: False
     # True if a note on an approval is sent after the tool call ends (see `Meaning.pass_note`), not in the reply.
     defers_note: bool = False
-    # For requests other than permissions: reloads `request` from its file, and returns whether it changed.
+    # Reloads a plain `request`, such as a plan, from its file, and returns whether the request changed.
     reread: Callable[[], bool] = lambda: False
 
     @property
@@ -57,16 +57,17 @@ class Ended(NamedTuple):
 
     agent: str | None = MAIN
     call: str | None = None
+    # True to collect only the note that the user typed with an approval, and leave the marker for a later event.
     only_takes_note: bool = False
 
 
 class Meaning(NamedTuple):
-    """What one event shows in the window, and which earlier prompts it ends."""
+    """The effect of one hook event: the new prompt to show, if any, and the earlier prompts to close."""
 
     session: Session
     shows: Prompt | None = None
     ends: tuple[Ended, ...] = ()
-    # Builds the hook reply that gives the agent the note which the user typed when allowing the finished call.
+    # Takes the note that the user typed when approving a tool call, and builds the reply that gives it to the agent.
     pass_note: Callable[[str], object] | None = None
 
 

@@ -20,9 +20,9 @@ class Host(NamedTuple):
     progress_resets_limit: bool = False
     # The first release of the host that is known to have a longer timeout than `call_limit`, and that timeout.
     later_limit: tuple[str, int] | None = None
-    # True if the host can abandon a call without cancelling it. An identical call then replaces the first one.
+    # True if the host may stop waiting for a call without cancelling it. A repeat of that call then replaces it.
     abandons_calls: bool = False
-    # True if the host sends a cancel even for a call whose result it has used.
+    # True if the host sends a cancellation even after it has used the call's result.
     cancels_after_result: bool = False
     # True if the host drops a result's images when the result also has `structuredContent`.
     structured_content_hides_images: bool = False

@@ -1,7 +1,7 @@
 """The folders in which hosts keep their configuration.
 
-platformdirs would not do: on macOS it follows XDG_CONFIG_HOME, which these hosts ignore, and on Windows it ignores
-APPDATA, which they follow.
+The platformdirs library is not used, because it differs from these hosts: on macOS it follows XDG_CONFIG_HOME, and on
+Windows it ignores APPDATA.
 """
 
 import os
@@ -14,7 +14,7 @@ def on_windows() -> bool:
 
 
 def variable(name: str) -> Path | None:
-    """The path in an environment variable, unless the variable is unset or blank."""
+    """Return the path in an environment variable, or None if the variable is unset or blank."""
     value = os.environ.get(name, "").strip()
     return Path(value) if value else None
 

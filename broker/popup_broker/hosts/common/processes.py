@@ -69,12 +69,12 @@ def terminal_environments(program: str, folder: str) -> list[dict[str, str]]:
 
 
 class HostWatch:
-    """Call an instance to check whether the host has exited. Killing a host or its shell does not end its hooks."""
+    """A callable that checks whether the host has exited. A hook must check, because it outlives a killed host."""
 
     def __init__(self) -> None:
         self._parent = os.getppid()
-        # Watch the host's process where polling stdout does not work. Windows cannot poll a pipe, and macOS reports a
-        # false hang-up when the host closes a socket only for writing, as older releases of Bun do.
+        # A closed stdout normally shows that the host has exited. Watch the host's process instead on Windows, which
+        # cannot poll a pipe, and for a socket on macOS, which reports a hang-up if the host only stops writing to it.
         is_macos_socket = sys.platform == "darwin" and stat.S_ISSOCK(os.fstat(sys.stdout.fileno()).st_mode)
         self._can_poll = sys.platform != "win32" and not is_macos_socket
         self._host = None if self._can_poll else host_process()

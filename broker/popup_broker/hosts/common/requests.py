@@ -26,7 +26,7 @@ def command(setting: build.Setting, given: Event, workdir_field: str = "") -> bu
 
 
 def questionnaire(questions: Sequence[Event], multiple: str) -> dict[str, Any]:
-    """Build the request for a host's questions. `multiple` names the host's field that allows several options."""
+    """Build the request for a host's questions. `multiple` is the host's name for the multi-select flag."""
     asked = [
         {
             "question": question["question"],

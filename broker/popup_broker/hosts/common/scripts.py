@@ -1,7 +1,7 @@
 """The follower for hosts that run a script of ours, such as a plugin, which can send messages and stop turns.
 
-The script is told `{order, action, session, text}`, and answers with an event `{type: "popup.receipt", order, fate}`,
-which may also have a `reason` and a `detail`.
+The link sends the script each order as `{order, action, session, text}`. The script reports the outcome with the event
+`{type: "popup.receipt", order, fate}`, which may also have a `reason` and a `detail`.
 """
 
 from collections import defaultdict
@@ -17,7 +17,7 @@ _PATIENCE_SECONDS = 20
 
 
 class ScriptFollower(Follower):
-    """Holds a reply back until its agent is idle, because these hosts drop a waiting message when a turn is stopped."""
+    """A follower that queues replies until the agent is idle, because a host drops its own queue on a Stop."""
 
     def __init__(self, board: Board, loop: Loop, is_attached: bool) -> None:
         super().__init__(board, loop, is_attached)

@@ -22,7 +22,7 @@ _ANCHOR_BYTES = 256
 
 
 def time_of(record: Event, otherwise: float = 0) -> float:
-    """A record's `timestamp`, which is in ISO 8601 or in milliseconds, as seconds since 1970."""
+    """Convert a record's `timestamp`, given in ISO 8601 or in milliseconds, to seconds since 1970."""
     if isinstance(stamp := record.get("timestamp"), int | float):
         return stamp / 1000
     with suppress(ValueError):
@@ -37,10 +37,10 @@ class Tail:
         self, loop: Loop, session: LiveSession, path: Path, since: float, take: Callable[[Event], None]
     ) -> None:
         self.path, self.since = path, since
-        # Called after each poll.
+        # An extra check that the owner can set. It runs after each poll of the log.
         self.also: Callable[[], object] = lambda: None
         self._loop, self._session, self._take = loop, session, take
-        # The offset after the last complete line read, and the bytes just before it, used to detect a rewrite.
+        # The offset at which reading resumes, and the bytes before it. If those change, the log was rewritten.
         self._end: int | None = None
         self._anchor = b""
         self._woken_at = 0.0

@@ -1,4 +1,4 @@
-"""Copilot CLI. Only extension.mjs reports prompts, as Copilot's permission hook also runs when there is no prompt."""
+"""Copilot CLI. Prompts come from extension.mjs, because Copilot's permission hook runs even when nothing is asked."""
 
 SIGNS = (b'"popup.asked"',)
 HAS_FOLLOWER = True

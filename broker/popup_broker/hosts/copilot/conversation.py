@@ -1,4 +1,4 @@
-"""One session of Copilot CLI, and what each of its events does to the session's state."""
+"""Derives the state of one Copilot CLI session from its events."""
 
 import re
 
@@ -28,7 +28,7 @@ class Conversation:
         self._is_joined = False
         self._newest_hook_at = since
         self._answered: set[str] = set()
-        # The subagents and commands that are running, by their ids, as far as the log tells.
+        # The description of each subagent or background command that the log shows as running, by id.
         self._tasks: dict[str, str] = {}
         self._subagents: set[str] = set()
         self._is_agent_idle = False
@@ -78,7 +78,7 @@ class Conversation:
             self._end()
         elif kind == "hook.start" and self.session.is_in_turn:
             self._on_logged_hook(facts["hookType"], facts["input"])
-        # Mark the state as uncertain while only background tasks run, because the log omits one that the user ends.
+        # Mark the state as uncertain while only background tasks run, because the user can end one without a record.
         if self.session.report.is_certain == self._is_agent_idle:
             self.session.update(is_certain=not self._is_agent_idle)
 
@@ -176,7 +176,7 @@ class Conversation:
 
     def _show(self) -> None:
         if self._is_agent_idle and not self._turn.prompts:
-            # A command may be a server that never ends, so only a subagent keeps the turn open.
+            # Keep the turn open for a subagent, but not for a background command, which may be an endless server.
             is_lingering = bool(self._tasks) and self._subagents.isdisjoint(self._tasks)
             if is_lingering and not self._turn.is_chore:
                 self._turn.end()
@@ -188,7 +188,7 @@ class Conversation:
 
     def _end(self) -> None:
         if self._is_agent_idle and self._turn.ending != "finished":
-            # Stopping the commands that a turn left running counts as a stop, although that turn had ended.
+            # Report the session as stopped if the user stops background commands, even though their turn has ended.
             self._turn.is_chore = False
         self._turn.end()
         self._tasks.clear()

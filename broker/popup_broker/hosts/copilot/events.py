@@ -1,6 +1,7 @@
-"""Copilot CLI's prompts, as extension.mjs passes them on. The reply to a permission is a `PermissionDecision`.
+"""Converts the events from our Copilot CLI extension to prompts, and builds the replies to them.
 
-A permission's `promptRequest` is what the terminal asks, and its `permissionRequest` is the tool call behind that.
+In a permission event, `promptRequest` is the question in the terminal, and `permissionRequest` is the tool call that
+needs the permission. The reply has the Copilot SDK's `PermissionDecision` type.
 """
 
 from functools import partial

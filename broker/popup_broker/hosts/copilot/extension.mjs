@@ -12,15 +12,15 @@ const PASSED_ON = [
   /^((permission|elicitation)\.\w+|session\.(idle|error|title_changed|task_complete|compaction_\w+))$/,
 ];
 
-// With a handler, Copilot asks the person whether this extension may answer permissions. The handler decides nothing,
-// so the terminal shows each prompt too. Without that consent, the hooks follow the session.
+// Passing a permission handler makes Copilot ask the user whether this extension may answer prompts. The handler
+// decides nothing, so the terminal shows each prompt too. If the user declines, only our hooks follow the session.
 const session = await joinSession({ onPermissionRequest: () => ({ kind: "no-result" }) });
 const openPrompts = new Map(); // Request id → the hook that shows it.
 let link;
 let linkStartedAt = -Infinity;
 let backlog = Promise.resolve();
 
-// The link must get the events in their order, although some take a question to Copilot first.
+// Run tasks one at a time, so that events reach the link in order even if a task must first query Copilot.
 const inOrder = (task) => {
   backlog = backlog.then(task).catch(() => {});
 };
@@ -31,7 +31,7 @@ const startLink = () => {
     env: { ...process.env, ...HOOK.environment },
     stdio: ["pipe", "pipe", "ignore"],
     windowsHide: true,
-    // Detached, it outlives this extension, which Copilot ends for `/new`. On Windows that would open a console.
+    // Detach the link, because `/new` ends this extension. On Windows, detaching would open a console.
     detached: process.platform !== "win32",
   });
   for (const ending of ["error", "close"]) link.on(ending, () => (link = undefined));
@@ -58,8 +58,8 @@ const stop = async () => {
   return results.filter(({ cancelled }) => cancelled).length < tasks.length ? "commands-live-on" : undefined;
 };
 
-// After `/new`, this extension keeps its link for some seconds, in which a message would run unseen.
-// The SDK offers this call only on its client, which `joinSession` keeps to itself.
+// Whether the terminal now shows another session. After `/new`, this extension lives on for some seconds, and a message
+// sent then would run unseen. The request is sent directly, because `joinSession` does not expose the SDK's client.
 const isLeft = async () => {
   const front = await session.connection?.sendRequest("session.getForeground", {}).catch(() => {});
   return Boolean(front) && front.sessionId !== session.sessionId;
@@ -110,7 +110,7 @@ const closePrompt = (id) => {
 
 const handle = async ({ type, agentId, data }) => {
   if (type === "permission.requested" && data.promptRequest && !data.resolvedByHook) ask(data, answerPermission);
-  // A form with a source is an MCP server's, which may ask for a secret.
+  // Leave an MCP server's form (one with a source) to the terminal, because it may ask for a secret.
   if (type === "elicitation.requested" && data.requestedSchema && !data.elicitationSource) ask(data, answerQuestion);
   if (type === "exit_plan_mode.requested") ask(data, answerPlan);
   if (/^(permission|elicitation|exit_plan_mode)\.completed$/.test(type)) closePrompt(data.requestId);
@@ -118,7 +118,7 @@ const handle = async ({ type, agentId, data }) => {
   if (type === "session.todos_changed") {
     tellLink({ type: "popup.todos", data: await session.rpc.plan.readSqlTodos() });
   } else if (type === "assistant.idle" && !agentId && !data.aborted) {
-    // With work in the background, `session.idle` comes only when that has ended.
+    // Report background tasks now, because Copilot sends `session.idle` only after they have ended.
     const tasks = await runningTasks();
     const description = tasks[0]?.command ?? tasks[0]?.description;
     const hasSubagent = tasks.some((task) => !task.command);

@@ -16,7 +16,7 @@ from popup_broker.link.follower import Event
 from popup_protocol.sessions.report import SessionReport
 
 _INHERITED = ("title", "instruction", "said", "state", "since", "activity", "progress", "first_turn_at", "last_turn")
-# Start reading the log this long before the current activity, to include the record that began it.
+# When taking over a session, read its log from this long before its current activity began, to include that start.
 _LOG_LEAD_SECONDS = 1
 
 
@@ -28,7 +28,7 @@ class _CopilotFollower(ScriptFollower):
         self._ended_at: dict[str, float] = {}
 
     def inherit(self, report: SessionReport) -> None:
-        """Keep following a session after `/new`, which restarts the extension while the session may still work."""
+        """Take over a session from the previous link. `/new` starts a new link while the old session may still run."""
         since = report.activity.since - _LOG_LEAD_SECONDS if report.activity else time.time()
         talk = self._conversation(report.id, report.project, since)
         talk.session.update(**{name: getattr(report, name) for name in _INHERITED})

@@ -1,6 +1,7 @@
 """The states of Gemini CLI's sessions, from its hooks and its transcript.
 
-No hook runs when the user presses Esc, an error occurs, or a prompt is answered. The transcript records the first two.
+No hook runs when the user presses Esc, an error occurs, or a prompt is answered. Esc and errors are read from the
+transcript, and an approval is inferred when the command starts.
 """
 
 from pathlib import Path
@@ -23,8 +24,7 @@ class _GeminiFollower(Follower):
         self._conversations: dict[str, _Conversation] = {}
         # The time of each session's newest event, because hooks can arrive out of order while the link is starting.
         self._newest: dict[str, float] = {}
-        # Mark the state as uncertain, because Gemini CLI reports neither a rate limit nor the dialog that it then
-        # shows.
+        # Mark the state as uncertain, because no event reports that Gemini CLI is waiting at its rate-limit dialog.
         self.board.defaults["is_certain"] = False
 
     def on_event(self, event: Event, at: float) -> None:

@@ -8,8 +8,8 @@ from popup_broker.install.parts import Problem, Setup, syntax_problem
 
 _HOOKS = (
     *map(Hooked, ("Notification", "SessionStart", "BeforeAgent", "BeforeTool", "AfterAgent", "SessionEnd")),
-    # Skip read-only tools, because Gemini CLI waits for every hook. Those tools finish quickly, and the transcript
-    # records their end.
+    # Run no hook after read-only tools, because each hook delays Gemini CLI. Those tools finish quickly, and the
+    # transcript records their end.
     Hooked("AfterTool", matcher="^(?!read_|list_directory|glob|grep_search)"),
 )
 

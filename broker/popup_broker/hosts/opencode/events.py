@@ -1,4 +1,4 @@
-"""opencode's events, as plugin.js passes them on. A reply is the body that the plugin posts to opencode.
+"""Converts the events from our opencode plugin to prompts. Each reply is an HTTP body that the plugin posts.
 
 The plugin adds a `popup` object to each event. It holds `directory`, `worktree`, the tool call's `arguments`, and the
 id (`session`) and `title` of the top-level session, even for a subagent's prompt. `takesNote` is true if this version
@@ -15,7 +15,7 @@ from popup_broker.hosts.common.events import MAIN, Ended, Event, Meaning, Prompt
 from popup_broker.permissions import build, changes, diffs
 
 _PLAN_QUESTION = re.compile(r"Plan at (.+) is complete\. .*", re.DOTALL)
-# Permissions for a single URL, path or query: each one's action, and the argument that holds that value.
+# Maps each permission for a single URL, path or query to its action, and to the argument that holds that value.
 _SIMPLE_TOOLS: dict[str, tuple[build.Simple, str]] = {
     "webfetch": ("fetch", "url"),
     "websearch": ("search", "query"),
@@ -78,7 +78,7 @@ def _permission(asked: Event, added: Event, folder: str) -> build.Asked:
 
 
 def _changes(facts: Event, folder: str) -> list[changes.Proposal]:
-    """Return the changes that an edit proposes. Only a patch has `files`, which includes moves and deletions."""
+    """Return the changes that an edit proposes. A patch lists them in `files`, with moves and deletions."""
     proposals: list[changes.Proposal] = []
     for file in facts.get("files") or [{"filePath": facts["filepath"], "patch": facts["diff"]}]:
         path, target = Path(folder, file["filePath"]), text_of(file, "movePath")

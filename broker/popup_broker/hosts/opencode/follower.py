@@ -1,7 +1,7 @@
 """The states of opencode's sessions.
 
-plugin.js adds `session` to each event that it passes on: the `id`, `title` and `directory` of the session that the
-person talks to. A subagent's event keeps the subagent's own id in `properties.sessionID`.
+plugin.js adds a `session` field to each event, with the `id`, `title` and `directory` of the top-level session. A
+subagent's event keeps the subagent's own id in `properties.sessionID`.
 """
 
 from dataclasses import dataclass, field
@@ -30,7 +30,7 @@ class _Conversation:
     instruction: str | None = None
     # The id of the compaction summary, a message that is not meant for the user.
     summary: str = ""
-    # The id of the agent's last message that has text. The next field maps each part's id to its text.
+    # The id of the agent's last message that has text, and the text of each of its parts, by the part's id.
     message: str = ""
     said: dict[str, str] = field(default_factory=dict)
 
@@ -59,7 +59,7 @@ class _OpencodeFollower(ScriptFollower):
         super().stop(session, order_id)
 
     def _on_hook(self, event: Event) -> None:
-        """Track turns through hook events, for a plugin that starts no link and only reports their starts and ends."""
+        """Track turns for the 0.2.0 plugin, which starts no link but runs a hook when a turn starts or ends."""
         added = event["popup"]
         if event["type"] in ("session.idle", "session.status"):
             session = self.board.session(event["properties"]["sessionID"], text_of(added, "directory"))
@@ -144,7 +144,7 @@ class _OpencodeFollower(ScriptFollower):
 
 
 def _shows_life(event: Event) -> bool:
-    """Whether the event shows that a session is in use. A new title does not, as it can come after the user left."""
+    """Whether the event shows that a session is in use. A title change is no proof, because it can arrive late."""
     facts = event["properties"]
     return facts.get("status", {}).get("type") in ("busy", "retry") or event["type"] == "popup.message"
 
@@ -195,8 +195,7 @@ def _on_part(talk: _Conversation, part: Event) -> None:
         case "compaction":
             turn.begin_compaction()
         case "step-start" if talk.busy:
-            # Assume "stopped" until the model finishes. A turn that ends before then was interrupted, for example by
-            # Deny.
+            # Assume "stopped" until the model finishes, because a turn that ends earlier was interrupted or denied.
             turn.would_end("stopped")
             turn.show(("compacting" if part["messageID"] == talk.summary else "thinking", ""))
         case "step-finish" if part.get("reason") != "tool-calls":

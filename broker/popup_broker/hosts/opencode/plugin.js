@@ -8,18 +8,18 @@ const HOOK = { command: ["popup-mcp", "hook", "opencode"], environment: {} };
 const LINK_RETRY_MS = 10_000;
 const MOST_SUBJECT_CHARACTERS = 400;
 
-// opencode calls the plugin once for each project folder, and all of those calls share what follows.
+// opencode calls the plugin once for each project folder, and all of those calls share the state below.
 const sessions = new Map(); // Session id → its `info`, its `project`, and the person's `lastMessage`.
 const openPrompts = new Map(); // Request id → its `kind`, `sessionID`, and the `hook` that shows it.
-const callArguments = new Map(); // The events of MCP calls lack their arguments.
-const endingTurns = new Map(); // Session id → what to call once it is idle.
-const unconfirmed = new Map(); // Order id → the session that was sent that reply, and has yet to store it.
-let shown; // What the terminal last said: the `id` of the session that it shows, which is null for none.
+const callArguments = new Map(); // Call id → its arguments, which opencode omits from MCP calls' events.
+const endingTurns = new Map(); // Session id → the function to call once that session is idle.
+const unconfirmed = new Map(); // Order id of a reply that opencode has not stored yet → its session's id.
+let shown; // The last report from terminal.js. Its `id` names the session on screen, or is null if none is shown.
 let link, channel;
 let linkStartedAt = -Infinity;
 let backlog = Promise.resolve();
 
-// opencode must neither wait for the window nor hear of a failure. The link must get the events in their order.
+// Run tasks one at a time, so that events reach the link in order. opencode never waits for a task or sees its error.
 const inOrder = (task) => {
   backlog = backlog.then(task).catch(() => {});
 };
@@ -35,7 +35,7 @@ const start = (words, detached = false) => {
 const tellLink = (event) => {
   if (!link && Date.now() - linkStartedAt > LINK_RETRY_MS) {
     linkStartedAt = Date.now();
-    // Detached, it can tidy up after its terminal is closed. On Windows that would open a console.
+    // Detach the link, so that it can clean up after the terminal closes. On Windows, detaching would open a console.
     link = start(["link", "opencode", "--attached", "--pid", `${process.pid}`], process.platform !== "win32");
     for (const ending of ["error", "close"]) link.on(ending, () => (link = undefined));
     createInterface(link.stdout).on("line", (line) => obey(line).catch(() => {}));
@@ -47,7 +47,7 @@ const tellLink = (event) => {
 const settle = (order, fate, reason, detail) => tellLink({ type: "popup.receipt", order, fate, reason, detail });
 const wordsOf = (error) => `${error?.data?.message ?? error?.message ?? error?.name ?? error}`;
 
-// The plugin's typed client has no method for some of these.
+// Posts directly to opencode's server, because the plugin's typed client lacks methods for some endpoints.
 const post = (session, url, body) =>
   session.project.client._client.post({ url, body, headers: { "Content-Type": "application/json" } });
 
@@ -59,7 +59,7 @@ const sessionOf = async (id, project) => {
   return sessions.get(id);
 };
 
-// The session that the person talks to, which for a subagent is an ancestor.
+// Returns the top-level session: the session itself, or for a subagent its topmost ancestor.
 const rootOf = async (id, project) => {
   const session = await sessionOf(id, project);
   return session?.info.parentID ? rootOf(session.info.parentID, project) : session;
@@ -73,7 +73,7 @@ const tellShown = async () => {
   if (session || (shown && link)) tellLink({ type: "popup.shown", session: session ? describe(session) : null });
 };
 
-// Sends the person's words with the agent and the model of their last message. Otherwise Plan would go on as Build.
+// Sends a message with the same agent and model as the user's last one, or opencode would switch from Plan to Build.
 const say = async (session, text, { agent, metadata } = {}) => {
   const { id } = session.info;
   const stored = session.lastMessage ? [] : (await session.project.client.session.messages({ path: { id } })).data;
@@ -92,7 +92,7 @@ const sendReply = async (session, order, text) => {
 };
 
 const stop = async (session, order) => {
-  // An abort alone would leave these dialogs in the terminal.
+  // Reject the session's open prompts first, because an abort would leave their dialogs in the terminal.
   for (const [id, { kind, sessionID }] of [...openPrompts]) {
     if ((await rootOf(sessionID, session.project)) !== session) continue;
     await post(session, `/${kind}/${id}/${kind === "permission" ? "reply" : "reject"}`, { reply: "reject" });
@@ -136,7 +136,7 @@ const ask = async (event, session, root) => {
     const { error } = await post(session, `/permission/${id}/reply`, body);
     return note && !error && say(session, note);
   }
-  // A message that arrives while a turn is ending is stored, but never read.
+  // If the answer ends the turn, wait until the session is idle, or the agent would never read the message.
   const mayWrite = reply.endsTurn && new Promise((resolve) => endingTurns.set(sessionID, resolve));
   const { error } = await post(session, `/question/${id}/reply`, { answers: reply.answers });
   if (error || !reply.message) return endingTurns.delete(sessionID);
@@ -149,7 +149,7 @@ const closePrompt = (id) => {
   openPrompts.delete(id);
 };
 
-// What the link needs of a message's part, or undefined. A tool's output and a file's content stay here.
+// Returns the fields of a message part that the link needs, or undefined. Omits tool output and file content.
 const essenceOf = ({ id, messageID, type, text, time, reason, tool, callID, state }) => {
   if (type === "text") return time?.end && text ? { id, messageID, type, text } : undefined;
   if (type !== "tool") return /^(step-|compaction)/.test(type) ? { messageID, type, reason } : undefined;
@@ -197,7 +197,7 @@ const handle = async (event, project) => {
       }
       return pass({ error: { name: properties.error?.name, data: { message: wordsOf(properties.error) } } });
     case "message.updated":
-      // An older message is updated too, when opencode adds up its changes.
+      // Keep only the newest user message. opencode also updates older ones when it counts their file changes.
       if (info.role === "user" && !(info.time.created < session.lastMessage?.time.created)) session.lastMessage = info;
       return info.summary === true && pass({ messageID: info.id }, "popup.summary");
     case "message.part.updated":
@@ -216,7 +216,7 @@ export const PopupMcp = async (project) => {
   // `opencode run` has nobody to ask, and rejects its prompts by itself.
   if (process.argv.includes("run")) return {};
 
-  // terminal.js is at the other end.
+  // On this channel, terminal.js reports which session the terminal shows.
   channel ??= new BroadcastChannel("popup-mcp");
   channel.unref?.();
   channel.onmessage = ({ data }) => {

@@ -3,7 +3,7 @@
 import { createEffect, createRoot } from "solid-js";
 
 const tui = async (api) => {
-  // The plugin runs on another thread of this process. It asks when it starts, and is told of every change.
+  // plugin.js runs on another thread. Send it the shown session's id when it asks, and on every change.
   const channel = new BroadcastChannel("popup-mcp");
   channel.unref?.();
   let shown = null;
@@ -12,7 +12,7 @@ const tui = async (api) => {
   const stopWatching = createRoot((dispose) => {
     createEffect(() => {
       const { name, params } = api.route.current;
-      // Any other page, such as a diff, lies over the session and leads back to it.
+      // Ignore other pages, such as a diff, because they only cover the session for a while.
       if (name === "home" || name === "session") shown = params?.sessionID ?? null;
       tell();
     });

@@ -1,5 +1,5 @@
-// For `popup-mcp doctor`: loads the installed plugin, and gives it the event on stdin. As a permission prompt that
-// should reach a hook, and as a list of to-dos it should reach the link.
+// For `popup-mcp doctor`: loads the installed plugin, and gives it the test event from stdin. The last argument is
+// the event's type: a permission prompt should reach a hook, and a list of to-dos should reach the link.
 import { readFileSync, statSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 
