@@ -4,6 +4,7 @@ No hook runs when the user presses Esc, an error occurs, or a prompt is answered
 transcript, and an approval is inferred when the command starts.
 """
 
+from collections.abc import Callable
 from pathlib import Path
 
 from popup_broker.hosts.common.events import call_name, text_of
@@ -51,7 +52,8 @@ class _Conversation:
         self._turn = Turn(session)
         self._tail: Tail | None = None
         # The command that the open prompt asks about, and a check of whether that command has started since.
-        self._command, self._has_started = "", lambda: False
+        self._command = ""
+        self._has_started: Callable[[], bool] = lambda: False
 
     def on_hook(self, kind: str, event: Event, at: float) -> None:
         session, turn = self.session, self._turn
