@@ -70,7 +70,7 @@ def main():
         measure(name, partial(model.find, query), workers.is_idle)
     measure("scrolling down 5,000 rows", lambda: None, lambda: window.list.scrollToBottom() or model.rowCount() > 5000)
     measure("deleting an entry", partial(model.delete, 0), workers.is_idle)
-    prune = partial(workers.run, partial(housekeeping.tidy, 180, ()))
+    prune = partial(workers.run, partial(housekeeping.delete_old, 180, ()))
     measure("pruning half of them", prune, workers.is_idle)
     measure("clearing", model.clear, workers.is_idle)
     os._exit(0)

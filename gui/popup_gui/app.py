@@ -14,13 +14,14 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from popup_gui import system, workers
 from popup_gui.config.preferences import Preferences
-from popup_gui.hub.listeners import Listener
+from popup_gui.hub.clocks import Clocks
+from popup_gui.hub.hub import Hub
 from popup_gui.hub.new_draft import new_draft
 from popup_gui.hub.read_ahead import drafts_for
 from popup_gui.language import decimal_mark
 from popup_gui.look import icons
 from popup_gui.pictures import packing
-from popup_gui.transport.assembly import QUIT_BY_COMMAND, new_hub
+from popup_gui.transport.assembly import QUIT_BY_COMMAND
 from popup_gui.transport.loop import QtLoop
 from popup_gui.transport.presence import Presence
 from popup_gui.transport.router import Router
@@ -64,10 +65,11 @@ class App(QObject):
         clear_secrets_soon = QTimer(self, singleShot=True, interval=500)
         clear_secrets_soon.timeout.connect(secret_files.clear_abandoned)
         self._router = router = Router(identity, seat == MAIN_SEAT, self._loop.wake, clear_secrets_soon.start)
-        self._hub = hub = new_hub(
+        self._hub = hub = Hub(
             seat,
             router,
-            settings=preferences.live,
+            preferences.live,
+            Clocks(),
             wake=self._loop.wake,
             echo=echo,
             pack=packing.pack,
@@ -114,7 +116,7 @@ class App(QObject):
         # Run the event loop between building a dialog and painting it. Both can be slow, and other agents may be
         # waiting.
         self._windows.refreshed.connect(self._loop.turn)
-        inbox.subscribe(Listener(draft_changed=self._alerts.person_is_here))
+        inbox.draft_changed.connect(self._alerts.person_is_here)
 
     def run(self) -> NoReturn:
         self._hub.start()
@@ -135,7 +137,7 @@ class App(QObject):
         workers.run(doors.knock_at_all, lane="tidying")
         port = self._router.port
         log.info("popup-mcp-gui %s listens on port %d", release(), port)
-        self._hub.exchange.tracer.say(f"popup-mcp-gui {release()} listens on port {port}")
+        self._hub.tracer.say(f"popup-mcp-gui {release()} listens on port {port}")
 
     def _finish_starting(self) -> None:
         self._hub.unread.restore()

@@ -17,13 +17,15 @@ from typing import Any, NoReturn
 
 import zmq
 
+from popup_gui.hub.clocks import Clocks
+from popup_gui.hub.hub import Hub
 from popup_gui.hub.new_draft import new_draft
 from popup_gui.hub.phone.phone import Phone
 from popup_gui.hub.read_ahead import drafts_for
 from popup_gui.hub.settings import LiveSettings
 from popup_gui.pictures.plain_packing import packed
 from popup_gui.syntax.highlight import highlight
-from popup_gui.transport.assembly import QUIT_BY_COMMAND, installation_stamp, new_hub, publish
+from popup_gui.transport.assembly import QUIT_BY_COMMAND, installation_stamp, publish
 from popup_gui.transport.router import Router
 from popup_gui.transport.switchboard import Order, Switchboard
 from popup_protocol.discovery import access, pairings
@@ -58,10 +60,11 @@ class Headless:
         self._is_awake = True
         self._worker = ThreadPoolExecutor(2)
         self._router = router = Router(self._identity, True, self._wake, _clear_secrets_soon)
-        self._hub = hub = new_hub(
+        self._hub = hub = Hub(
             seat,
             router,
-            settings=LiveSettings(time.time),
+            LiveSettings(time.time),
+            Clocks(),
             wake=self._wake,
             echo=echo,
             pack=lambda files, done: self._work(partial(packed, files), done),

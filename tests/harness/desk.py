@@ -9,7 +9,6 @@ from PySide6.QtCore import QSocketNotifier
 from popup_gui import cli
 from popup_gui.hub.hub import Hub
 from popup_gui.hub.sessions.session import Reply
-from popup_gui.hub.sessions.table import SessionListener
 from tests.harness.waiting import until
 
 
@@ -46,16 +45,6 @@ class Desk:
         return json.loads(next(line for line in self._gui.stdout if line.startswith("[")))
 
 
-class _Fates(SessionListener):
-    """Each session's last settled order. The hub forgets that when a turn ends."""
-
-    def __init__(self):
-        self.last = {}
-
-    def order_settled(self, session, settled):
-        self.last[session.key] = settled
-
-
 def _described(session, settled):
     report, turn = session.report, session.report.last_turn
     waiting = [order.fate for order in session.outgoing.values()]
@@ -69,16 +58,18 @@ def _described(session, settled):
 
 
 if __name__ == "__main__":
-    _start, _notifiers, _fates = Hub.start, [], _Fates()
+    _start, _notifiers = Hub.start, []
+    # Each session's last settled order. The hub forgets that when a turn ends.
+    _fates = {}
 
     def _serve(hub):
         if order := json.loads(sys.stdin.readline() or "{}"):
-            hub.sessions.order(list(hub.sessions)[order["index"]], order["action"], Reply(text=order["text"]))
-        print(json.dumps([_described(session, _fates.last.get(session.key)) for session in hub.sessions]), flush=True)
+            hub.orders.place(list(hub.sessions)[order["index"]], order["action"], Reply(text=order["text"]))
+        print(json.dumps([_described(session, _fates.get(session.key)) for session in hub.sessions]), flush=True)
 
     def _start_and_listen(hub):
         _start(hub)
-        hub.sessions.subscribe(_fates)
+        hub.orders.settled.connect(lambda session, settled: _fates.update({session.key: settled}))
         _notifiers.append(QSocketNotifier(sys.stdin.fileno(), QSocketNotifier.Type.Read))
         _notifiers[0].activated.connect(lambda: _serve(hub))
 

@@ -2,22 +2,17 @@
 
 import itertools
 import json
+from types import SimpleNamespace
 
 from popup_broker.bus.ui_bus import UiBus
 from popup_gui.hub.clocks import Clocks
-from popup_gui.hub.housekeeping import Housekeeping
 from popup_gui.hub.hub import Hub
-from popup_gui.hub.journal import Journal
-from popup_gui.hub.journal_file import JournalFile
-from popup_gui.hub.listeners import Listener
 from popup_gui.hub.new_draft import new_draft
 from popup_gui.hub.phone.call import Body, Call
 from popup_gui.hub.phone.calls import Calls
 from popup_gui.hub.phone.devices import Devices
 from popup_gui.hub.settings import LiveSettings
-from popup_gui.hub.trace import Tracer
 from popup_protocol.kinds import TOOLS
-from popup_protocol.storage import paths
 from popup_protocol.storage.phone import Serving
 from popup_protocol.wire.codec import decode, encode
 from popup_protocol.wire.messages import Asker, Attachment
@@ -50,16 +45,15 @@ def new_hub(journal_path, clocks, transport, **others):
     """A hub on real files. Its slow work is done at once."""
     usual = {
         "wake": lambda: None,
-        "tracer": Tracer(transport),
+        "echo": None,
         "pack": lambda files, done: done(tuple(Attachment(name=file.name, data=b"") for file in files)),
         "new_draft": new_draft,
-        "journal": Journal(JournalFile(journal_path)),
-        "unread_folder": journal_path.with_name("unread"),
-        "agents_folder": journal_path.with_name("agents"),
-        "housekeeping": Housekeeping(clocks.wall, lambda job: job()),
+        "in_background": lambda job: job(),
     }
+    folders = {f"{name}_folder": journal_path.with_name(name) for name in ("unread", "agents")}
+    seat = SimpleNamespace(drafts_file=journal_path, **folders)
     settings = others.pop("settings", None) or LiveSettings(clocks.wall)
-    return Hub(settings=settings, clocks=clocks, transport=transport, **usual | others)
+    return Hub(seat, transport, settings, clocks, **usual | others)
 
 
 class Gui:
@@ -73,7 +67,7 @@ class Gui:
         self.connected, self.replies = set(), {}
         self.hub = new_hub(self._journal_path, Clocks(self.clock, self.clock.steady), self)
         self.inbox, self.exchange = self.hub.inbox, self.hub.exchange
-        self.inbox.subscribe(Listener(ended=self._record))
+        self.inbox.ended.connect(self._record)
         self.hub.start()
 
     def _record(self, entry, outcome, submission):
@@ -154,8 +148,7 @@ class Page:
             self.devices = Devices(True, gui.clock, lambda: None)
             self.devices.serving = Serving(front="tailscale")
             self.devices.add("Pixel", key)
-            sent_file = paths.data_folder() / "phone-sent.json"
-            calls = Calls(gui.hub, self.devices, sent_file, self._work, self._work, lambda: None)
+            calls = Calls(gui.hub, self.devices, self._work, self._work, lambda: None)
         self._calls = calls
 
     def start(self, call, /, **fields):

@@ -3,7 +3,6 @@
 import itertools
 import time
 from functools import partial
-from unittest.mock import Mock
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
@@ -42,12 +41,12 @@ class Stage:
         self.wire = Wire()
         self.hub = new_hub(
             paths.drafts_file(),
-            Clocks(time.time, time.monotonic),
+            Clocks(),
             transport=self.wire,
             settings=self.preferences.live,
             wake=self._loop.wake,
             new_draft=lambda payload: new_draft(payload, decimal_mark()),
-            housekeeping=Mock(),
+            in_background=lambda job: None,
         )
         self.inbox = self.hub.inbox
         # The names of the menu and the other windows that the request window has asked to open.

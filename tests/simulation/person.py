@@ -31,7 +31,7 @@ class Person:
 
     def look(self, entry):
         """All that drawing a dialog and moving about in it can do."""
-        self._world.inbox.showing(entry)
+        self._world.hub.recovery.showing(entry)
         kind_of(entry).look(entry.draft, self._chance)
 
     def type(self, entry):
@@ -145,7 +145,7 @@ class Person:
                 self._ledger.delete_text(entry.text)
 
     def _write(self, entry, word):
-        self._world.inbox.showing(entry)
+        self._world.hub.recovery.showing(entry)
         self._ledger.delete_text(entry.draft.summary())
         is_own_answer = entry.submission and entry.submission.by == WINDOW
         given = is_own_answer and self._ledger.take_back(_request_of(entry))

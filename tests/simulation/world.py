@@ -8,11 +8,10 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 from popup_gui.hub.clocks import Clocks
-from popup_gui.hub.journal import Journal
-from popup_gui.hub.listeners import Listener
 from popup_gui.hub.new_draft import new_draft
 from popup_gui.hub.read_ahead import drafts_for
 from popup_gui.hub.settings import DoNotDisturb
+from popup_gui.hub.signals import Signal
 from popup_gui.transport.switchboard import Switchboard
 from popup_protocol.storage.settings import Settings
 from popup_protocol.wire.codec import decode
@@ -44,27 +43,7 @@ class FixedSettings:
     def __init__(self, clock, **values):
         self.current = Settings(**values)
         self.do_not_disturb = DoNotDisturb(self, clock)
-
-    def subscribe(self, changed):
-        """The settings never change."""
-
-
-class CheckedHistory:
-    """Stands in for `Housekeeping`, and shows each record to the ledger."""
-
-    def in_background(self, job):
-        pass
-
-    def __init__(self, ledger):
-        self._ledger = ledger
-
-    def record(self, entry, outcome, submission):
-        # Wording every record would slow the run, and only these can hold a secret.
-        words = entry.record(outcome, submission, 0).answer if entry.topic == "secret" else ""
-        self._ledger.check_record((entry.sender.broker, entry.payload.id), outcome, words)
-
-    def tidy(self, history_days, inbox):
-        """Nothing is stored, so nothing grows old."""
+        self.changed = Signal()
 
 
 class World:
@@ -135,17 +114,18 @@ class World:
     # The GUI's process.
 
     def _start_gui(self):
-        self.hub = hub = new_hub(
-            self._folder / "drafts.jsonl",
-            Clocks(self.clock, self.clock.steady),
-            self.network,
-            settings=self._settings,
-            journal=Journal(self.disk),
-            housekeeping=CheckedHistory(self.ledger),
-            pack=self._pack,
-        )
+        with patch("popup_gui.hub.hub.JournalFile", lambda path: self.disk):
+            self.hub = hub = new_hub(
+                self._folder / "drafts.jsonl",
+                Clocks(self.clock, self.clock.steady),
+                self.network,
+                settings=self._settings,
+                in_background=lambda job: None,
+                pack=self._pack,
+            )
         self.inbox = hub.inbox
-        self.inbox.subscribe(Listener(responded=self._person.see_it_go))
+        self.inbox.responded.connect(self._person.see_it_go)
+        self.inbox.ended.connect(self._check_record)
         self._switchboard = Switchboard(
             hub, self.network, "", PAIRED.copy, self._read_ahead, on_order=None, before_arrival=lambda _: None
         )
@@ -153,6 +133,11 @@ class World:
         hub.start()
         self._person.see_what_was_given_up()
         self.gui_is_up = True
+
+    def _check_record(self, entry, outcome, submission):
+        # Wording every record would slow the run, and only these can hold a secret.
+        words = entry.record(outcome, submission, 0).answer if entry.topic == "secret" else ""
+        self.ledger.check_record((entry.sender.broker, entry.payload.id), outcome, words)
 
     def _pack(self, files, done):
         self._slow_work.append(partial(done, tuple(Attachment(name=file.name, data=b"") for file in files)))

@@ -5,7 +5,8 @@ from math import inf
 import pytest
 
 from popup_gui.attention import guard as rules
-from popup_gui.attention.guard import Busy, Guard, Press, Role, Status, Verdict
+from popup_gui.attention.busy import Busy
+from popup_gui.attention.guard import Guard, Press, Role, Status, Verdict
 
 ENTER, LETTER, ONE, UP = 36, 38, 10, 111
 
@@ -177,7 +178,7 @@ def test_focus_that_the_desktop_forces_on_the_window_locks_the_keys(hands, after
     ],
 )
 def test_the_person_is_busy_for_a_while_after_input_elsewhere(hands, idle, key_idle, key_down, busy):
-    assert hands.guard.person_is_busy(hands.now, idle, key_idle, key_down) is busy
+    assert hands.guard.own_input.person_is_busy(hands.now, idle, key_idle, key_down) is busy
 
 
 @pytest.mark.parametrize(
@@ -185,17 +186,17 @@ def test_the_person_is_busy_for_a_while_after_input_elsewhere(hands, idle, key_i
     [(9.9, 9.9, Busy.NO), (10.1, 10.1, Busy.OTHERWISE), (5, 1, Busy.TYPING), (5, None, Busy.OTHERWISE)],
 )
 def test_moving_the_pointer_soon_after_an_answer_is_not_being_busy(hands, after, key_idle, busy):
-    hands.guard.answered(hands.now)
-    assert hands.guard.person_is_busy(hands.wait(after).now, 0, key_idle, False) is busy
+    hands.guard.own_input.answered_at = hands.now
+    assert hands.guard.own_input.person_is_busy(hands.wait(after).now, 0, key_idle, False) is busy
 
 
 def test_input_to_our_own_window_is_not_being_busy_unless_it_was_stray(hands):
     hands.focus().wait().guard.key_pressed(hands.now, Press(ENTER))
     hands.focus(False).wait(1)
-    verdicts = [hands.guard.person_is_busy(hands.now, idle, idle, False) for idle in (1, 0.9, 0.3)]
+    verdicts = [hands.guard.own_input.person_is_busy(hands.now, idle, idle, False) for idle in (1, 0.9, 0.3)]
     assert verdicts == [Busy.NO, Busy.NO, Busy.TYPING]
     hands.focus().tap()
-    assert hands.guard.person_is_busy(hands.now, 0, 0, False) is Busy.TYPING
+    assert hands.guard.own_input.person_is_busy(hands.now, 0, 0, False) is Busy.TYPING
 
 
 class World:

@@ -33,7 +33,7 @@ def test_a_delivered_answer_leaves_nothing_behind(gui, broker, tmp_path):
     broker.talk()
     assert broker.collect(request).response.status == "ok"
     broker.talk()
-    assert (gui.inbox.entries, gui.exchange.has_brokers, broker.bus.sync_due) == ([], False, False)
+    assert (gui.inbox.entries, gui.exchange._brokers, broker.bus.sync_due) == ([], {}, False)
     assert not (tmp_path / "drafts.jsonl").exists()
     assert gui.history == [("answered", "Database? → SQLite")]
 
@@ -189,7 +189,7 @@ def test_three_crashes_fail_the_request_on_screen_and_no_other(gui, broker):
     innocent, _ = shown(gui, broker, CONFIRMATION)
     for _ in range(3):
         assert poison.outcome is None
-        gui.inbox.showing(gui.queue[0])
+        gui.hub.recovery.showing(gui.queue[0])
         gui.start()
         broker.talk()
     assert "three times" in poison.outcome.response.detail_message
@@ -199,27 +199,27 @@ def test_three_crashes_fail_the_request_on_screen_and_no_other(gui, broker):
 def test_a_handover_keeps_the_request_on_screen_and_counts_as_no_crash(gui, broker):
     shown(gui, broker)
     _, entry = shown(gui, broker, CONFIRMATION)
-    gui.inbox.showing(entry)
-    gui.inbox.hand_over()
+    gui.hub.recovery.showing(entry)
+    gui.hub.recovery.hand_over()
     gui.start()
-    assert (gui.inbox.on_screen.topic, gui.inbox.on_screen.crashes) == ("Release", 0)
+    assert (gui.hub.recovery.on_screen.topic, gui.hub.recovery.on_screen.crashes) == ("Release", 0)
     gui.start()
-    assert (gui.inbox.on_screen.topic, gui.inbox.on_screen.crashes) == ("Release", 1)
+    assert (gui.hub.recovery.on_screen.topic, gui.hub.recovery.on_screen.crashes) == ("Release", 1)
 
 
 def test_a_handover_gives_no_place_to_a_request_that_has_ended(gui, broker):
     _, entry = shown(gui, broker)
-    gui.inbox.showing(entry)
+    gui.hub.recovery.showing(entry)
     submit(gui, entry)
-    gui.inbox.hand_over()
+    gui.hub.recovery.hand_over()
     gui.start()
-    assert gui.inbox.on_screen is None
+    assert gui.hub.recovery.on_screen is None
 
 
 def test_crashes_between_which_the_person_gets_on_are_not_the_requests_fault(gui, broker):
     request, _ = shown(gui, broker)
     for number in range(5):
-        gui.inbox.showing(gui.queue[0])
+        gui.hub.recovery.showing(gui.queue[0])
         gui.queue[0].draft.write(str(number))
         gui.inbox.save_drafts()
         gui.start()

@@ -85,7 +85,7 @@ def test_a_request_that_ends_after_a_compaction_is_wiped(gui, broker, tmp_path):
     broker.call(QUESTION)
     broker.call(CONFIRMATION)
     broker.talk()
-    gui.inbox.showing(gui.queue[0])
+    gui.hub.recovery.showing(gui.queue[0])
     gui.inbox.save_everything()
     gui.inbox.sync(Sender("", broker.bus.broker_id), Sync(broker=broker.bus.broker_id, want=("2",)))
     text = (tmp_path / "drafts.jsonl").read_text()

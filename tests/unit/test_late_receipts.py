@@ -28,7 +28,7 @@ def link(gui):
 def queue(gui, link, text="Yes.", **fields):
     session = link.listed()
     gui.hub.sessions.set_draft(session, Reply(text=text, **fields))
-    gui.hub.sessions.send_draft(session)
+    gui.hub.orders.send_draft(session)
     link.settle("queued")
     return session
 
@@ -127,6 +127,6 @@ def test_a_reply_whose_file_is_gone_is_not_sent(gui, link, monkeypatch):
     monkeypatch.setattr(gui.hub.links, "_pack", lambda files, done: done(packed(files)))
     session, file = link.listed(), attachments.keep("log.txt", b"log", ())
     attachments.discard(file)
-    gui.hub.sessions.order(session, "reply", Reply(text="See the log.", files=(file,)))
+    gui.hub.orders.place(session, "reply", Reply(text="See the log.", files=(file,)))
     link.talk()
     assert (link.orders, session.draft.text, session.settled.receipt.reason) == ([], "See the log.", "file-gone")

@@ -6,7 +6,6 @@ from popup_gui.hub import limits
 from popup_gui.hub.entry import Sender
 from popup_gui.hub.exchange import TUNNEL_GRACE_SECONDS
 from popup_gui.hub.lifecycle import TRANSITIONS, Event, State
-from popup_gui.hub.listeners import Listener
 from popup_protocol.wire.messages import InteractionPayload, Sync, UiResponse
 from tests.harness.memory import CONFIRMATION, QUESTION, Broker
 from tests.unit.test_inbox import die, shown, submit
@@ -64,7 +63,7 @@ def test_a_response_that_does_not_fit_its_request_is_refused(gui, broker, value)
 def test_any_number_of_views_hear_of_a_change(gui, broker):
     heard = []
     for view in ("list", "tray"):
-        gui.inbox.subscribe(Listener(responded=lambda entry, view=view: heard.append(view)))
+        gui.inbox.responded.connect(lambda entry, view=view: heard.append(view))
     submit(gui, shown(gui, broker)[1])
     assert heard == ["list", "tray"]
 
@@ -141,7 +140,7 @@ def test_a_paired_machine_that_asks_and_cancels_without_end_is_refused_for_a_min
 
 
 def test_one_brokers_very_large_requests_wait_their_turn_in_the_broker(gui, broker, monkeypatch):
-    monkeypatch.setattr(limits, "_MOST_BROKER_BYTES", 15_000)
+    monkeypatch.setattr(limits, "MOST_BROKER_BYTES", 15_000)
     requests = [broker.call({**CONFIRMATION, "details": "x" * 10_000}) for _ in range(3)]
     broker.talk()
     assert len(gui.queue) == 2

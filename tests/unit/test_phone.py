@@ -118,7 +118,7 @@ def test_a_removed_phone_loses_its_poll_its_answer_under_way_and_its_code(gui, b
     phone.begin_pairing()
     phone.admit(page.call("pair", code=phone.pairing.code, name="Lost")["digits"])
     poll = page.start("list", version=page.call("list")["version"])
-    assert phone.remove("Lost")
+    assert phone.devices.remove("Lost")
     page.tick()
     assert poll == [{"error": "unknown-phone"}]
     assert page.call("pair", code=phone.pairing.code) == {"error": "code-used"}

@@ -158,7 +158,7 @@ def test_an_ended_subscription_and_a_removed_phone_get_no_more_alerts(desk):
     assert desk.call("push", subscription=Subscriber("https://localhost/push").json)[0][0] == 400
     desk.call("push", subscription=Subscriber().json)
     assert (list(desk.phone.alerts.targets), desk.phone.alerts.deliveries) == (["Pixel"], {})
-    desk.phone.remove("Pixel")
+    desk.phone.devices.remove("Pixel")
     desk.idle = math.inf
     desk.ask()
     assert desk.wait(600) == []

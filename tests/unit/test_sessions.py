@@ -37,7 +37,7 @@ def link(gui):
 def send(gui, link, text="Yes."):
     session = link.listed()
     gui.hub.sessions.set_draft(session, Reply(text=text))
-    gui.hub.sessions.send_draft(session)
+    gui.hub.orders.send_draft(session)
     return session
 
 
@@ -265,7 +265,7 @@ def test_views_hear_of_a_burst_of_activity_twice_and_of_a_new_state_at_once(gui,
     link.talk()
     gui.tick(1)
     heard = []
-    gui.hub.subscribe(lambda: heard.append(link.board.sessions["s"].report.activity))
+    gui.hub.changed.connect(lambda: heard.append(link.board.sessions["s"].report.activity))
     for number in range(50):
         link.session().work("running", str(number))
         link.talk()

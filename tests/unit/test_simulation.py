@@ -58,7 +58,7 @@ def the_windows_files_go_with_any_answer(patch):
 
 
 def the_losing_draft_is_dropped(patch):
-    patch.setattr(Inbox, "_set_losing_draft_apart", lambda inbox, entry: entry)
+    patch.setattr(Inbox, "set_losing_draft_apart", lambda inbox, entry: entry)
 
 
 def a_digest_stays_when_the_request_changes(patch):
@@ -71,6 +71,15 @@ def a_restart_forgets_what_the_phone_sent(patch):
 
 def secrets_are_like_any_answer(patch):
     patch.setattr(type(TOOLS["ask-user-question"]), "is_confidential", lambda tool, request: False)
+
+
+def a_lost_consent_is_recorded_as_given(patch):
+    record = Inbox._record
+
+    def wrong(inbox, entry, outcome, submission=None):
+        record(inbox, entry, "confirmed" if submission and outcome == "timeout" else outcome, submission)
+
+    patch.setattr(Inbox, "_record", wrong)
 
 
 def a_disk_that_was_full_is_not_written_again(patch):
@@ -91,6 +100,7 @@ def a_disk_that_was_full_is_not_written_again(patch):
         (a_digest_stays_when_the_request_changes, "(misrouted|invented|lost)"),
         (a_restart_forgets_what_the_phone_sent, "doubled"),
         (secrets_are_like_any_answer, "leaked"),
+        (a_lost_consent_is_recorded_as_given, "misrecorded"),
         (a_disk_that_was_full_is_not_written_again, "lost"),
     ],
 )

@@ -121,9 +121,9 @@ def test_projects_get_different_colours_that_outlast_a_restart(tmp_path):
         [(f"/work/{number}", machine) for number in range(3) for machine in ("", "box")],
     )
     file.write_text("{")
-    guis = ProjectColors(file, 7), ProjectColors(file, 7)
+    guis = ProjectColors(file), ProjectColors(file)
     dealt = {project: guis[number % 2].deal(*project) for number, project in enumerate(projects)}
-    restarted = ProjectColors(file, 7)
+    restarted = ProjectColors(file)
     assert len(set(dealt.values())) == 6
     assert {project: restarted.deal(*project) for project in reversed(projects)} == dealt
 

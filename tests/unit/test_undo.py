@@ -49,7 +49,7 @@ def test_an_answer_that_is_taken_back_leaves_the_draft_and_no_decision(gui):
 def test_the_next_gui_asks_again_and_never_sends_a_held_answer(gui, on_purpose):
     broker, request, _ = consent(gui)
     if on_purpose:
-        gui.inbox.hand_over()
+        gui.hub.recovery.hand_over()
     gui.start()
     wait(gui, broker, 60)
     assert (request.outcome, [(e.is_open, e.draft.summary()) for e in gui.queue]) == (None, [(True, "careful")])

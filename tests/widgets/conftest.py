@@ -38,7 +38,7 @@ def restart(stage):
         (entry,) = earlier.queue
         if undo_seconds:
             earlier.inbox.respond(entry, entry.draft.decide(True), undo_seconds)
-        stage.inbox.restore()
+        stage.hub.recovery.restore()
         stage.settle()
 
         def come_back():

@@ -18,18 +18,11 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from math import inf
 
+from popup_gui.attention.busy import RELEASE_SECONDS, OwnInput
+
 WAIT_SECONDS = 0.5
 # A character this soon after a letter belongs to the same word.
 WORD_SECONDS = 0.5
-# Input to another program within this time means that the person is busy there.
-BUSY_SECONDS = 1.5
-# Input this soon after a key press or click in our window is assumed to be that key's or button's release. The release
-# may come after the window has closed, and must not count as using another program.
-_RELEASE_SECONDS = 0.3
-# For this long after an answer, pointer movement does not count as using another program.
-_POINTER_IS_OURS_SECONDS = 10.0
-# The tolerance for matching the system's last-input time with an event's timestamp.
-_CLOCK_SLACK_SECONDS = 0.05
 # Focus that arrives this soon after a click or the summon hotkey is treated as caused by it.
 _INVITATION_SECONDS = 2.0
 # If the window still lacks the focus this long after being drawn, assume that the desktop refused to give it.
@@ -46,16 +39,6 @@ class Status(Enum):
     # The request appeared without the focus, and has not had it since.
     UNREACHED = "unreached"
     LOCKED = "locked"
-
-
-class Busy(Enum):
-    """Whether the person has just used another program. Only NO lets a request take the focus."""
-
-    NO = auto()
-    TYPING = auto()
-    # The person used the pointer, or the system cannot tell which device they used.
-    OTHERWISE = auto()
-    UNKNOWN = auto()
 
 
 class Verdict(Enum):
@@ -131,9 +114,7 @@ class Guard:
         self._switched_at = -inf
         self._word_began_at = -inf
         self._buttons_moved_at = -inf
-        # Input up to this time went to our window, and so is no sign that the person is busy elsewhere.
-        self._own_input_until = -inf
-        self._answered_at = -inf
+        self.own_input = OwnInput()
         # The time limit that was passed to `leaves_focus`. None unless the window is meant to stay unfocused.
         self._forced_focus_seconds: float | None = None
         # Whether typing into a text field is still allowed during the input delay.
@@ -145,22 +126,6 @@ class Guard:
         self._held = False
 
     # The window calls these methods to report its own actions.
-
-    def person_is_busy(
-        self, at: float, idle_seconds: float | None, key_idle_seconds: float | None, any_key_down: bool | None
-    ) -> Busy:
-        """Return whether another program was just used. A reading is None if the system does not provide it."""
-        if idle_seconds is None:
-            return Busy.UNKNOWN
-        if self._was_elsewhere(at, 0 if any_key_down else key_idle_seconds):
-            return Busy.TYPING
-        # Ignore pointer movement just after an answer, because the person's hand is often still on the mouse.
-        if key_idle_seconds is not None and at < self._answered_at + _POINTER_IS_OURS_SECONDS:
-            return Busy.NO
-        return Busy.OTHERWISE if self._was_elsewhere(at, idle_seconds) else Busy.NO
-
-    def answered(self, at: float) -> None:
-        self._answered_at = at
 
     def takes_focus(self) -> None:
         """Record that the window is about to take the focus without the person asking for it."""
@@ -281,7 +246,7 @@ class Guard:
         if verdict is not Verdict.DROP:
             self._accepted.add(press.code)
         if not self._locked:
-            self._own_input_until = at + _RELEASE_SECONDS
+            self.own_input.until = at + RELEASE_SECONDS
         return verdict
 
     def key_released(self, at: float, code: int) -> None:
@@ -290,11 +255,11 @@ class Guard:
             self._restart_wait(at)
         self._accepted.discard(code)
         if not self._locked and not self._down:
-            self._own_input_until = at
+            self.own_input.until = at
 
     def clicked(self, at: float, decisive: bool = False, on_request: bool = False) -> bool:
         """Return whether to act on this mouse press. `decisive` means that the press would end the request."""
-        self._own_input_until = at + _RELEASE_SECONDS
+        self.own_input.until = at + RELEASE_SECONDS
         # Do not check for held keys here, so that a key wrongly reported as stuck cannot block clicks too.
         if self._focused and not self._locked and at >= self._wait_ends:
             if decisive and at < max(self._buttons_moved_at, self._shown_at) + WAIT_SECONDS:
@@ -313,7 +278,7 @@ class Guard:
 
     def pointer_used(self, at: float) -> None:
         if self._focused and not self._locked:
-            self._own_input_until = max(at, self._own_input_until)
+            self.own_input.until = max(at, self.own_input.until)
 
     # Queries for the window.
 
@@ -357,12 +322,6 @@ class Guard:
     @property
     def _wait_ends(self) -> float:
         return max(self._wait_from, self._drawn_at) + WAIT_SECONDS
-
-    def _was_elsewhere(self, at: float, seconds_ago: float | None) -> bool:
-        """Whether input made `seconds_ago` is recent and went to another program."""
-        if seconds_ago is None:
-            return False
-        return seconds_ago < BUSY_SECONDS and at - seconds_ago > self._own_input_until + _CLOCK_SLACK_SECONDS
 
     def _is_live(self, at: float) -> bool:
         return self._focused and not self._locked and not self._held and at >= self._wait_ends
@@ -420,4 +379,4 @@ class Guard:
         self._locked = True
         self._may_type = self._taken_up = False
         # The stray keys were meant for another program, so they show that the person is busy there.
-        self._own_input_until = -inf
+        self.own_input.until = -inf

@@ -30,8 +30,8 @@ class Preferences(QObject):
         self.settings = live.current
         self.do_not_disturb = live.do_not_disturb
         self.change = live.change
-        live.subscribe(self._follow_settings)
-        live.subscribe_to_problems(self.problem_found.emit)
+        live.changed.connect(self._follow_settings)
+        live.problem_found.connect(self.problem_found.emit)
         theme.apply(self.settings)
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
         # Editors save in several steps, so wait for the last one.

@@ -97,6 +97,11 @@ class Entry:
         return self.draft.request.topic
 
     @property
+    def answer(self) -> Submission | None:
+        """The answer that was given, even if it can still be undone."""
+        return self.held.submission if self.held else self.submission
+
+    @property
     def response(self) -> UiResponse | None:
         return self.submission.response if self.submission else None
 
@@ -108,8 +113,7 @@ class Entry:
     @property
     def files(self) -> tuple[Attached, ...]:
         """The attachments of the draft and of the answer."""
-        submission = self.held.submission if self.held else self.submission
-        return self.draft.attachments + (submission.files if submission else ())
+        return self.draft.attachments + (self.answer.files if self.answer else ())
 
     @property
     def awaited(self) -> bool:

@@ -10,7 +10,6 @@ from popup_gui.hub.drafts.attachments import Attached
 from popup_gui.hub.entry import Entry, Sender, Submission
 from popup_gui.hub.inbox import Drafts, Inbox
 from popup_gui.hub.limits import MOST_PAIRED_REQUESTS
-from popup_gui.hub.listeners import Listener
 from popup_gui.hub.trace import Tracer
 from popup_gui.hub.transport import Route, Transport
 from popup_protocol.kinds.pictures import without_picture_data
@@ -43,7 +42,9 @@ _TOO_MANY_BROKERS = Refused(reason=f"a paired machine is limited to {MOST_PAIRED
 class _Broker:
     """One waiting broker: its connection and its latest sync."""
 
-    machine: str
+    sender: Sender
+    # The client key with which the broker connected.
+    key: str
     route: Route
     sync: Sync
     # When we began to delay the reply to this sync, or None once the reply is sent.
@@ -60,27 +61,19 @@ class _Packing:
     files: Files | None = None
 
 
+@dataclass(eq=False)
 class Exchange:
     """Replies to brokers' syncs. A sync with no news is parked: its reply is held back for a few seconds."""
 
-    def __init__(
-        self,
-        inbox: Inbox,
-        transport: Transport,
-        pack: Pack,
-        tracer: Tracer,
-        clocks: Clocks,
-        counts_for: Callable[[str], Counts],
-        do_not_disturb: Callable[[], DoNotDisturb | None],
-    ) -> None:
-        self._inbox = inbox
-        self._transport = transport
-        self._pack = pack
-        self.tracer = tracer
-        self._clock = clocks.wall
-        self._steady = clocks.steady
-        self._counts_for = counts_for
-        self._do_not_disturb = do_not_disturb
+    _inbox: Inbox
+    _transport: Transport
+    _pack: Pack
+    _tracer: Tracer
+    _clocks: Clocks
+    _counts_for: Callable[[str], Counts]
+    _do_not_disturb: Callable[[], DoNotDisturb | None]
+
+    def __post_init__(self) -> None:
         self._check_at = math.inf
         self._brokers: dict[Sender, _Broker] = {}
         # The serial number of each departed broker's last sync, so that an older sync that arrives late is ignored.
@@ -89,18 +82,14 @@ class Exchange:
         self._packing: dict[Sender, _Packing] = {}
         # Set while the GUI is closing. New requests are then ignored, and their brokers resend them to the next GUI.
         self.closing = False
-        inbox.subscribe(Listener(responded=self._responded))
-
-    @property
-    def has_brokers(self) -> bool:
-        return bool(self._brokers)
+        self._inbox.responded.connect(self._responded)
 
     @property
     def all_told(self) -> bool:
         """Whether every broker has received all of its responses."""
         return not any(self._untold(sender, broker.sync) for sender, broker in self._brokers.items())
 
-    def sync(self, machine: str, route: Route, sync: Sync, drafts: Drafts | None = None) -> None:
+    def sync(self, machine: str, route: Route, sync: Sync, drafts: Drafts | None = None, key: str = "") -> None:
         """Handle a broker's sync. Reply at once if there is something to report, and otherwise delay the reply."""
         sender = Sender(machine, sync.broker)
         before = self._brokers.get(sender)
@@ -110,8 +99,8 @@ class Exchange:
             self._transport.send(route, _TOO_MANY_BROKERS)
             return
         is_first = before is None or before.route[0] != route[0]
-        self._brokers[sender] = broker = _Broker(machine, route, sync)
-        self._check_at = min(self._check_at, self._steady() + _CHECK_EVERY_SECONDS)
+        self._brokers[sender] = broker = _Broker(sender, key, route, sync)
+        self._check_at = min(self._check_at, self._clocks.steady() + _CHECK_EVERY_SECONDS)
         self._trace_sync(sender, sync, is_first)
         refusals = self._inbox.sync(sender, sync.model_copy(update={"new": ()}) if self.closing else sync, drafts)
         need: tuple[str, ...] = ()
@@ -122,13 +111,13 @@ class Exchange:
         if answers or need or is_first or sync.new or sync.delivered or sync.returned or not sync.want:
             self._reply(broker, answers, need)
         else:
-            broker.parked_at = self._steady()
+            broker.parked_at = self._clocks.steady()
         if not sync.want:
             self._forget(sender)
 
     def connection_closed(self) -> None:
         """Schedule a check of all connections, because one has closed and the socket does not say which."""
-        self._check_at = min(self._check_at, self._steady() + _CLOSING_SECONDS)
+        self._check_at = min(self._check_at, self._clocks.steady() + _CLOSING_SECONDS)
 
     def tick(self, now: float) -> float:
         """Check for closed connections if due, and return the next deadline. Silence alone never drops a broker."""
@@ -151,16 +140,16 @@ class Exchange:
             if broker.parked_at is not None:
                 self._reply(broker, [])
 
-    def drop(self, is_revoked: Callable[[Route], bool], refusal: Refused) -> None:
+    def drop_revoked(self, is_listed: Callable[[str], bool], refusal: Refused) -> None:
         """Send `refusal` to each broker whose key has been revoked, and forget that broker."""
         for sender, broker in list(self._brokers.items()):
-            if is_revoked(broker.route):
+            if not is_listed(broker.key):
                 self._transport.send(broker.route, refusal)
                 self._gone(sender)
 
     def _responded(self, entry: Entry) -> None:
         self._tell(entry.sender)
-        if self.tracer.is_on and entry.submission:
+        if self._tracer.is_on and entry.submission:
             took = entry.submission.at - entry.arrived_at
             shown = entry.submission.response.plain()
             if "value" in shown and entry.tool.is_confidential(entry.draft.request):
@@ -196,7 +185,7 @@ class Exchange:
         for id_, submission in untold.items():
             files = packed if submission is first_with_files else None if submission.files else ()
             if files is not None:
-                age = self._clock() - submission.at
+                age = self._clocks.wall() - submission.at
                 answers.append(Answer(id=id_, response=submission.response, attachments=files, age_seconds=age))
         return answers
 
@@ -216,10 +205,10 @@ class Exchange:
 
     def _reply(self, broker: _Broker, answers: list[Answer], need: tuple[str, ...] = ()) -> None:
         broker.parked_at = None
-        counts = self._counts_for(broker.machine) if broker.sync.wants_counts else None
+        counts = self._counts_for(broker.sender.machine) if broker.sync.wants_counts else None
         reply = SyncReply(answers=tuple(answers), need=need, counts=counts, do_not_disturb=self._do_not_disturb())
         if self._transport.send(broker.route, reply):
-            entries = self._inbox.entries_of(Sender(broker.machine, broker.sync.broker))
+            entries = self._inbox.entries_of(broker.sender)
             for answer in answers:
                 if answer.id in entries:
                     self._inbox.was_sent(entries[answer.id])
@@ -237,7 +226,7 @@ class Exchange:
         self._packing.pop(sender, None)
 
     def _trace_sync(self, sender: Sender, sync: Sync, is_first: bool) -> None:
-        if not self.tracer.is_on:
+        if not self._tracer.is_on:
             return
         if is_first:
             self._trace(sender, f"connected, protocol {sync.version}")
@@ -246,9 +235,9 @@ class Exchange:
             self._trace(sender, f"payload {payload.id} {json.dumps(shown, ensure_ascii=False, default=str)}")
         for id_, entry in self._inbox.entries_of(sender).items():
             if id_ in sync.delivered and entry.submission:
-                self._trace(sender, f"delivered {id_} after {self._clock() - entry.submission.at:.3f} s")
+                self._trace(sender, f"delivered {id_} after {self._clocks.wall() - entry.submission.at:.3f} s")
             elif entry.awaited and id_ not in sync.want:
                 self._trace(sender, f"withdrawn {id_}")
 
     def _trace(self, sender: Sender, text: str) -> None:
-        self.tracer.say(f"broker {sender.broker[:8]}{'@' if sender.machine else ''}{sender.machine} {text}")
+        self._tracer.say(f"broker {sender.broker[:8]}{'@' if sender.machine else ''}{sender.machine} {text}")

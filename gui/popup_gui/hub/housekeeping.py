@@ -9,8 +9,6 @@ from functools import partial
 from pathlib import Path
 
 from popup_gui.hub.drafts import attachments
-from popup_gui.hub.entry import Entry
-from popup_gui.hub.inbox import Inbox
 from popup_protocol.storage.files import clear_old_attachments
 from popup_protocol.storage.history_edits import keep_only
 
@@ -24,24 +22,18 @@ class Housekeeping:
 
     def __init__(self, clock: Callable[[], float], in_background: Callable[[Callable[[], None]], object]) -> None:
         self._clock = clock
-        self.in_background = in_background
+        self._in_background = in_background
         self._tidied_at = -math.inf
         self._tidied_for_days = 0
-
-    def delete_attachments(self, forgotten: Entry, inbox: Inbox) -> None:
-        """Delete an entry's attachments, except those that another entry has too."""
-        for file in forgotten.files:
-            if not any(file in entry.files for entry in inbox.entries):
-                attachments.discard(file)
 
     def tidy(self, history_days: int, in_use: Iterable[attachments.Attached]) -> None:
         """Delete old attachments and history, at most once an hour unless `history_days` has changed."""
         if history_days != self._tidied_for_days or abs(self._clock() - self._tidied_at) > _TIDY_EVERY_SECONDS:
             self._tidied_at, self._tidied_for_days = self._clock(), history_days
-            self.in_background(partial(_delete_old, history_days, in_use))
+            self._in_background(partial(delete_old, history_days, in_use))
 
 
-def _delete_old(history_days: int, in_use: Iterable[attachments.Attached]) -> None:
+def delete_old(history_days: int, in_use: Iterable[attachments.Attached]) -> None:
     for attached in in_use:
         # Touch the attachments of open drafts, so that the seven-day clean-up skips them.
         with contextlib.suppress(OSError):

@@ -3,32 +3,34 @@
 import math
 from collections.abc import Callable, Sequence
 from enum import Enum
-from pathlib import Path
 
 from popup_gui.hub.agenda import Item, counts_of, items_of
+from popup_gui.hub.chronicle import Chronicle
 from popup_gui.hub.clocks import Clocks
+from popup_gui.hub.drafts import attachments
 from popup_gui.hub.drafts.attachments import Attached
-from popup_gui.hub.entry import Entry, Submission
+from popup_gui.hub.entry import Entry
 from popup_gui.hub.exchange import Exchange, Pack
 from popup_gui.hub.housekeeping import Housekeeping
 from popup_gui.hub.inbox import Inbox, NewDraft
 from popup_gui.hub.journal import Journal
-from popup_gui.hub.listeners import Listener
+from popup_gui.hub.journal_file import JournalFile
 from popup_gui.hub.notices import Notices
 from popup_gui.hub.origin import Origin, origin_of
+from popup_gui.hub.recovery import Recovery
 from popup_gui.hub.reviews.memory import Reviews
 from popup_gui.hub.reviews.store import ReviewStore
-from popup_gui.hub.sessions.chronicle import Chronicle
 from popup_gui.hub.sessions.links import LinkExchange
+from popup_gui.hub.sessions.orders import Orders
 from popup_gui.hub.sessions.session import Session
 from popup_gui.hub.sessions.store import SessionStore
 from popup_gui.hub.sessions.table import Sessions
 from popup_gui.hub.settings import LiveSettings
+from popup_gui.hub.signals import Signal
 from popup_gui.hub.trace import Tracer
 from popup_gui.hub.transport import Transport
 from popup_gui.hub.unread import Unread
-from popup_protocol.storage import history
-from popup_protocol.storage.history import Outcome
+from popup_protocol.discovery.seats import Seat
 from popup_protocol.wire.messages import Counts, UiResponse
 from popup_protocol.wire.sessions import Agent, AgentList
 
@@ -62,56 +64,57 @@ class Hub:
 
     def __init__(
         self,
-        *,
+        seat: Seat,
+        transport: Transport,
         settings: LiveSettings,
         clocks: Clocks,
+        *,
         wake: Callable[[], object],
-        transport: Transport,
-        tracer: Tracer,
         pack: Pack,
         new_draft: NewDraft,
-        journal: Journal,
-        unread_folder: Path,
-        agents_folder: Path,
-        housekeeping: Housekeeping,
+        in_background: Callable[[Callable[[], None]], object],
+        echo: Callable[[str], None] | None,
     ) -> None:
         self.settings = settings
         self.clocks = clocks
         self.do_not_disturb = quiet = settings.do_not_disturb
         self._wake = wake
-        self._housekeeping = housekeeping
-        self._views: list[Callable[[], object]] = []
+        # Called whenever something that a view shows may have changed. A view's callback should only schedule a redraw.
+        self.changed: Signal[[]] = Signal(wake)
         # Scheduled actions, each with its due time on the monotonic clock.
         self._due: dict[Callable[[], object], float] = {}
         # Set while quitting: the callback that ends the process once the brokers have their responses.
         self._leave: Callable[[], object] | None = None
-        self.inbox = Inbox(new_draft, journal, clocks)
-        self.exchange = Exchange(self.inbox, transport, pack, tracer, clocks, self.counts, quiet.for_brokers)
-        store = SessionStore(agents_folder, lambda: settings.current.history)
-        self.sessions = Sessions(store, clocks, self._changed)
-        self.sessions.subscribe(Chronicle(self._keep, clocks.wall))
-        self.unread = Unread(unread_folder, new_draft, lambda: settings.current, self.sessions)
-        self.notices = Notices(self.unread, lambda: quiet.is_on, self._changed)
-        self.links = LinkExchange(self.sessions, transport, pack, clocks.wall)
-        review_store = ReviewStore(settings, clocks.wall, housekeeping.in_background)
-        self.reviews = Reviews(review_store, self.sessions, clocks.wall)
-        self.inbox.subscribe(Listener(indexed=self.reviews.attach, responded=self.reviews.remember_answer))
-        self.inbox.subscribe(
-            Listener(
-                queue_changed=self._queue_changed,
-                draft_changed=self._save_soon,
-                posted=self.notices.post,
-                responded=self._responded,
-                ended=self._record,
-                forgotten=self._forget,
-            )
-        )
-        self.unread.subscribe(self._changed)
-        settings.subscribe(self._follow_settings)
+        journal, store = Journal(JournalFile(seat.drafts_file)), SessionStore(seat.agents_folder, settings)
+        self.tracer = Tracer(transport, echo)
+        self.inbox = inbox = Inbox(new_draft, journal, clocks)
+        self.recovery = Recovery(inbox, journal, new_draft)
+        self.exchange = Exchange(inbox, transport, pack, self.tracer, clocks, self.counts, quiet.for_brokers)
+        self.sessions = Sessions(store, clocks, self.changed)
+        self.orders = Orders(self.sessions, store)
+        self.unread = Unread(seat.unread_folder, new_draft, settings, self.sessions)
+        self.notices = Notices(self.unread, lambda: quiet.is_on, self.changed)
+        self.links = LinkExchange(self.sessions, self.orders, transport, pack, clocks.wall)
+        self.reviews = Reviews(ReviewStore(settings, clocks.wall, in_background), self.sessions, clocks.wall)
+        self._housekeeping = Housekeeping(clocks.wall, in_background)
+        chronicle = Chronicle(settings, clocks.wall)
+        inbox.indexed.connect(self.reviews.attach)
+        inbox.responded.connect(self.reviews.remember_answer)
+        inbox.responded.connect(self._responded)
+        inbox.queue_changed.connect(self._queue_changed)
+        inbox.draft_changed.connect(lambda: self._after(_SAVE_DRAFTS_SECONDS, inbox.save_drafts))
+        inbox.posted.connect(self.notices.post)
+        inbox.ended.connect(chronicle.request_ended)
+        inbox.ended.connect(lambda *_: self._after(_TIDY_DELAY_SECONDS, self._tidy))
+        inbox.forgotten.connect(self._delete_attachments)
+        self.sessions.turn_ended.connect(chronicle.turn_ended)
+        self.orders.settled.connect(chronicle.order_settled)
+        self.unread.changed.connect(self.changed)
+        settings.changed.connect(self._follow_settings)
 
     def start(self) -> None:
         """Restore the requests and sessions that the previous process saved."""
-        self.inbox.restore()
+        self.recovery.restore()
         self.sessions.restore()
         if self.inbox.entries:
             self._after(_BROKERS_RETURN_SECONDS, self.inbox.stop_waiting_for_brokers)
@@ -134,13 +137,6 @@ class Hub:
         self._after(_PROBE_LINKS_SECONDS, self.links.drop_closed)
 
     # The interface for views.
-
-    def subscribe(self, changed: Callable[[], object]) -> None:
-        """Register `changed` to be called whenever the hub's visible state may have changed.
-
-        The callback should only schedule a redraw.
-        """
-        self._views.append(changed)
 
     def respond(
         self, uid: str, revision: int, response: UiResponse, files: Sequence[Attached], by: str, id_: str = ""
@@ -191,7 +187,7 @@ class Hub:
     def hand_over(self) -> None:
         """Save everything that the next GUI process needs to take over."""
         self.sessions.save_everything()
-        self.inbox.hand_over()
+        self.recovery.hand_over()
 
     def quit(self, response: UiResponse, leave: Callable[[], object]) -> None:
         """Give every open request this response, and call `leave` once the brokers have received it.
@@ -209,14 +205,9 @@ class Hub:
 
     # Internal callbacks.
 
-    def _changed(self) -> None:
-        self._wake()
-        for changed in self._views:
-            changed()
-
     def _queue_changed(self) -> None:
         self.sessions.note_held_answers((entry.sender.machine, entry.payload.asker) for entry in self.inbox.held)
-        self._changed()
+        self.changed()
 
     def _responded(self, entry: Entry) -> None:
         is_answer = entry.response is not None and entry.response.status == "ok"
@@ -229,23 +220,13 @@ class Hub:
         if not self.settings.current.history:
             self.sessions.save_everything()
         self._after(_TIDY_DELAY_SECONDS, self._tidy)
-        self._changed()
+        self.changed()
 
-    def _save_soon(self) -> None:
-        self._after(_SAVE_DRAFTS_SECONDS, self.inbox.save_drafts)
-
-    def _record(self, entry: Entry, outcome: Outcome, submission: Submission | None) -> None:
-        if self.settings.current.history:
-            history.append(entry.record(outcome, submission, self.clocks.wall()))
-        self._after(_TIDY_DELAY_SECONDS, self._tidy)
-
-    def _keep(self, record: history.Record) -> None:
-        if self.settings.current.history:
-            history.append(record)
-
-    def _forget(self, entry: Entry) -> None:
-        if not self.settings.current.history:
-            self._housekeeping.delete_attachments(entry, self.inbox)
+    def _delete_attachments(self, forgotten: Entry) -> None:
+        """If the history is off, delete a forgotten entry's attachments, except those that another entry has too."""
+        for file in () if self.settings.current.history else forgotten.files:
+            if not any(file in entry.files for entry in self.inbox.entries):
+                attachments.discard(file)
 
     def _tidy(self) -> None:
         in_use = [file for entry in self.inbox.entries for file in entry.files]

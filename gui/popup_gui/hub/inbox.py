@@ -1,10 +1,9 @@
 """Every request of every broker. The inbox has no sockets and no widgets, and is given its clock and its journal.
 
 Each method turns what happened into an event, and `_apply` looks the event up in the table in lifecycle.py. No other
-code changes an entry's state. A transition is in the journal before any listener hears of it.
+code changes an entry's state. A transition is in the journal before any signal announces it.
 """
 
-import logging
 import math
 import secrets
 from collections import defaultdict
@@ -19,13 +18,10 @@ from popup_gui.hub.drafts.draft import Draft
 from popup_gui.hub.entry import MOST_CRASHES, WINDOW, Entry, EntryIndex, Held, Sender, Submission
 from popup_gui.hub.journal import Journal
 from popup_gui.hub.lifecycle import FINISHED, TRANSITIONS, WITH_RESPONSE, Event, State
-from popup_gui.hub.listeners import Listener
-from popup_gui.hub.restoring import restored_entry
+from popup_gui.hub.signals import Signal
 from popup_protocol.kinds.arguments import ToolRequest
 from popup_protocol.storage.history import Outcome
 from popup_protocol.wire.messages import CONSENT_KEEPS_SECONDS, InteractionPayload, Sync, UiResponse
-
-log = logging.getLogger(__name__)
 
 # Makes an empty draft for a payload. Raises ValueError, with the reason, if the request cannot be shown.
 NewDraft = Callable[[InteractionPayload], Draft[ToolRequest]]
@@ -37,11 +33,6 @@ _HIDDEN_RESPONSE_KEEPS_SECONDS = 86400
 _TIME_TO_ARRIVE_SECONDS = 2
 _NEW_SENDER = (Event.ASKED_AGAIN, Event.ANSWERED_ELSEWHERE)
 _RECEIVED = UiResponse(status="ok", value={})
-_KEEPS_CRASHING = UiResponse(
-    status="error",
-    detail_message="The window crashed three times while showing this request, so it was given up. Nobody answered. "
-    "Shorten or simplify it before asking again.",
-)
 
 
 class Inbox:
@@ -52,7 +43,6 @@ class Inbox:
         self._journal = journal
         self._clock = clocks.wall
         self._steady = clocks.steady
-        self._listeners: list[Listener] = []
         self._entries = EntryIndex()
         self._delivered = Delivered()
         # Entries whose drafts have changed. A dict keeps their order, so that a simulated run can be replayed.
@@ -62,11 +52,20 @@ class Inbox:
         self._out_of_view: set[Entry] = set()
         self._held: list[Entry] = []
         self._paired_limits: dict[str, limits.PairedLimit] = defaultdict(limits.PairedLimit)
-        self._focused = False
-        self.on_screen: Entry | None = None
-
-    def subscribe(self, listener: Listener) -> None:
-        self._listeners.append(listener)
+        # An entry has arrived, left or changed its state.
+        self.queue_changed: Signal[[]] = Signal()
+        # An entry was added, or its state, sender or draft object has changed.
+        self.indexed: Signal[Entry] = Signal()
+        self.draft_changed: Signal[[]] = Signal()
+        # A request that needs no answer, such as a notice, has arrived. The inbox acknowledges it.
+        self.posted: Signal[Entry] = Signal()
+        self.responded: Signal[Entry] = Signal()
+        # An entry's outcome is ready for the history. The submission is None if there is no answer to record.
+        self.ended: Signal[Entry, Outcome, Submission | None] = Signal()
+        # A tool call has collected the entry's answer. The entry is still in the journal at this point.
+        self.collected: Signal[Entry] = Signal()
+        # An entry has left the inbox and cannot come back.
+        self.forgotten: Signal[Entry] = Signal()
 
     # Events from brokers.
 
@@ -95,7 +94,7 @@ class Inbox:
                     refusals[payload.id] = UiResponse(status="error", detail_message=str(error))
         for entry in list(self.entries_of(sender).values()):
             if entry.state is State.OPEN and entry.tool.window != "main":
-                self._notify("posted", entry)
+                self.posted(entry)
                 self.respond(entry, _RECEIVED)
         return refusals
 
@@ -113,7 +112,8 @@ class Inbox:
         return self._entries.of(sender)
 
     def has_room_for(self, sender: Sender) -> bool:
-        return limits.broker_has_room(self.entries_of(sender).values())
+        used = sum(entry.weight for entry in self.entries_of(sender).values() if entry.awaited)
+        return used < limits.MOST_BROKER_BYTES
 
     # Queries for views.
 
@@ -129,7 +129,7 @@ class Inbox:
         entry = self.find(uid)
         if entry is None:
             return uid in self._delivered.uids
-        return bool(entry.submission or entry.held or entry.lost_to)
+        return bool(entry.answer or entry.lost_to)
 
     @property
     def has_awaited(self) -> bool:
@@ -204,7 +204,7 @@ class Inbox:
         """Send the answers whose undo period is over, and forget old delivered ones. Return the next deadline."""
         for entry in [entry for entry in self._held if entry.held and entry.held.until <= now]:
             self.send_held(entry)
-        self._forget_delivered(now)
+        self.forget_delivered(now)
         return min([self._delivered.next_deadline, *(entry.held.until for entry in self._held if entry.held)])
 
     def dismiss(self, entry: Entry) -> None:
@@ -221,20 +221,7 @@ class Inbox:
             if not entry.draft.begun and (entry.submission.at if entry.submission else entry.arrived_at) < cutoff:
                 self.dismiss(entry)
 
-    # Crash recovery.
-
-    def showing(self, entry: Entry | None) -> None:
-        """Note the entry that is about to be drawn. A crash from then on is counted against that entry."""
-        if entry is not self.on_screen:
-            before, self.on_screen = self.on_screen, entry
-            self._note(before, on_screen=False)
-            self._note(entry, on_screen=True, focused=self._focused)
-
-    def remember_focus(self, focused: bool) -> None:
-        """Save whether the request window has keyboard focus, so that the next GUI can restore it."""
-        if focused != self._focused:
-            self._focused = focused
-            self._note(self.on_screen, focused=focused)
+    # Saving and restoring.
 
     def save_drafts(self) -> None:
         while self._unsaved:
@@ -245,32 +232,11 @@ class Inbox:
         self.save_drafts()
         self._journal.compact()
 
-    def hand_over(self) -> None:
-        """Prepare for a deliberate exit, so that the next GUI resumes with the open request that is on screen."""
-        self.save_drafts()
-        self._forget_delivered(math.inf)
-        if self.on_screen and self.on_screen.is_open:
-            self._note(self.on_screen, handed_over=True)
-        else:
-            self.showing(None)
-
-    def restore(self) -> None:
-        for saved in self._journal.load():
-            try:
-                entry = restored_entry(saved, self._new_draft(saved.payload))
-            except ValueError:
-                log.warning("a saved request can no longer be shown, and was dropped")
-                self._journal.remove(saved.uid)
-                continue
-            self._index(entry)
-            if not entry.awaited:
-                self._out_of_view.add(entry)
-            if saved.handed_over:
-                self.on_screen = entry
-                self._note(entry, handed_over=False)
-            elif saved.on_screen and entry.state is not State.RESTORED_ANSWERED:
-                self._count_crash(entry)
-            self._set_losing_draft_apart(entry)
+    def add_restored(self, entry: Entry) -> None:
+        """Add an entry that is already in the journal."""
+        self._index(entry)
+        if not entry.awaited:
+            self._out_of_view.add(entry)
 
     def stop_waiting_for_brokers(self) -> None:
         """Treat every broker that has not synced since `restore` as disconnected."""
@@ -278,15 +244,7 @@ class Inbox:
             self.sender_gone(sender)
         self._out_of_view.clear()
         self._drop_obsolete()
-        self._notify("queue_changed")
-
-    def _count_crash(self, entry: Entry) -> None:
-        entry.crashes += 1
-        self.on_screen = entry
-        self._journal.save(entry)
-        if entry.crashes >= MOST_CRASHES:
-            self.showing(None)
-            self.respond(entry, _KEEPS_CRASHING)
+        self.queue_changed()
 
     # Transitions.
 
@@ -311,8 +269,8 @@ class Inbox:
             self._index(entry)
             self._journal.save(entry, with_request=before in FINISHED or event in _NEW_SENDER)
         if after is State.GONE:
-            self._notify("forgotten", entry)
-        self._notify("queue_changed")
+            self.forgotten(entry)
+        self.queue_changed()
         return True
 
     def _submit(self, entry: Entry, submission: Submission, event: Event) -> None:
@@ -321,15 +279,15 @@ class Inbox:
         entry.consent = "given" if is_consent else ""
         entry.recorded = entry.text
         self._apply(entry, event)
-        entry = self._set_losing_draft_apart(entry)
-        self._notify("responded", entry)
+        entry = self.set_losing_draft_apart(entry)
+        self.responded(entry)
         if not is_consent:
             self._record_answer(entry)
 
     def _collect(self, entry: Entry) -> None:
         if entry.consent:
             self._record_answer(entry)
-        self._notify("collected", entry)
+        self.collected(entry)
         self._apply(entry, Event.COLLECTED)
         if entry.submission and entry.tool.is_confidential(entry.draft.request):
             # Drop the secrets from memory by rebuilding the draft from its snapshot, which never includes them.
@@ -338,11 +296,11 @@ class Inbox:
             entry.submission = entry.submission._replace(response=_RECEIVED)
         self._delivered.add(entry, self._steady())
 
-    def _forget_delivered(self, now: float) -> None:
+    def forget_delivered(self, now: float) -> None:
         for entry in self._delivered.take_expired(now):
-            self._notify("forgotten", entry)
+            self.forgotten(entry)
 
-    def _set_losing_draft_apart(self, entry: Entry) -> Entry:
+    def set_losing_draft_apart(self, entry: Entry) -> Entry:
         """If another view answered while the window had a draft, split the entry in two. Return the answered one.
 
         The draft keeps the `Entry` object, so that its dialog is undisturbed. The answer keeps the uid.
@@ -359,7 +317,7 @@ class Inbox:
         entry.draft.reopen()
         self._apply(entry, Event.ANSWERED_ELSEWHERE)
         self._add(answered)
-        self._note(answered, on_screen=False)
+        self._journal.change(answered.uid, on_screen=False)
         return answered
 
     def _arrive(
@@ -434,15 +392,14 @@ class Inbox:
         if entry.state in FINISHED:
             return
         self._unsaved[entry] = None
-        submission = entry.held.submission if entry.held else entry.submission
-        if submission and submission.by != WINDOW:
+        if entry.answer and entry.answer.by != WINDOW:
             # Keep the other view's answer, because an edit in the window can undo only an answer given in the window.
-            self._set_losing_draft_apart(entry)
+            self.set_losing_draft_apart(entry)
         # Compare the text last, and only if an edit would matter, because it can be long.
         elif (entry.crashes or Event.EDITED in TRANSITIONS[entry.state]) and entry.text != entry.recorded:
             entry.crashes = 0
             self._apply(entry, Event.EDITED)
-        self._notify("draft_changed")
+        self.draft_changed()
 
     def _drop_obsolete(self) -> None:
         """Drop hidden entries whose response is too old for a broker to collect, or that kept crashing the GUI."""
@@ -464,18 +421,14 @@ class Inbox:
     def _add(self, entry: Entry) -> None:
         self._index(entry)
         self._journal.save(entry, with_request=True)
-        self._notify("queue_changed")
+        self.queue_changed()
 
     def _index(self, entry: Entry) -> None:
         self._entries.put(entry)
         entry.draft.asker = entry.payload.asker
         entry.draft.machine = entry.sender.machine
         entry.draft.on_change = lambda: self._draft_changed(entry)
-        self._notify("indexed", entry)
-
-    def _note(self, entry: Entry | None, **fields: bool) -> None:
-        if entry and entry.state not in FINISHED:
-            self._journal.change(entry.uid, **fields)
+        self.indexed(entry)
 
     def _record_answer(self, entry: Entry) -> None:
         assert entry.submission
@@ -484,13 +437,7 @@ class Inbox:
 
     def _record(self, entry: Entry, outcome: Outcome, submission: Submission | None = None) -> None:
         entry.recorded = entry.text
-        self._notify("ended", entry, outcome, submission)
-
-    def _notify(self, change: str, *details: object) -> None:
-        """Call each listener's callback for `change`, which is the name of a field of `Listener`."""
-        for listener in self._listeners:
-            if callback := getattr(listener, change):
-                callback(*details)
+        self.ended(entry, outcome, submission)
 
 
 def _same_as(entry: Entry, others: Iterable[Entry]) -> Entry | None:

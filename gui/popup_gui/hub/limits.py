@@ -2,14 +2,14 @@
 
 import sys
 from collections import deque
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from popup_gui.hub.entry import Entry
 from popup_gui.hub.journal import to_json
 from popup_protocol.wire.messages import InteractionPayload
 
 # Once a broker's requests use this much memory, it must queue further ones until the person has answered some.
-_MOST_BROKER_BYTES = 32 << 20
+MOST_BROKER_BYTES = 32 << 20
 # Beyond these limits, a paired machine's requests are refused.
 MOST_PAIRED_REQUESTS = 500
 _MOST_PAIRED_BYTES = 64 << 20
@@ -28,10 +28,6 @@ def weight_of(payload: InteractionPayload) -> int:
         raise ValueError("The request is nested too deeply for the window to keep. Flatten it.") from None
     size = len(text) + sum(map(sys.getsizeof, texts.values()))
     return size + _BYTES_PER_OBJECT * text.count('{"')
-
-
-def broker_has_room(entries: Iterable[Entry]) -> bool:
-    return sum(entry.weight for entry in entries if entry.awaited) < _MOST_BROKER_BYTES
 
 
 class PairedLimit:

@@ -20,7 +20,7 @@ class Notices:
         self.waiting: dict[Hashable, Entry] = {}
         # The waiting notices that are also in the unread list, because Do Not Disturb kept them off the screen.
         self._listed: set[Entry] = set()
-        unread.subscribe(self._drop_those_read)
+        unread.changed.connect(self._drop_those_read)
 
     def post(self, entry: Entry) -> None:
         self.waiting[_key_of(entry)] = entry

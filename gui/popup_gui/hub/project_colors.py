@@ -20,16 +20,15 @@ _MOST_PROJECTS = 500
 
 
 class ProjectColors:
-    """Maps each project to a colour index below `count`. Its file stores checksums, so it reveals no project names."""
+    """Maps each project to a colour index. Its file stores checksums, so it reveals no project names."""
 
-    def __init__(self, path: Path, count: int) -> None:
+    def __init__(self, path: Path) -> None:
         self._path = path
-        self._count = count
         self._dealt = self._read()
 
     def look_up(self, project: str, machine: str) -> int:
         key = _key(project, machine)
-        return self._dealt.get(key, key) % self._count
+        return self._dealt.get(key, key) % COLOR_COUNT
 
     def deal(self, project: str, machine: str) -> int:
         key = _key(project, machine)
@@ -39,7 +38,7 @@ class ProjectColors:
             uses = Counter(self._dealt.values())
             # Pick one of the least-used colours. Prefer the hash-derived one, because `look_up` has returned it until
             # now.
-            in_turn = [(key + step) % self._count for step in range(self._count)]
+            in_turn = [(key + step) % COLOR_COUNT for step in range(COLOR_COUNT)]
             self._dealt.setdefault(key, min(in_turn, key=uses.__getitem__))
             try:
                 write_whole(self._path, json.dumps({"version": _VERSION, "colors": self._dealt}))
@@ -55,8 +54,8 @@ class ProjectColors:
 
 
 @cache
-def project_colors(path: Path, count: int) -> ProjectColors:
-    return ProjectColors(path, count)
+def project_colors(path: Path) -> ProjectColors:
+    return ProjectColors(path)
 
 
 def _key(project: str, machine: str) -> int:

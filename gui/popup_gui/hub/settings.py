@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from popup_gui.hub.signals import Signal
 from popup_protocol.language import Translate
 from popup_protocol.storage import paths, settings
 from popup_protocol.wire import messages
@@ -21,14 +22,8 @@ class LiveSettings:
         self.current = self._loaded.settings
         self.problem = self._loaded.problem
         self.do_not_disturb = DoNotDisturb(self, clock)
-        self._on_change: list[Callable[[], object]] = []
-        self._on_problem: list[Callable[[str], object]] = []
-
-    def subscribe(self, changed: Callable[[], object]) -> None:
-        self._on_change.append(changed)
-
-    def subscribe_to_problems(self, found: Callable[[str], object]) -> None:
-        self._on_problem.append(found)
+        self.changed: Signal[[]] = Signal()
+        self.problem_found: Signal[str] = Signal()
 
     def change(self, **changes: Any) -> None:
         """Change and save settings. If the file is invalid, leave it alone and keep the change until it is fixed."""
@@ -41,7 +36,7 @@ class LiveSettings:
                 settings.save(changes)
                 self._loaded = settings.load()
             except OSError as error:
-                self._report(f"{paths.settings_file()}: {error.strerror}")
+                self.problem_found(f"{paths.settings_file()}: {error.strerror}")
         self._adopt(self.current.model_copy(update=changes))
 
     def reload(self) -> None:
@@ -51,16 +46,11 @@ class LiveSettings:
             self.problem = loaded.problem
             self._adopt(loaded.settings)
             if loaded.problem:
-                self._report(loaded.problem)
+                self.problem_found(loaded.problem)
 
     def _adopt(self, new: settings.Settings) -> None:
         self.current = new
-        for changed in self._on_change:
-            changed()
-
-    def _report(self, problem: str) -> None:
-        for found in self._on_problem:
-            found(problem)
+        self.changed()
 
 
 class DoNotDisturb:

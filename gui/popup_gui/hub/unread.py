@@ -1,16 +1,17 @@
 """The notices that nobody saw as a toast. Each stays in the list, and on disk, until it has been read."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from popup_gui.hub.entry import Entry, Sender
 from popup_gui.hub.inbox import NewDraft
 from popup_gui.hub.sessions import migration
 from popup_gui.hub.sessions.table import Sessions
+from popup_gui.hub.settings import LiveSettings
+from popup_gui.hub.signals import Signal
 from popup_protocol.storage import unread as stored
 from popup_protocol.storage.files import delete_folder
-from popup_protocol.storage.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -19,17 +20,14 @@ MOST_ROWS = 100
 
 
 class Unread:
-    def __init__(self, folder: Path, new_draft: NewDraft, settings: Callable[[], Settings], sessions: Sessions) -> None:
+    def __init__(self, folder: Path, new_draft: NewDraft, settings: LiveSettings, sessions: Sessions) -> None:
         self._sessions = sessions
         self._folder = folder
         self._new_draft = new_draft
         self._rows: dict[tuple[str, str], Entry] = {}
         self._is_restored = False
-        self._listeners: list[Callable[[], object]] = []
         self._settings = settings
-
-    def subscribe(self, changed: Callable[[], object]) -> None:
-        self._listeners.append(changed)
+        self.changed: Signal[[]] = Signal()
 
     @property
     def entries(self) -> list[Entry]:
@@ -56,12 +54,12 @@ class Unread:
             restored[saved.machine, saved.key] = entry
         if restored:
             self._rows = restored | self._rows
-            self._changed()
+            self.changed()
         self.follow_settings()
 
     def follow_settings(self) -> None:
         """If the history is off, delete the saved notices and keep them only in memory."""
-        if not self._settings().history:
+        if not self._settings.current.history:
             self.restore()
             delete_folder(self._folder)
 
@@ -72,9 +70,9 @@ class Unread:
         self._rows[name] = entry = Entry(Sender(machine, ""), source.payload, source.draft, source.arrived_at)
         for oldest in [other for other in self._rows if other[0] == machine][:-MOST_ROWS]:
             self._forget(oldest)
-        if self._settings().history:
+        if self._settings.current.history:
             self._save(stored.SavedRow(machine=machine, key=key, arrived_at=entry.arrived_at, payload=entry.payload))
-        self._changed()
+        self.changed()
 
     def has_row_for(self, entry: Entry) -> bool:
         return _name_of(entry) in self._rows
@@ -84,7 +82,7 @@ class Unread:
         for entry in entries:
             if (kept := self._rows.get(_name_of(entry))) and kept.arrived_at <= entry.arrived_at:
                 self._forget(_name_of(entry))
-                self._changed()
+                self.changed()
 
     def _save(self, row: stored.SavedRow) -> None:
         try:
@@ -98,10 +96,6 @@ class Unread:
             stored.remove(self._folder, *name)
         except OSError as error:
             log.warning("an unread row could not be removed: %s", error)
-
-    def _changed(self) -> None:
-        for listener in self._listeners:
-            listener()
 
 
 def _name_of(entry: Entry) -> tuple[str, str]:

@@ -1,19 +1,9 @@
-"""Start-up code shared by the GUI and the headless hub: builds the hub and publishes its address. It uses no Qt."""
+"""Code shared by the GUI and the headless hub: publishes the address, and detects upgrades. It uses no Qt."""
 
 import os
 import time
-from collections.abc import Callable
 from pathlib import Path
 
-from popup_gui.hub.clocks import Clocks
-from popup_gui.hub.exchange import Pack
-from popup_gui.hub.housekeeping import Housekeeping
-from popup_gui.hub.hub import Hub
-from popup_gui.hub.inbox import NewDraft
-from popup_gui.hub.journal import Journal
-from popup_gui.hub.journal_file import JournalFile
-from popup_gui.hub.settings import LiveSettings
-from popup_gui.hub.trace import Tracer
 from popup_gui.transport.router import Router
 from popup_protocol.discovery.access import Identity
 from popup_protocol.discovery.seats import Endpoint, Seat
@@ -25,32 +15,6 @@ QUIT_BY_COMMAND = UiResponse(
     status="error",
     detail_message="The window was closed with `popup-mcp-gui --quit` before anybody answered. This is not consent.",
 )
-
-
-def new_hub(
-    seat: Seat,
-    router: Router,
-    *,
-    settings: LiveSettings,
-    wake: Callable[[], object],
-    echo: Callable[[str], None] | None,
-    pack: Pack,
-    new_draft: NewDraft,
-    in_background: Callable[[Callable[[], None]], object],
-) -> Hub:
-    return Hub(
-        settings=settings,
-        clocks=Clocks(time.time, time.monotonic),
-        wake=wake,
-        transport=router,
-        tracer=Tracer(router, echo),
-        pack=pack,
-        new_draft=new_draft,
-        journal=Journal(JournalFile(seat.drafts_file)),
-        unread_folder=seat.unread_folder,
-        agents_folder=seat.agents_folder,
-        housekeeping=Housekeeping(time.time, in_background),
-    )
 
 
 def publish(seat: Seat, identity: Identity, router: Router, headless: bool = False) -> None:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
@@ -42,8 +42,6 @@ class Switchboard:
     on_phone: Callable[[PhoneCommand], Message] | None = None
     # Returns the refusal to send to a broker if there is no window or phone to show its request, or else None.
     why_nobody_sees: Callable[[], Refused | None] = lambda: None
-    # The key of each paired machine's connection.
-    _paired_keys: dict[bytes, str] = field(default_factory=dict)
 
     def admits(self, key: str) -> bool:
         return self._machine_of(key) is not None
@@ -69,7 +67,9 @@ class Switchboard:
             # If the broker syncs again meanwhile, the exchange ignores this sync because of its lower serial.
             self.read_ahead(message, partial(self.handle, key, route, message))
         elif isinstance(message, Sync):
-            self._sync(key, machine, route, message, drafts)
+            if message.new:
+                self.before_arrival(machine)
+            self.hub.exchange.sync(machine, route, message, drafts, key)
         elif isinstance(message, LinkSync):
             self.hub.links.sync(machine, key, route, message)
         elif isinstance(message, ListAgents):
@@ -77,7 +77,7 @@ class Switchboard:
         elif machine:
             self.transport.send(route, Refused(reason="a paired machine can only ask."))
         elif isinstance(message, Watch):
-            self.hub.exchange.tracer.watch(route, message)
+            self.hub.tracer.watch(route, message)
         elif isinstance(message, PhoneCommand) and self.on_phone:
             self.transport.send(route, self.on_phone(message))
         elif isinstance(message, Command) and self._obey(message):
@@ -88,15 +88,6 @@ class Switchboard:
     def _unseen(self, message: Message) -> Refused | None:
         return self.why_nobody_sees() if isinstance(message, Sync) and message.want else None
 
-    def _sync(self, key: str, machine: str, route: Route, sync: Sync, drafts: Drafts | None) -> None:
-        if not self.hub.exchange.has_brokers:
-            self._paired_keys.clear()
-        if machine:
-            self._paired_keys[route[0]] = key
-        if sync.new:
-            self.before_arrival(machine)
-        self.hub.exchange.sync(machine, route, sync, drafts)
-
     def _obey(self, command: Command) -> bool:
         if command.name == "check-pairings":
             self._drop_revoked()
@@ -105,6 +96,5 @@ class Switchboard:
         return True
 
     def _drop_revoked(self) -> None:
-        revoked = {connection for connection, key in self._paired_keys.items() if self._machine_of(key) is None}
-        self.hub.exchange.drop(lambda route: route[0] in revoked, _REVOKED)
+        self.hub.exchange.drop_revoked(self.admits, _REVOKED)
         self.hub.links.drop_revoked(self.admits)

@@ -30,6 +30,7 @@ class Alerts(QObject):
         self._preferences = preferences
         self._windows = windows
         self._tray = tray
+        self._recovery = windows.context.hub.recovery
         self._attention = windows.context.attention
         # Set if the person asked for the window just after a restart, before any request had been restored.
         self._owes_window = False
@@ -56,7 +57,10 @@ class Alerts(QObject):
 
     def _alert_if_due(self) -> None:
         settings, now = self._preferences.settings, time.monotonic()
-        remind_seconds, focused = settings.remind_minutes * 60, self._inbox.on_screen if settings.take_focus else None
+        remind_seconds, focused = (
+            settings.remind_minutes * 60,
+            self._recovery.on_screen if settings.take_focus else None,
+        )
         alert = self._attention.due_alert(now, remind_seconds, focused)
         if (due := self._attention.next_reminder(remind_seconds)) == math.inf:
             self._reminder.stop()

@@ -2,7 +2,7 @@
 
 from pathlib import PureWindowsPath
 
-from popup_gui.hub.project_colors import COLOR_COUNT, project_colors
+from popup_gui.hub.project_colors import project_colors
 from popup_gui.look.tokens import ASKER_COLORS, Color
 from popup_protocol.storage import paths
 from popup_protocol.text.visible import one_line
@@ -19,5 +19,5 @@ def project_name(project: str, machine: str = "") -> str:
 
 def project_color(project: str, machine: str, keeps: bool = True) -> Color:
     """Return a project's colour. Pass `keeps=False` for history entries, so that the project reserves no colour."""
-    colors = project_colors(paths.project_colors_file(), COLOR_COUNT)
+    colors = project_colors(paths.project_colors_file())
     return ASKER_COLORS[colors.deal(project, machine) if keeps else colors.look_up(project, machine)]

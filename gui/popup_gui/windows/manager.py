@@ -37,7 +37,7 @@ class WindowManager(QObject):
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._refresh_after_input)
         self._paused_for = ""
-        context.hub.subscribe(self._soon.start)
+        context.hub.changed.connect(self._soon.start)
         context.preferences.look_changed.connect(self._rebuild)
         TurnToasts(self, context, self._post_unless_listed, self._is_watching, self._show_session)
 

@@ -11,7 +11,6 @@ from popup_gui.hub.phone.call import Body, Call, File, Json, Work
 from popup_gui.hub.phone.rows import Rows, digest_of, part_json, request_digest, turn_of
 from popup_gui.hub.phone.sent import Ledger, Sent, sent_id
 from popup_gui.hub.sessions.session import LineComment, Reply, Session, Settled
-from popup_gui.hub.sessions.table import SessionListener
 from popup_gui.hub.wording import shared_folder
 from popup_protocol.kinds.arguments import ToolRequest
 from popup_protocol.kinds.tool import AnyTool
@@ -27,7 +26,7 @@ _MOST_DIFFS = 3
 _ERRORS = {Receipt.ALREADY_ANSWERED: "answered", Receipt.STALE: "stale", Receipt.INVALID: "invalid"}
 
 
-class Acting(SessionListener):
+class Acting:
     """Carries out the answers, replies and stop commands that a phone sends.
 
     Each is validated and saved on a worker thread. The hub's state can change meanwhile, so it is checked again
@@ -44,7 +43,7 @@ class Acting(SessionListener):
         # The diffs recently sent to a page, by digest, and the calls still waiting for a diff, by order id.
         self._diffs: dict[str, str] = {}
         self._wanting_changes: dict[str, Call] = {}
-        hub.sessions.subscribe(self)
+        hub.orders.settled.connect(self._order_settled)
 
     def answer(self, call: Call) -> Json | None:
         body = call.body
@@ -91,12 +90,12 @@ class Acting(SessionListener):
 
     def changes(self, call: Call) -> None:
         session, name = self._rows.session(call.body.id), self._name_of(call)
-        # Choose the order's id in advance, because the order may be refused before `order` returns an id.
+        # Choose the order's id in advance, because the order may be refused before `place` returns.
         id_ = sent_id(call.key, f"changes {id(call)} {self._hub.clocks.wall()}")
         self._wanting_changes[id_] = call
-        self._hub.sessions.order(session, "changes", device=name, id_=id_)
+        self._hub.orders.place(session, "changes", device=name, id_=id_)
 
-    def order_settled(self, session: Session, settled: Settled) -> None:
+    def _order_settled(self, session: Session, settled: Settled) -> None:
         if (call := self._wanting_changes.pop(settled.order.id, None)) is None:
             return
         if settled.receipt.fate == "refused":
@@ -142,7 +141,7 @@ class Acting(SessionListener):
 
     def _order(self, call: Call, action: Action, reply: Reply) -> None:
         session, name = self._rows.session(call.body.id), self._name_of(call)
-        self._hub.sessions.order(session, action, reply, name, self._ledger.add(Sent(key=call.key, own=call.body.own)))
+        self._hub.orders.place(session, action, reply, name, self._ledger.add(Sent(key=call.key, own=call.body.own)))
 
 
 def _checked(

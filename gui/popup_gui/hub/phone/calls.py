@@ -4,7 +4,6 @@ import math
 import socket
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from popup_gui.hub import wording
 from popup_gui.hub.hub import Hub
@@ -16,6 +15,7 @@ from popup_gui.hub.phone.rows import Rows, digest_of
 from popup_gui.hub.phone.sent import Ledger
 from popup_gui.hub.sessions.session import Session
 from popup_protocol.language import Translate
+from popup_protocol.storage import paths
 from popup_protocol.text.visible import one_line
 from popup_protocol.wire.relay import POLL_SECONDS, Refusal
 
@@ -29,9 +29,7 @@ _LIST_SHARE = 10
 class Calls:
     """Checks that a call comes from a paired phone and carries it out. Keeps long polls open until there is news."""
 
-    def __init__(
-        self, hub: Hub, devices: Devices, sent_file: Path, read: Work, send: Work, changed: Callable[[], object]
-    ) -> None:
+    def __init__(self, hub: Hub, devices: Devices, read: Work, send: Work, changed: Callable[[], object]) -> None:
         """`read` is the worker that builds pages, and `send` is the worker that validates answers.
 
         They are separate so that building a large page cannot delay an answer.
@@ -41,7 +39,7 @@ class Calls:
         self._read = read
         self._pairing_changed = changed
         self._rows = Rows(hub)
-        self._ledger = Ledger(hub, sent_file)
+        self._ledger = Ledger(hub, paths.data_folder() / "phone-sent.json")
         self._machine = one_line(socket.gethostname().partition(".")[0], 60)
         self.pairing: Pairing | None = None
         self.push_key = ""
@@ -60,10 +58,11 @@ class Calls:
         self._rows_by_language: dict[Translate, list[Json]] = {}
         self._has_news = False
         self._rest_until = 0.0
-        hub.subscribe(self.note_change)
+        hub.changed.connect(self.note_change)
 
     @property
     def is_watched(self) -> bool:
+        """Whether a phone's page has polled for updates within the last half minute."""
         return any(call.name == "list" for call in self._held)
 
     def note_change(self) -> None:

@@ -14,8 +14,8 @@ from popup_gui.hub.phone.calls import Calls
 from popup_gui.hub.phone.devices import Devices
 from popup_gui.hub.phone.pairing import Pairing
 from popup_gui.hub.phone.relay import Relay
+from popup_gui.hub.signals import Signal
 from popup_protocol.reach.front import Reach
-from popup_protocol.storage import paths
 from popup_protocol.storage.phone import Serving, load_serving, save_serving
 from popup_protocol.wire.messages import Message, Refused
 from popup_protocol.wire.phone import PairingView, PhoneCommand, PhoneReply
@@ -50,21 +50,16 @@ class Phone:
         self.idle_seconds = idle_seconds
         self._open_window = open_window
         self.is_main_seat = is_main_seat
-        self._listeners: list[Callable[[], object]] = []
+        # Called after each change that the window or a phone's page shows. The empty post makes the owner call `tick`.
+        self.changed: Signal[[]] = Signal(lambda: self.calls.note_change(), lambda: post(lambda: None))
         self._lanes: dict[str, ThreadPoolExecutor] = {}
         # The saved settings for how a phone reaches this machine. None while phone access is off.
         self.reach: Reach | None = None
         self.devices = Devices(open_window is not None, hub.clocks.wall, self._devices_changed)
         reading, sending = partial(self._in_lane, "reading"), partial(self._in_lane, "sending")
-        self.calls = Calls(hub, self.devices, paths.data_folder() / "phone-sent.json", reading, sending, self.changed)
+        self.calls: Calls = Calls(hub, self.devices, reading, sending, self.changed)
         self.alerts = alerts = PhoneAlerts(hub, self.devices, self.tell_relay, lambda: post(self.changed))
         self.calls.handlers |= {"push": alerts.subscribe_page, "test-alert": alerts.test_page}
-        # The handler for each type of frame from the relay, except calls.
-        self.on_news: dict[str, Callable[[Head], object]] = {
-            "reach": self._reached,
-            "delivered": alerts.delivered,
-            "ended": self._ended,
-        }
         self._relay: Relay | None = None
         # A relay that was told to end, and may still hold the port.
         self._ending: Relay | None = None
@@ -80,23 +75,6 @@ class Phone:
     @property
     def pairing(self) -> PairingView | None:
         return self.calls.pairing.view if self.calls.pairing else None
-
-    @property
-    def is_watched(self) -> bool:
-        """Whether a phone's page has polled for updates within the last half minute."""
-        return self.calls.is_watched
-
-    def subscribe(self, changed: Callable[[], object]) -> None:
-        self._listeners.append(changed)
-
-    def changed(self) -> None:
-        self.calls.note_change()
-        self.wake()
-        for listener in self._listeners:
-            listener()
-
-    def wake(self) -> None:
-        self.post(lambda: None)
 
     def tick(self, now: float) -> float:
         """Do the work that is due at `now` (monotonic time), and return the next deadline."""
@@ -115,7 +93,7 @@ class Phone:
             else:
                 self._pairing_can_expire = False
                 self.changed()
-        return min(deadline, self.calls.tick(now), self.alerts.tick(now, self.idle_seconds, self.is_watched))
+        return min(deadline, self.calls.tick(now), self.alerts.tick(now, self.idle_seconds, self.calls.is_watched))
 
     # Turning phone access on and off.
 
@@ -173,9 +151,6 @@ class Phone:
             self.calls.pairing.decide(admits=False)
             self.changed()
 
-    def remove(self, name: str) -> bool:
-        return self.devices.remove(name)
-
     def obey(self, command: PhoneCommand) -> Message:
         """Run a phone command from the CLI.
 
@@ -185,7 +160,7 @@ class Phone:
         try:
             if command.action == "reload":
                 self.reload()
-            elif command.action == "remove" and not self.remove(command.subject):
+            elif command.action == "remove" and not self.devices.remove(command.subject):
                 return Refused(reason=f"no phone is called {command.subject!r}.")
             elif command.action == "pair":
                 (window or self.begin_pairing)()
@@ -202,11 +177,9 @@ class Phone:
 
     # Managing the relay process.
 
-    def tell_relay(self, head: Head) -> bool:
-        """Send a frame to the relay. Return False if no relay is running."""
+    def tell_relay(self, head: Head) -> None:
         if self._relay:
             self._relay.tell(head)
-        return self._relay is not None
 
     def _start(self, now: float) -> None:
         assert self.serving
@@ -224,8 +197,10 @@ class Phone:
         self._devices_changed()
 
     def _heard(self, relay: Relay, head: Head) -> None:
+        """Handle a frame from the relay, other than a phone's call."""
         if relay is self._relay:
-            self.on_news[head["type"]](head)
+            handlers = {"reach": self._reached, "delivered": self.alerts.delivered, "ended": self._ended}
+            handlers[head["type"]](head)
         elif relay is self._ending and head["type"] == "ended":
             self._ending = None
 
@@ -235,7 +210,7 @@ class Phone:
         self.alerts.attach(self.reach.origin)
         self.changed()
 
-    def _ended(self, _: Head) -> None:
+    def _ended(self, head: Head) -> None:
         self._relay = None
         self.alerts.attach("")
         self.calls.forget_polls()

@@ -10,9 +10,9 @@ from popup_gui.hub.entry import Entry
 from popup_gui.hub.hub import Hub
 from popup_gui.hub.origin import Origin
 from popup_gui.hub.phone.call import Json
-from popup_gui.hub.project_colors import COLOR_COUNT, project_colors
+from popup_gui.hub.project_colors import project_colors
+from popup_gui.hub.sessions.orders import obstacle_to
 from popup_gui.hub.sessions.session import Session
-from popup_gui.hub.sessions.table import obstacle_to
 from popup_protocol.kinds.view import Part, Prose, View
 from popup_protocol.kinds.view_json import as_json
 from popup_protocol.language import Translate
@@ -172,7 +172,7 @@ def _who(origin: Origin) -> Json:
     # Parse as a Windows path, which accepts both kinds of slash, because the project may be on any system.
     folder = PureWindowsPath(origin.project).name
     names = {"host": origin.host, "project": folder, "branch": origin.branch, "machine": origin.machine}
-    color = project_colors(paths.project_colors_file(), COLOR_COUNT).deal(origin.project, origin.machine)
+    color = project_colors(paths.project_colors_file()).deal(origin.project, origin.machine)
     return {**{field: one_line(name, 60) for field, name in names.items()}, "color": color}
 
 

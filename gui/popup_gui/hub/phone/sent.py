@@ -8,10 +8,8 @@ from typing import Literal
 
 from popup_gui.hub.entry import WINDOW, Entry, Submission
 from popup_gui.hub.hub import Hub
-from popup_gui.hub.listeners import Listener
 from popup_gui.hub.phone.call import Json
 from popup_gui.hub.sessions.session import Session, Settled
-from popup_gui.hub.sessions.table import SessionListener
 from popup_protocol.language import Translate
 from popup_protocol.model import Model, Text
 from popup_protocol.sessions.orders import Receipt
@@ -44,7 +42,7 @@ def sent_id(key: str, own: str) -> str:
     return hashlib.sha256(f"{key} {own}".encode()).hexdigest()[:32]
 
 
-class Ledger(SessionListener):
+class Ledger:
     """The record of what phones have sent.
 
     Each answer, reply or Stop is written here before it is carried out, so that a retry never repeats it, even after a
@@ -56,8 +54,10 @@ class Ledger(SessionListener):
         self._file = file
         self._sent = dict((records.load(_Saved, file) or _Saved()).sent)
         self._closed: deque[tuple[str, int, Json]] = deque(maxlen=_MOST_LISTED)
-        hub.inbox.subscribe(Listener(responded=self._responded, collected=self._collected, ended=self._ended))
-        hub.sessions.subscribe(self)
+        hub.inbox.responded.connect(self._responded)
+        hub.inbox.collected.connect(self._collected)
+        hub.inbox.ended.connect(self._ended)
+        hub.orders.settled.connect(self._order_settled)
 
     def add(self, sent: Sent) -> str:
         self._sent[id_ := sent_id(sent.key, sent.own)] = sent
@@ -94,8 +94,8 @@ class Ledger(SessionListener):
         """Return the delivery status of each answer and order that the hub still holds, by id."""
         fates = {}
         for entry in self._hub.inbox.entries:
-            if submission := entry.held.submission if entry.held else entry.submission:
-                fates[submission.id] = "saved" if entry.awaited else "undelivered"
+            if entry.answer:
+                fates[entry.answer.id] = "saved" if entry.awaited else "undelivered"
         for session in self._hub.sessions:
             fates |= {order.id: "queued" if order.fate == "queued" else "saved" for order in session.outgoing.values()}
         return fates
@@ -113,7 +113,7 @@ class Ledger(SessionListener):
             return {"fate": "taken-back" if was_undone else "undelivered", "words": ""}
         return {"fate": "undelivered", "words": reason_words(Receipt(order=id_, fate="refused", reason="unknown"), tr)}
 
-    def order_settled(self, session: Session, settled: Settled) -> None:
+    def _order_settled(self, session: Session, settled: Settled) -> None:
         receipt = settled.receipt
         if settled.order.id in self._sent:
             ending = "delivered" if receipt.fate == "done" else "undelivered"

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 from popup_gui.hub.drafts import attachments
 from popup_gui.hub.exchange import Pack
+from popup_gui.hub.sessions.orders import Orders
 from popup_gui.hub.sessions.session import LinkKey, Outgoing, Session, Settled
-from popup_gui.hub.sessions.table import MOST_SESSIONS, SessionListener, Sessions
+from popup_gui.hub.sessions.table import MOST_SESSIONS, Sessions
 from popup_gui.hub.transport import Route, Transport
 from popup_protocol.sessions.orders import Order, Receipt
 from popup_protocol.wire.messages import Attachment, Refused
@@ -26,19 +27,23 @@ class _Connection:
     orders: dict[str, Order | None] = field(default_factory=dict)
 
 
-class LinkExchange(SessionListener):
+class LinkExchange:
     """Takes links' syncs, and sends them orders.
 
     An order is dropped with the connection that it was placed on, so a reconnect never repeats one.
     """
 
-    def __init__(self, sessions: Sessions, transport: Transport, pack: Pack, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, sessions: Sessions, orders: Orders, transport: Transport, pack: Pack, clock: Callable[[], float]
+    ) -> None:
         self._sessions = sessions
+        self._orders = orders
         self._transport = transport
         self._pack = pack
         self._clock = clock
         self._connections: dict[LinkKey, _Connection] = {}
-        sessions.subscribe(self)
+        orders.placed.connect(self._order_placed)
+        orders.settled.connect(self._order_settled)
 
     def sync(self, machine: str, key: str, route: Route, sync: LinkSync) -> None:
         link = LinkKey(machine, sync.link)
@@ -48,11 +53,11 @@ class LinkExchange(SessionListener):
                 self._transport.send(route, Refused(reason=f"a machine is limited to {MOST_SESSIONS} links."))
                 return
             connection = self._connections[link] = _Connection(key, route)
-            self._sessions.link_connected(link, {receipt.order for receipt in sync.receipts})
+            self._orders.link_connected(link, {receipt.order for receipt in sync.receipts})
         connection.route, connection.is_answered = route, False
         for receipt in sync.receipts:
             connection.orders.pop(receipt.order, None)
-            self._sessions.receive(link, receipt)
+            self._orders.receive(link, receipt)
         if sync.report:
             skew = self._clock() - sync.clock if machine else 0
             self._sessions.report(link, sync.report.shifted(skew) if abs(skew) > _LEAST_SKEW_SECONDS else sync.report)
@@ -71,14 +76,14 @@ class LinkExchange(SessionListener):
                 del self._connections[link]
                 self._sessions.link_lost(link)
 
-    def order_placed(self, session: Session, order: Outgoing) -> None:
+    def _order_placed(self, session: Session, order: Outgoing) -> None:
         assert session.link
         link, connection = session.link, self._connections[session.link]
         connection.orders[order.id] = None
 
         def packed(files: tuple[Attachment, ...]) -> None:
             if any(map(attachments.is_lost, order.reply.files, files)):
-                self._sessions.receive(link, Receipt(order=order.id, fate="refused", reason="file-gone"))
+                self._orders.receive(link, Receipt(order=order.id, fate="refused", reason="file-gone"))
             elif order.id in connection.orders:
                 text = order.reply.message
                 whole = tuple(Attachment(name=file.name, data=file.data) for file in files)
@@ -92,7 +97,7 @@ class LinkExchange(SessionListener):
         else:
             packed(())
 
-    def order_settled(self, session: Session, settled: Settled) -> None:
+    def _order_settled(self, session: Session, settled: Settled) -> None:
         if connection := self._connections.get(LinkKey(session.key.machine, settled.order.link)):
             connection.orders.pop(settled.order.id, None)
             self._send_next(connection)

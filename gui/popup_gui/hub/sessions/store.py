@@ -2,11 +2,12 @@
 
 import hashlib
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
 from popup_gui.hub.sessions.session import Outgoing, Reply, Session, SessionKey, Settled
+from popup_gui.hub.settings import LiveSettings
 from popup_protocol.model import Model, Text
 from popup_protocol.privacy import mask
 from popup_protocol.sessions.orders import Receipt
@@ -29,9 +30,9 @@ class _Saved(Model):
 
 
 class SessionStore:
-    def __init__(self, folder: Path, keeps_history: Callable[[], bool]) -> None:
+    def __init__(self, folder: Path, settings: LiveSettings) -> None:
         self._folder = folder
-        self._keeps_history = keeps_history
+        self._settings = settings
 
     def load(self) -> Iterator[Session]:
         """Yield the saved sessions. Skip, but do not delete, a file that is damaged or from a later release."""
@@ -70,7 +71,7 @@ class SessionStore:
         """
 
         def kept(text: str) -> str:
-            return mask(text) if self._keeps_history() else ""
+            return mask(text) if self._settings.current.history else ""
 
         turn = report.last_turn
         if turn:

@@ -1,16 +1,15 @@
-"""The table of sessions. Links report into it, views read it, and only a view can put an order in it."""
+"""The table of sessions. Links report into it, and views read it. orders.py handles what the person sends."""
 
 import math
-import secrets
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import PurePath
 
 from popup_gui.hub.clocks import Clocks
 from popup_gui.hub.drafts import attachments
-from popup_gui.hub.sessions.session import LinkKey, Outgoing, Reply, Session, SessionKey, Settled
+from popup_gui.hub.sessions.session import LinkKey, Reply, Session, SessionKey
 from popup_gui.hub.sessions.store import SessionStore
-from popup_protocol.sessions.orders import MOST_REPLY_CHARACTERS, Action, Reason, Receipt
+from popup_gui.hub.signals import Signal
 from popup_protocol.sessions.report import EndedTurn, SessionReport
 from popup_protocol.wire.messages import Asker
 
@@ -29,17 +28,6 @@ _SAVE_SECONDS = 0.3
 _ACTIVITY_SECONDS = 0.25
 
 
-class SessionListener:
-    """The base class for observers of the session table. Override the methods that you need."""
-
-    def turn_ended(self, session: Session) -> None:
-        """Called once when a turn ends. The turn is `session.report.last_turn`."""
-
-    def order_placed(self, session: Session, order: Outgoing) -> None: ...
-
-    def order_settled(self, session: Session, settled: Settled) -> None: ...
-
-
 class Sessions:
     """Every session that the hub knows, by machine, host and id. `changed` is called after each change."""
 
@@ -48,7 +36,10 @@ class Sessions:
         self._store = store
         self._wall, self._steady = clocks
         self._sessions: dict[SessionKey, Session] = {}
-        self._listeners: list[SessionListener] = []
+        # Called once for each turn that ends. The turn is `session.report.last_turn`.
+        self.turn_ended: Signal[Session] = Signal()
+        # Called when a link has reported the session, and when the session has ended and so has no link.
+        self.link_assigned: Signal[Session] = Signal()
         # When each live session lost its link.
         self._unlinked_at: dict[SessionKey, float] = {}
         # When each session with an unsaved change must be saved.
@@ -58,12 +49,6 @@ class Sessions:
         self._has_untold_activity = False
         # The number of live sessions with each displayed name. A change resets it to None, and it is recounted lazily.
         self._namesakes: Counter[tuple[str, ...]] | None = None
-
-    def subscribe(self, listener: SessionListener) -> None:
-        self._listeners.append(listener)
-
-    def unsubscribe(self, listener: SessionListener) -> None:
-        self._listeners.remove(listener)
 
     def __iter__(self) -> Iterator[Session]:
         return iter(list(self._sessions.values()))
@@ -115,11 +100,11 @@ class Sessions:
 
     def set_draft(self, session: Session, draft: Reply) -> None:
         session.draft = draft
-        self._changed(session)
+        self.note_change(session)
 
     def rename(self, session: Session, name: str) -> None:
         session.name = " ".join(name.split())
-        self._changed(session)
+        self.note_change(session)
 
     def note_held_answers(self, askers: Iterable[tuple[str, Asker]]) -> None:
         """Mark the sessions that have an answer in its undo period. `askers` has each such request's machine
@@ -138,38 +123,7 @@ class Sessions:
     def mark_read(self, session: Session) -> None:
         if session.is_unread:
             session.is_unread = False
-            self._changed(session)
-
-    def send_draft(self, session: Session) -> None:
-        """Send what is in the window's reply field. A refused reply returns there, with the reason in `settled`."""
-        if reply := session.draft:
-            session.draft = Reply()
-            self.order(session, "reply", reply)
-
-    def order(
-        self, session: Session, action: Action, reply: Reply | None = None, device: str = "", id_: str = ""
-    ) -> str:
-        """Send an order to the session's link, at most once. Return its id. `order_settled` reports the outcome."""
-        link = session.link.id if session.link else ""
-        order = Outgoing(
-            id=id_ or secrets.token_hex(16), action=action, reply=reply or Reply(), device=device, link=link
-        )
-        session.outgoing[order.id] = order
-        if action != "changes":
-            session.settled = None
-            session.is_unread = False
-        if reason := obstacle_to(action, session, order.reply.message):
-            self._refuse(session, order, reason)
-            return order.id
-        if action == "reply":
-            # Forget this device's unconfirmed replies, because the person has seen the warning and chosen what to send.
-            session.in_doubt = {old.id: old for old in session.in_doubt.values() if old.device != device}
-        # Save before sending, so that after a crash the reply's text can still be matched with its receipt.
-        self._store.save(session)
-        self._changed(session)
-        for listener in list(self._listeners):
-            listener.order_placed(session, order)
-        return order.id
+            self.note_change(session)
 
     def forget(self, session: Session) -> None:
         """Take an ended session off the list, with whatever was typed to it."""
@@ -209,45 +163,26 @@ class Sessions:
             session.draft = Reply()
         if before and _is_old_news(session, before, has_new_ending):
             session.settled = None
-        self._give_up(session, except_on=link.id)
+        self.link_assigned(session)
         if report.state == "ended":
             self._end(session)
         elif before and was_linked and _is_mere_activity(before, session.report):
             self._tell_of_activity()
         else:
-            self._changed(session, saves=has_new_ending or before is None or before.state != session.reported.state)
-        for listener in list(self._listeners) if has_new_ending else ():
-            listener.turn_ended(session)
-
-    def receive(self, link: LinkKey, receipt: Receipt) -> None:
-        if note := receipt.note:
-            for session in self._sessions.values():
-                if (session.key.machine, session.key.id) == (link.machine, note.session):
-                    order = Outgoing(id=receipt.order, action="reply", reply=Reply(text=note.text), link=link.id)
-                    session.outgoing[order.id] = order
-        for session, order in self._orders_of(link):
-            if order.id != receipt.order:
-                continue
-            if order.id in session.in_doubt:
-                self._receive_late(link, session, order, receipt)
-            elif receipt.is_final:
-                self._settle(session, order, receipt)
-            elif order.fate != receipt.fate:
-                session.outgoing[order.id] = order.model_copy(update={"fate": receipt.fate})
-                self._changed(session)
-
-    def link_connected(self, link: LinkKey, known_orders: set[str]) -> None:
-        """Fail the orders that a reconnected link does not know. They never reached it, and are not resent."""
-        for session, order in self._orders_of(link):
-            if order.id in session.outgoing and order.id not in known_orders:
-                self._refuse(session, order, "unreachable")
+            self.note_change(session, saves=has_new_ending or before is None or before.state != session.reported.state)
+        if has_new_ending:
+            self.turn_ended(session)
 
     def link_lost(self, link: LinkKey) -> None:
         for session in self._sessions.values():
             if session.link == link:
                 session.link = None
-                self._unlinked_at[session.key] = self._steady()
-                self._changed(session, saves=False)
+                self.wait_for_link(session)
+                self.note_change(session, saves=False)
+
+    def wait_for_link(self, session: Session) -> None:
+        """End the session after a grace period, unless a link reports it first."""
+        self._unlinked_at[session.key] = self._steady()
 
     # Deadlines and saving.
 
@@ -256,8 +191,8 @@ class Sessions:
             if session.key not in self._sessions:
                 self._sessions[session.key] = session
                 if session.is_live:
-                    self._unlinked_at[session.key] = self._steady()
-                self._changed(session, saves=False)
+                    self.wait_for_link(session)
+                self.note_change(session, saves=False)
 
     def adopt(self, machine: str, report: SessionReport) -> bool:
         """Import an ended session from other storage and list it for a day. Return whether it was saved."""
@@ -314,61 +249,8 @@ class Sessions:
         if session.is_live:
             ended = {"state": "ended", "since": self._wall(), "activity": None, "can_reply": False, "can_stop": False}
             session.reported = session.reported.model_copy(update=ended)
-        self._give_up(session)
-        self._changed(session)
-
-    def _give_up(self, session: Session, except_on: str | None = None) -> None:
-        """Fail the pending orders of a lost link.
-
-        Process the newest first, because each failed reply is prepended to the draft.
-        """
-        for order in [order for order in reversed(session.outgoing.values()) if order.link != except_on]:
-            self._refuse(session, order, "unknown")
-
-    def _receive_late(self, link: LinkKey, session: Session, order: Outgoing, receipt: Receipt) -> None:
-        """Handle a late receipt for a reply that we gave up on. If the host did get it, it must not be sent again."""
-        is_replaced = session.link not in (None, link)
-        if receipt.reason == "unknown" or (is_replaced and not receipt.is_final):
-            return
-        del session.in_doubt[order.id]
-        if session.settled and session.settled.order.id == order.id:
-            session.settled = Settled(order, receipt) if receipt.is_final else None
-        if receipt.fate != "refused":
-            session.outgoing[order.id] = order
-            if not order.device:
-                session.draft = session.draft.without(order.reply)
-            if session.link is None:
-                self._unlinked_at[session.key] = self._steady()
-            self.receive(link, receipt)
-        self._changed(session)
-
-    def _orders_of(self, link: LinkKey) -> list[tuple[Session, Outgoing]]:
-        sessions = [session for session in self._sessions.values() if session.key.machine == link.machine]
-        return [
-            (session, order)
-            for session in sessions
-            for order in (session.outgoing | session.in_doubt).values()
-            if order.link == link.id
-        ]
-
-    def _refuse(self, session: Session, order: Outgoing, reason: Reason) -> None:
-        self._settle(session, order, Receipt(order=order.id, fate="refused", reason=reason))
-
-    def _settle(self, session: Session, order: Outgoing, receipt: Receipt) -> None:
-        del session.outgoing[order.id]
-        settled = Settled(order, receipt)
-        if order.action != "changes":
-            session.settled = settled
-        if order.action == "reply" and receipt.reason == "unknown":
-            session.in_doubt[order.id] = order
-        if receipt.fate == "refused" and not order.device:
-            session.draft = order.reply.followed_by(session.draft)
-        for listener in list(self._listeners):
-            listener.order_settled(session, settled)
-        if receipt.fate == "done" or order.device:
-            for attached in (file for file in order.reply.files if file not in session.draft.files):
-                attachments.discard(attached)
-        self._changed(session)
+        self.link_assigned(session)
+        self.note_change(session)
 
     def _tell_of_activity(self) -> None:
         now = self._steady()
@@ -377,7 +259,7 @@ class Sessions:
             self._activity_told_at = now
             self._tell_views()
 
-    def _changed(self, session: Session, saves: bool = True) -> None:
+    def note_change(self, session: Session, saves: bool = True) -> None:
         self._namesakes = None
         if saves and session.key in self._sessions:
             self._save_at.setdefault(session.key, self._steady() + _SAVE_SECONDS)
@@ -431,18 +313,3 @@ def _is_old_news(session: Session, before: SessionReport, has_new_ending: bool) 
         return has_new_ending
     has_begun = session.report.is_busy and not before.is_busy
     return has_begun and not (order.action == "reply" and session.draft)
-
-
-def obstacle_to(action: Action, session: Session, message: str = "") -> Reason | None:
-    """Return the reason why this order cannot be sent to the session, or None if it can."""
-    report = session.report
-    if not session.is_live:
-        return "ended"
-    if session.link is None:
-        return "unreachable"
-    if action == "reply" and report.needs_terminal:
-        return "needs-terminal"
-    if len(message) > MOST_REPLY_CHARACTERS:
-        return "too-large"
-    has_route = {"reply": report.can_reply, "stop": report.can_stop, "changes": True}[action]
-    return None if has_route else "no-route"

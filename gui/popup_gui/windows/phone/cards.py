@@ -226,7 +226,7 @@ class PhonesCard(_Card):
         items: list[Item] = [self._heading(tr("Add a phone, and try it"), bool(usable))]
         for device in phone.devices.all:
             name = one_line(device.name, 60)
-            remove = Button(tr("Remove"), partial(self._save, partial(phone.remove, device.name)))
+            remove = Button(tr("Remove"), partial(self._save, partial(phone.devices.remove, device.name)))
             remove.setAccessibleDescription(name)
             about = column(Label(name, font(13, MEDIUM)), Label(self._about(device), font(12), Color.SECONDARY))
             items.append(row(Growing(about), remove, margins=(0, 2, 0, 2)))

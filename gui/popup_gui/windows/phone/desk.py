@@ -6,7 +6,6 @@ from PySide6.QtCore import QObject, QProcess, QProcessEnvironment, QTimer, Signa
 
 from popup_gui.config.preferences import Preferences
 from popup_gui.hub.entry import WINDOW, Entry, Submission
-from popup_gui.hub.listeners import Listener
 from popup_gui.hub.phone.phone import Phone
 from popup_gui.windows.phone.add_window import AddPhoneWindow
 from popup_protocol.storage.history import Outcome
@@ -34,8 +33,8 @@ class PhoneDesk(QObject):
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self.changed)
         self._soon.timeout.connect(lambda: self.add_window and self.add_window.follow())
-        phone.subscribe(self._soon.start)
-        phone.hub.inbox.subscribe(Listener(ended=self._request_ended))
+        phone.changed.connect(self._soon.start)
+        phone.hub.inbox.ended.connect(self._request_ended)
 
     def add_phone(self) -> None:
         if self.add_window is None:

@@ -12,7 +12,8 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
-from popup_gui.attention.guard import Busy, Role, Status, Verdict
+from popup_gui.attention.busy import Busy
+from popup_gui.attention.guard import Role, Status, Verdict
 from popup_gui.attention.table import Subject
 from popup_gui.hub.drafts.draft import Draft
 from popup_gui.hub.entry import Entry
@@ -308,7 +309,7 @@ class RequestFrame(QueueWindow):
     def _remember_focus(self) -> None:
         # If the input guard has locked the keyboard, save the window as unfocused. Otherwise it would be restored after
         # a crash with the focus but without the lock.
-        self.context.inbox.remember_focus(self._input.has_focus and self._input.status is not Status.LOCKED)
+        self.context.hub.recovery.remember_focus(self._input.has_focus and self._input.status is not Status.LOCKED)
 
     def _put_away(self) -> None:
         if self._page:
@@ -320,7 +321,7 @@ class RequestFrame(QueueWindow):
                 self._sidebar.follow_request()
             self._presenter.hide()
             self.set_topic("")
-            self.context.inbox.showing(None)
+            self.context.hub.recovery.showing(None)
 
     def _drop_page(self) -> None:
         if self._page:

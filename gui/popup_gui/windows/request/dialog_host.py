@@ -8,7 +8,8 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QGraphicsOpacityEffect
 
-from popup_gui.attention.guard import BUSY_SECONDS, Role
+from popup_gui.attention.busy import BUSY_SECONDS
+from popup_gui.attention.guard import Role
 from popup_gui.dialogs import dialog_for
 from popup_gui.hub.entry import WINDOW, Entry
 from popup_gui.hub.hub import Receipt

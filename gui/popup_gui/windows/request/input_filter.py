@@ -12,7 +12,8 @@ from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLabel, QLineEdit,
 from shiboken6 import isValid
 
 from popup_gui import system
-from popup_gui.attention.guard import POLL_SECONDS, Busy, Guard, Press, Role, Status, Verdict
+from popup_gui.attention.busy import Busy
+from popup_gui.attention.guard import POLL_SECONDS, Guard, Press, Role, Status, Verdict
 from popup_gui.hub.drafts.draft import Draft
 from popup_gui.widgets import guarding
 from popup_gui.widgets.drag_bar import DragBar
@@ -91,10 +92,10 @@ class InputFilter(QObject):
     def person_is_busy(self) -> Busy:
         platform = self._platform
         idle_times = platform.idle_seconds(), platform.key_idle_seconds()
-        return self.guard.person_is_busy(time.monotonic(), *idle_times, platform.any_key_down())
+        return self.guard.own_input.person_is_busy(time.monotonic(), *idle_times, platform.any_key_down())
 
     def answered(self) -> None:
-        self.guard.answered(time.monotonic())
+        self.guard.own_input.answered_at = time.monotonic()
 
     def takes_focus(self) -> None:
         self.guard.takes_focus()

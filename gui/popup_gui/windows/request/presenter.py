@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 
 from popup_gui import system
-from popup_gui.attention.guard import Busy
+from popup_gui.attention.busy import Busy
 from popup_gui.config.preferences import Preferences
 from popup_gui.hub.entry import Entry
 from popup_gui.windows.frame import Frame

@@ -84,7 +84,7 @@ class RequestWindow(RequestFrame):
         self._follow_hub()
         attention, inbox = self._attention, self.context.inbox
         attention.asked_for(attention.queue)
-        first = attention.first_to_show(inbox.on_screen)
+        first = attention.first_to_show(self.context.hub.recovery.on_screen)
         if first and self.entry not in attention.queue and not self._presenter.is_on_screen:
             self._load(first, guarded=True)
         elif self._page is None and inbox.last_held:
@@ -103,7 +103,7 @@ class RequestWindow(RequestFrame):
     def summon(self) -> bool:
         self._follow_hub()
         self._attention.asked_for(self._attention.queue)
-        shown, request = self.shown, self._attention.first_to_show(self.context.inbox.on_screen)
+        shown, request = self.shown, self._attention.first_to_show(self.context.hub.recovery.on_screen)
         if request is None and not self.context.inbox.last_held and not self._departure.isActive():
             is_busy_here = isinstance(shown, Session) and self.draft is not None and self.draft.begun
             if session := shown if is_busy_here else next_turn(self._items):
@@ -280,7 +280,7 @@ class RequestWindow(RequestFrame):
             may_be_out_of_sight=self._presenter.may_be_out_of_sight,
             list_is_open=self._list is not None,
             list_cursor=self._list.subject if self._list else None,
-            last_shown=self.context.inbox.on_screen,
+            last_shown=self.context.hub.recovery.on_screen,
             undoable=self.context.inbox.last_held,
             take_focus=self.context.preferences.settings.take_focus,
         )
@@ -322,7 +322,7 @@ class RequestWindow(RequestFrame):
 
     def _new_page(self, subject: Subject) -> AgentPage:
         is_request = isinstance(subject, Entry) and subject not in self._attention.rows
-        self.context.inbox.showing(subject if isinstance(subject, Entry) and is_request else None)
+        self.context.hub.recovery.showing(subject if isinstance(subject, Entry) and is_request else None)
         page: AgentPage
         if isinstance(subject, Session):
             from popup_gui.windows.session.page import SessionPage

@@ -3,7 +3,6 @@
 This is the only code in the window that gives a session an order, and each order follows a key or a click.
 """
 
-from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
@@ -19,7 +18,6 @@ from popup_gui.hub.drafts.review import ReviewDraft
 from popup_gui.hub.entry import Entry
 from popup_gui.hub.hub import Hub
 from popup_gui.hub.sessions.session import LineComment, Reply, Session, Settled
-from popup_gui.hub.sessions.table import SessionListener
 from popup_gui.hub.wording import shared_folder
 from popup_gui.widgets.button import Button, Look
 from popup_gui.widgets.field import FieldContext
@@ -52,15 +50,6 @@ class _Doings(Draft[NextInstruction]):
 
     def summary(self) -> str:
         return self.mode if self.mode != "reply" or self._session.draft else ""
-
-
-class _ChangesListener(SessionListener):
-    def __init__(self, arrived: Callable[[Session, Receipt], None]) -> None:
-        self._arrived = arrived
-
-    def order_settled(self, session: Session, settled: Settled) -> None:
-        if settled.order.action == "changes" and not settled.order.device:
-            self._arrived(session, settled.receipt)
 
 
 class SessionDialog(Dialog[_Doings]):
@@ -99,8 +88,8 @@ class SessionDialog(Dialog[_Doings]):
         self._send.decisive = self._other.decisive = True
         footer = row(Growing(self._shortcuts), self._other, self._send, margins=(20, 8, 12, 8))
         self._column = column(Growing(self._main), Hairline(), footer, on=self)
-        hub.sessions.subscribe(listener := _ChangesListener(self._changes_arrived))
-        self.destroyed.connect(partial(hub.sessions.unsubscribe, listener))
+        hub.orders.settled.connect(self._order_settled)
+        self.destroyed.connect(partial(hub.orders.settled.disconnect, self._order_settled))
 
     def follow(self) -> None:
         asking = (item for item in self._hub.agenda() if item.session is self._session and item.requests)
@@ -216,7 +205,7 @@ class SessionDialog(Dialog[_Doings]):
             self._send_reply()
             return
         if mode == "stop":
-            self._hub.sessions.order(self._session, "stop")
+            self._hub.orders.place(self._session, "stop")
         elif mode == "rename":
             self._hub.sessions.rename(self._session, self._name.editor.text())
         self._go_back()
@@ -229,7 +218,7 @@ class SessionDialog(Dialog[_Doings]):
             self._hub.reviews.remember(self._reviewed)
             self._reviewed = None
         if reason is None:
-            self._hub.sessions.send_draft(self._session)
+            self._hub.orders.send_draft(self._session)
             self.take_focus()
             self.replied.emit()
             self.rearmed.emit()
@@ -277,8 +266,12 @@ class SessionDialog(Dialog[_Doings]):
         tr = self.context.tr
         if self._reply_when_asked is None:
             self._reply_when_asked, self._changes_news = self._session.draft, tr("Comparing the files…")
-            self._hub.sessions.order(self._session, "changes")
+            self._hub.orders.place(self._session, "changes")
             self.follow()
+
+    def _order_settled(self, session: Session, settled: Settled) -> None:
+        if settled.order.action == "changes" and not settled.order.device:
+            self._changes_arrived(session, settled.receipt)
 
     def _changes_arrived(self, session: Session, receipt: Receipt) -> None:
         tr, comments = self.context.tr, session.draft.comments

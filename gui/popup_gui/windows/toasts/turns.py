@@ -7,7 +7,6 @@ from PySide6.QtCore import QObject, QTimer
 
 from popup_gui.hub.drafts.draft import Draft
 from popup_gui.hub.sessions.session import Session, Settled
-from popup_gui.hub.sessions.table import SessionListener
 from popup_gui.hub.wording import glimpse
 from popup_gui.widgets.askers import asker_name, project_color
 from popup_gui.widgets.field import FieldContext
@@ -19,7 +18,7 @@ from popup_protocol.kinds import notice
 from popup_protocol.text.visible import one_line
 
 
-class TurnToasts(SessionListener):
+class TurnToasts:
     """Posts toasts about sessions. `is_watched` returns whether the person is looking at a session's page, and `go_to`
     opens that page.
     """
@@ -37,7 +36,8 @@ class TurnToasts(SessionListener):
         self._post = post
         self._is_watched = is_watched
         self._go_to = go_to
-        context.hub.sessions.subscribe(self)
+        context.hub.sessions.turn_ended.connect(self.turn_ended)
+        context.hub.orders.settled.connect(self.order_settled)
 
     def turn_ended(self, session: Session) -> None:
         settings = self._context.preferences.settings
