@@ -171,5 +171,5 @@ class Headless:
 
 
 def _clear_secrets_soon() -> None:
-    """Delete leftover secret files shortly, because a host may have killed the shell that would delete them."""
+    """Delete leftover secret files soon, because a host may have killed the shell that normally deletes them."""
     threading.Timer(0.5, secret_files.clear_abandoned).start()

@@ -21,7 +21,7 @@ from math import inf
 from popup_gui.attention.busy import RELEASE_SECONDS, OwnInput
 
 WAIT_SECONDS = 0.5
-# A character this soon after a letter belongs to the same word.
+# A key pressed this soon after a letter shortcut shows that the person was typing a word, so it locks the keys.
 WORD_SECONDS = 0.5
 # Focus that arrives this soon after a click or the summon hotkey is treated as caused by it.
 _INVITATION_SECONDS = 2.0
@@ -86,10 +86,10 @@ class Press:
     # Whether the key types a character that is not a shortcut while no text field has the cursor.
     stray_character: bool = False
     in_text_field: bool = False
-    # The person has already worked on this request, so a stray character is just a typo.
+    # Whether the person has already worked on this request, in which case a stray character is just a typo.
     begun: bool = False
     role: Role = Role.OTHER
-    # The request's draft holds a choice or typed text.
+    # Whether the request's draft holds a choice or typed text.
     taken_up: bool = False
 
 
@@ -102,10 +102,10 @@ class Guard:
         # Whether the window has had the focus since it appeared.
         self._reached = False
         self._locked = False
-        # Infinite until the request has been drawn, so that no earlier input counts.
+        # When the window drew a request that appeared unprompted. Infinite until then, so that no earlier input counts.
         self._drawn_at = inf
-        # When the request was shown. Unlike `_drawn_at`, this is also set when the person switches requests. No answer
-        # can be sent in the half second that follows.
+        # When the current request was drawn. No answer can be sent in the next half second. Unlike `_drawn_at`, this is
+        # also reset when the person switches requests.
         self._shown_at = inf
         self._taken_up = False
         self._request_is_gone = False
@@ -115,14 +115,15 @@ class Guard:
         self._word_began_at = -inf
         self._buttons_moved_at = -inf
         self.own_input = OwnInput()
-        # The time limit that was passed to `leaves_focus`. None unless the window is meant to stay unfocused.
+        # If the window appeared without asking for the focus: for how long after it is drawn gaining the focus locks
+        # the keys. Otherwise None.
         self._forced_focus_seconds: float | None = None
         # Whether typing into a text field is still allowed during the input delay.
         self._may_type = False
         self._down: set[int] = set()
         # The keys that are down and whose press was let through. Only they may repeat.
         self._accepted: set[int] = set()
-        # Whether a key has been held down since the input delay.
+        # Whether a key that went down before or during the input delay is still down. If so, no key is accepted.
         self._held = False
 
     # The window calls these methods to report its own actions.
@@ -135,10 +136,10 @@ class Guard:
         self._may_type = False
 
     def leaves_focus(self, forced_focus_seconds: float) -> None:
-        """The window appears without the focus.
+        """Record that the window is about to appear without asking for the focus.
 
-        Some desktops focus every new window regardless. If the focus arrives before the window is drawn, or within
-        the given time afterwards, it was taken from someone who may be typing, so the keys are locked.
+        Some desktops focus every new window regardless. If the focus arrives before the window is drawn, or within the
+        given time afterwards, it was taken from someone who may be typing, so the keys are locked.
         """
         self._focus = _Focus.GIVEN
         self._forced_focus_seconds = forced_focus_seconds
@@ -214,8 +215,9 @@ class Guard:
         self._forced_focus_seconds = None
 
     def keys_polled(self, at: float, any_key_down: bool | None) -> None:
-        """Record whether any key is down (None if unknown). Call when the input delay starts, and while
-        `needs_poll`.
+        """Record whether any key is down (None if unknown).
+
+        Call this when the input delay starts, and repeatedly while `needs_poll` is true.
         """
         held = bool(self._down) if any_key_down is None else any_key_down
         if self._held and not held:

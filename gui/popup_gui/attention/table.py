@@ -4,11 +4,10 @@ This module has no Qt, no clock and no I/O. The window reports what is in the qu
 itself as a `Screen`, and carries out the `Move` that `Attention.decide` returns.
 
 - The first awaited request is shown, and stays until it ends or the person goes to another.
-- A draft that nobody waits for makes way for a new request, unless the window has the focus.
-- A row of the list that is no request, which is a session or an unread notice, never brings the window up, and is
-  shown only beside the list.
-- Such a row makes way for a new request if the window lacks the focus. It also does if the person did not choose
-  it or has just replied in it, unless they are doing something in it or `take_focus` is off.
+- A new request replaces a draft that no agent waits for, unless the window has the focus.
+- A session or an unread notice never brings the window up, and is shown only while the list is open.
+- A new request replaces a session or notice on screen if the window lacks the focus. With the focus, it does so only
+  if the person did not select that row or has just replied in it, is not typing in it, and has `take_focus` on.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -23,8 +22,8 @@ from popup_gui.hub.sessions.session import Session
 # The thing that a page of the window shows: a request, an unread notice, or a session.
 Subject = Entry | Session
 
-# Show a hidden request after this long even if its terminal has the focus, because the prompt may be in another tab or
-# the person may be away.
+# A prompt stays hidden while its own terminal is in front, but for at most this long, because the prompt may be in
+# another tab or the person may be away.
 LEFT_WAITING_SECONDS = 15
 # Requests that arrive within this time of an alert get no alert of their own.
 _BURST_SECONDS = 2
@@ -111,11 +110,12 @@ class Alert(NamedTuple):
 
 @dataclass
 class _Record:
-    # A value that identifies one asking of the request. It changes when the request is asked again.
+    # The request's sender and payload id. They change when the same question is asked again and reuses the entry.
     identity: object
     since: float
     standing: Standing = Standing.KEPT_BACK
-    # Both flags are set when a request arrives. `decide` clears `is_new`, and `due_alert` clears `is_unannounced`.
+    # `is_new` means that the request is not yet shown, and `is_unannounced` that no alert was considered for it. Both
+    # are set on arrival. `decide` clears the first, and `due_alert` the second.
     is_new: bool = False
     is_unannounced: bool = False
     # Set if the agent's terminal was or may be in front, because the person may be typing there.
@@ -129,7 +129,7 @@ class Attention:
         self._records: dict[Entry, _Record] = {}
         self.rows: Sequence[Subject] = ()
         self._is_quiet = False
-        # The person dismissed the window, and has not asked for it since.
+        # Whether the person dismissed the window and has not asked for it since.
         self._is_sent_away = False
         self._read_rows: set[Entry] = set()
         # The session or notice on screen, if a new request may replace it. That is allowed when the person did not
@@ -281,7 +281,7 @@ class Attention:
     def _makes_way(self, screen: Screen) -> bool:
         if isinstance(screen.shown, Entry) and screen.shown in self._records:
             return not screen.shown.awaited and not screen.has_focus
-        # Replacing a row in the focused window gives the request the keyboard, so respect the `take_focus` setting.
+        # Respect the `take_focus` setting, because a request that replaces a session or notice gets its keyboard input.
         is_unchosen = screen.shown in self.rows and screen.shown is self._unchosen_row
         return is_unchosen and screen.take_focus and not screen.is_in_use
 
@@ -302,8 +302,7 @@ class Attention:
         return Move(Action.STAY) if is_alone_with_list else self._leave(screen)
 
     def _leave(self, screen: Screen) -> Move:
-        # Minimise the window, because every desktop lets the person restore it. In Do Not Disturb mode, hide it
-        # instead.
+        # Minimise the window if a request is left, so that the person can restore it. Under Do Not Disturb, hide it.
         return Move(Action.LEAVE, None if self._is_quiet else self.first_to_show(screen.last_shown))
 
     def _arrive(self, record: _Record, is_shown: bool) -> None:
@@ -334,8 +333,8 @@ def _first(choices: list[Entry], last_shown: Entry | None) -> Entry | None:
 def _may_be_answered_in_terminal(entry: Entry) -> bool:
     """Whether the host also shows this prompt in a local terminal, and the person has not started on it here."""
     asker = entry.payload.asker
-    # Never hide a request that was on screen when the previous GUI ended. Keys meant for it could reach another
-    # request.
+    # Do not hide a request that was on screen when the previous GUI ended, because keys meant for that request could
+    # then reach another.
     is_untouched = not (entry.crashes or entry.had_focus or entry.draft.begun)
     is_findable = asker.terminal is not None and not entry.sender.machine
     return asker.shown_in_terminal and is_findable and entry.awaited and is_untouched

@@ -28,7 +28,7 @@ class Item(NamedTuple):
     state: State
     since: float
     session: Session | None
-    # The open requests, oldest first. If a session is waiting and this is empty, its prompt is in its terminal.
+    # The open requests, oldest first. A waiting session with no request here is showing a prompt in its terminal.
     requests: tuple[Entry, ...]
 
     @property
@@ -37,7 +37,7 @@ class Item(NamedTuple):
 
     @property
     def has_unread_turn(self) -> bool:
-        """Whether the session's last turn is unread. It can still count as working, if a command outlives the turn."""
+        """Whether the last finished turn is unread. A session whose command outlasts the turn is still "working"."""
         return self.section in ("your-turn", "working") and self.session is not None and self.session.is_unread
 
     @property
@@ -61,7 +61,7 @@ def items_of(requests: Iterable[Entry], sessions: Sessions) -> list[Item]:
     for session in sessions:
         report = session.report
         if entries := asked.get(session):
-            # Mark the session as waiting, because its host reports a call to one of our tools as ordinary work.
+            # Show the session as waiting. Its host reports "working" while the agent waits in one of our MCP tools.
             items.append(Item("waiting", entries[0].arrived_at, session, tuple(entries)))
         else:
             items.append(Item(report.state, report.since, session, ()))

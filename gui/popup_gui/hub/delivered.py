@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from popup_gui.hub.entry import Entry, Sender
 
-# Keep a delivered entry briefly, because the broker hands the answer back if the host cancels the call at that moment.
+# How long to keep a delivered entry. Its broker returns the answer if the host cancelled the call at the last moment.
 _KEEPS_SECONDS = 60
 _MOST_ENTRIES = 50
 _MOST_UIDS = 1000
@@ -16,7 +16,7 @@ class Delivered:
     """Keeps each delivered entry for a minute in case its broker hands the answer back, and then keeps only its uid."""
 
     def __init__(self) -> None:
-        # When to forget each entry, on the steady clock. Oldest first.
+        # When to forget each entry, in monotonic time. Oldest first.
         self.entries: dict[Entry, float] = {}
         self.uids: deque[str] = deque(maxlen=_MOST_UIDS)
 

@@ -24,7 +24,7 @@ Consent = Literal["", "given", "sent"]
 class Sender(NamedTuple):
     """The broker that a request came from."""
 
-    # The paired name that belongs to the client's key, or "" for this machine.
+    # The name of the paired machine on which the broker runs, or "" for this machine.
     machine: str
     broker: str
 
@@ -44,7 +44,7 @@ class Held(NamedTuple):
     """An answer that is delayed so that the person can still undo it."""
 
     submission: Submission
-    # When the answer goes out, on the steady clock.
+    # When the answer will be sent, in monotonic time.
     until: float
 
 
@@ -67,13 +67,14 @@ class Entry:
     # Incremented after an undo, and when the entry is reused for a repeated request. An answer that a view prepared for
     # an earlier revision is rejected.
     revision: int = 0
-    # The text of an answer given in another view, if anything was typed or attached. Kept if the request is withdrawn.
+    # The text of an answer given on a phone, if the person typed or attached anything. It is kept so that they can copy
+    # it if the agent never gets the answer.
     words_from_elsewhere: str = ""
-    # The name of the view that answered before the window did. It is set only on the leftover entry that holds the
-    # window's unsent draft.
+    # The name of the phone that answered while the window held an unsent draft. The draft is then moved to an entry of
+    # its own, and only that entry has this field set.
     lost_to: str = ""
-    # The progress of an approval that is not in the history yet. It is recorded only once its outcome is known, because
-    # it can still expire before delivery.
+    # For an approval that is not in the history yet: whether it has only been given, or also sent to the broker. The
+    # history waits for the outcome, because an approval can expire before it is delivered.
     consent: Consent = ""
     # Roughly how many bytes of memory the request takes.
     weight: int = 0
@@ -83,9 +84,11 @@ class Entry:
     had_focus: bool = False
     # Whether the previous GUI ended during the undo period, so the answer was never sent. Answering clears this.
     lost_held_answer: bool = False
-    # Whether an updated request has replaced this one and taken its typed text, as when a permission's file changed.
+    # Whether a newer version of this request has replaced it and inherited its typed text. This happens when the file
+    # that a permission request would edit has changed.
     is_superseded: bool = False
-    # The value of `text` when the entry was last restored or written to the history. Any difference is an edit.
+    # The value of `text` when the entry was last answered, restored or written to the history. If `text` now differs,
+    # the person has edited the draft.
     recorded: str = ""
 
     @property
@@ -169,7 +172,7 @@ class Entry:
 
 
 class EntryIndex:
-    """The inbox's entries in order of arrival, which can also be found by sender and by whether they are awaited."""
+    """Holds the inbox's entries in order of arrival. It also indexes them by sender, and lists the unawaited ones."""
 
     def __init__(self) -> None:
         self._by_uid: dict[str, Entry] = {}

@@ -32,7 +32,7 @@ Pack = Callable[[Sequence[Attached], Callable[[Files], None]], None]
 # Keep a paired machine's requests open for this long after its connection closes, because SSH tunnels often reconnect.
 TUNNEL_GRACE_SECONDS = 30
 _CHECK_EVERY_SECONDS = 1
-# Delay the check, because the socket notices a closed connection slightly later than its monitor reports it.
+# How long to wait before testing connections, because ZeroMQ reports a disconnect just before sends start to fail.
 _CLOSING_SECONDS = 0.02
 _MOST_ENDED_BROKERS = 1000
 _TOO_MANY_BROKERS = Refused(reason=f"a paired machine is limited to {MOST_PAIRED_REQUESTS} waiting brokers.")
@@ -63,7 +63,7 @@ class _Packing:
 
 @dataclass(eq=False)
 class Exchange:
-    """Replies to brokers' syncs. A sync with no news is parked: its reply is held back for a few seconds."""
+    """Replies to brokers' syncs. If there is nothing to report, the sync is "parked": the reply waits a few seconds."""
 
     _inbox: Inbox
     _transport: Transport
@@ -78,7 +78,8 @@ class Exchange:
         self._brokers: dict[Sender, _Broker] = {}
         # The serial number of each departed broker's last sync, so that an older sync that arrives late is ignored.
         self._last_serials: dict[Sender, int] = {}
-        # Each broker's answers are packed one at a time, because one answer's files can fill a message.
+        # The answer whose files are being read for each broker. Only one is read at a time, because its files can fill
+        # a whole message.
         self._packing: dict[Sender, _Packing] = {}
         # Set while the GUI is closing. New requests are then ignored, and their brokers resend them to the next GUI.
         self.closing = False
@@ -120,7 +121,7 @@ class Exchange:
         self._check_at = min(self._check_at, self._clocks.steady() + _CLOSING_SECONDS)
 
     def tick(self, now: float) -> float:
-        """Check for closed connections if due, and return the next deadline. Silence alone never drops a broker."""
+        """Drop brokers whose connection has closed, and reply to long-parked syncs. Return the next deadline."""
         if now >= self._check_at:
             self._check_at = now + _CHECK_EVERY_SECONDS
             for sender, broker in list(self._brokers.items()):
@@ -161,7 +162,7 @@ class Exchange:
         """Send the delayed reply to the sender's last sync, if an answer is ready."""
         broker = self._brokers.get(sender)
         if broker and broker.parked_at is not None:
-            # Clear `parked_at` first, because packing can re-enter this method and the broker would get two replies.
+            # Clear `parked_at` first, because `_answers` can call this method again, which would send a second reply.
             parked_at, broker.parked_at = broker.parked_at, None
             if answers := self._answers(sender, broker.sync, {}):
                 self._reply(broker, answers)

@@ -39,7 +39,7 @@ _SAVE_DRAFTS_SECONDS = 0.2
 _BROKERS_RETURN_SECONDS = 2
 # On quitting, brokers have this long to fetch their responses.
 _BROKERS_HEAR_SECONDS = 1.5
-# Delay the check, because the socket notices a closed connection slightly later than its monitor reports it.
+# How long to wait before testing links, because ZeroMQ reports a disconnect just before sends start to fail.
 _PROBE_LINKS_SECONDS = 0.25
 # Delay the clean-up of old files by this long after start-up, so that the first request is drawn first.
 _TIDY_DELAY_SECONDS = 0.5
@@ -145,8 +145,8 @@ class Hub:
         entry = self.inbox.find(uid)
         if self.inbox.is_answered(uid):
             return Receipt.ALREADY_ANSWERED
-        # Reject an entry just restored from the journal, because its broker may already have an answer that was not
-        # saved.
+        # A dormant entry was restored after a restart, and its broker has not synced yet. Reject it, because the broker
+        # may already have an earlier answer that the journal missed.
         if entry is None or not entry.is_open or entry.dormant or entry.revision != revision:
             return Receipt.STALE
         try:

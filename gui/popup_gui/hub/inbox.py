@@ -47,8 +47,7 @@ class Inbox:
         self._delivered = Delivered()
         # Entries whose drafts have changed. A dict keeps their order, so that a simulated run can be replayed.
         self._unsaved: dict[Entry, None] = {}
-        # Restored drafts that no agent waits for. They are hidden at first, so that a live request is shown before
-        # them.
+        # Restored drafts that no agent waits for. They stay hidden briefly, so that live requests are shown first.
         self._out_of_view: set[Entry] = set()
         self._held: list[Entry] = []
         self._paired_limits: dict[str, limits.PairedLimit] = defaultdict(limits.PairedLimit)
@@ -77,8 +76,8 @@ class Inbox:
             response = entry.response
             if id_ in delivered and response and (response.by_person or not entry.worth_showing):
                 self._collect(entry)
-            # If the broker already has an answer that we lost, do not reopen the entry. The broker would reject a
-            # second answer.
+            # `held` lists the requests whose answers the broker already has. If a crash lost our copy of such an
+            # answer, do not reopen the entry, because the broker would reject a second answer.
             elif id_ in wanted and (response or id_ not in held):
                 self._apply(entry, Event.WANTED)
             else:
@@ -167,7 +166,7 @@ class Inbox:
         by: str = WINDOW,
         id_: str = "",
     ) -> None:
-        """Give an open entry its response. Raises ValueError if that is not an answer. Views call `Hub.respond`."""
+        """Answer an open entry. Raises ValueError if the response is invalid. Views call `Hub.respond` instead."""
         if Event.RESPONDED not in TRANSITIONS[entry.state]:
             return
         entry.tool.outcome_of(entry.draft.request, response)
@@ -212,9 +211,9 @@ class Inbox:
             self._record(entry, "withdrawn")
 
     def dismiss_old(self) -> None:
-        """Dismiss day-old entries left over from a phone's answers, because nobody can dismiss them on a headless hub.
+        """Dismiss entries that no agent waits for and that are a day old, unless they hold a draft from the window.
 
-        Entries that hold a draft from the window are kept.
+        A headless hub needs this, because it has no window in which the person could dismiss them.
         """
         cutoff = self._clock() - _HIDDEN_RESPONSE_KEEPS_SECONDS
         for entry in self._entries.unawaited:
@@ -301,9 +300,10 @@ class Inbox:
             self.forgotten(entry)
 
     def set_losing_draft_apart(self, entry: Entry) -> Entry:
-        """If another view answered while the window had a draft, split the entry in two. Return the answered one.
+        """If a phone answered while the window had a draft, split the entry in two. Return the answered entry.
 
-        The draft keeps the `Entry` object, so that its dialog is undisturbed. The answer keeps the uid.
+        The original `Entry` object keeps the draft and gets a new uid, so that its open dialog is undisturbed. A copy
+        takes the answer and the original uid.
         """
         submission = entry.submission
         if not submission or submission.by == WINDOW or not entry.draft.begun:
@@ -393,9 +393,9 @@ class Inbox:
             return
         self._unsaved[entry] = None
         if entry.answer and entry.answer.by != WINDOW:
-            # Keep the other view's answer, because an edit in the window can undo only an answer given in the window.
+            # The answer came from a phone, so keep it. Editing in the window undoes only the window's own answer.
             self.set_losing_draft_apart(entry)
-        # Compare the text last, and only if an edit would matter, because it can be long.
+        # Compare the text only if an edit would change something, because building a long text is slow.
         elif (entry.crashes or Event.EDITED in TRANSITIONS[entry.state]) and entry.text != entry.recorded:
             entry.crashes = 0
             self._apply(entry, Event.EDITED)

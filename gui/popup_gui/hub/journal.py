@@ -1,6 +1,6 @@
-"""The drafts file: JSON lines, each changing some fields of one entry, from which a new process rebuilds the inbox.
+"""The journal, from which a new GUI rebuilds the inbox. Each line is JSON that changes some fields of one entry.
 
-Nothing here raises. A request must be shown and answered even when the disk is full or the file is damaged.
+No method raises, because a request must be shown and answered even when the disk is full or the file is damaged.
 """
 
 import json
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 _VERSION = 3
 # Compact the journal when its size exceeds twice the size of its requests plus this many bytes.
 _SLACK_BYTES = 4 << 20
-# Encode bytes with `str`. They occur only in a request's unknown fields, which are never read back.
+# `default=str` lets bytes be encoded. Losing them is harmless, because they occur only in a request's unknown fields.
 to_json = json.JSONEncoder(separators=(",", ":"), default=str, skipkeys=True).encode
 
 
@@ -65,7 +65,7 @@ class _Lines:
     # The entry's first line, which holds the request. It is cached as bytes, because re-encoding megabytes at each
     # compaction would delay keyboard input.
     first: bytes = b""
-    # The fields that the other lines have set.
+    # The current values of the fields that later lines have changed.
     later: dict[str, Any] = field(default_factory=dict)
 
 
@@ -104,8 +104,7 @@ class Journal:
         """Write the entry's state and draft as one line, so that a crash keeps all of a transition or none of it."""
         submission = entry.submission
         if submission and submission.response.value and entry.tool.is_confidential(entry.draft.request):
-            # Never write a secret to disk. Save the entry as unanswered, so that the person is asked again after a
-            # crash.
+            # The answer holds a secret, so save the entry as unanswered. After a crash the person is asked again.
             submission = None
         fields: dict[str, Any] = {
             "awaited": entry.awaited,

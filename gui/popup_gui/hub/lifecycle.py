@@ -18,14 +18,15 @@ class State(Enum):
     UNAWAITED = auto()
     # The entry has a response, but its broker cannot be reached. The response goes out if the broker comes back.
     UNDELIVERED = auto()
-    # An entry in either of these two states has left the inbox and the journal. delivered.py briefly remembers
-    # delivered ones.
+    # A DELIVERED or GONE entry has left the inbox and the journal. A DELIVERED one is remembered for a minute, in case
+    # its broker returns the answer.
     DELIVERED = auto()
     GONE = auto()
 
 
 class Event(Enum):
-    # These events report what a broker's sync says about the request.
+    # WANTED, UNWANTED and COLLECTED come from a broker's sync: the broker still waits for the request, no longer waits,
+    # or has passed the answer to the agent.
     WANTED = auto()
     UNWANTED = auto()
     COLLECTED = auto()
@@ -49,8 +50,8 @@ class Event(Enum):
     OBSOLETE = auto()
 
 
-# An event that is not listed for a state changes nothing. In particular, only an open entry takes a response, and
-# a view that only looks at an entry causes no event.
+# The new state for each state and event. An event that is not listed for a state changes nothing, so only an open entry
+# can take a response.
 TRANSITIONS: dict[State, dict[Event, State]] = {
     State.OPEN: {
         Event.RESPONDED: State.ANSWERED,

@@ -8,7 +8,7 @@ from popup_gui.hub.entry import Entry
 from popup_gui.hub.journal import to_json
 from popup_protocol.wire.messages import InteractionPayload
 
-# Once a broker's requests use this much memory, it must queue further ones until the person has answered some.
+# Once a broker's requests use this much memory, the inbox takes no more from it until the person has answered some.
 MOST_BROKER_BYTES = 32 << 20
 # Beyond these limits, a paired machine's requests are refused.
 MOST_PAIRED_REQUESTS = 500

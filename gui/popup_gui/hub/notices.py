@@ -62,7 +62,7 @@ class Notices:
 def _key_of(entry: Entry) -> Hashable:
     """Return the key under which a new notice replaces an old one.
 
-    Shell notices are keyed by folder, because each `popup-mcp notify` is a new broker.
+    A notice from a shell is keyed by its folder instead of its broker, because each `popup-mcp notify` is a new broker.
     """
     asker = entry.payload.asker
     return entry.sender.machine, asker.project if asker.host == "Shell" else entry.sender.broker, entry.topic

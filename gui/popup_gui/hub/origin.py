@@ -19,7 +19,7 @@ class Origin(NamedTuple):
     # The name of the paired machine, or "" for this machine.
     machine: str
     terminal: Terminal | None
-    # When the terminal's processes were last known to be alive.
+    # The last time at which the process ids in `terminal` were known to be valid.
     heard_at: float
     # The person's last instruction, and what the agent has said since, as Markdown.
     instruction: str = ""

@@ -1,4 +1,4 @@
-"""Assigns each project a colour and remembers it. A hash alone would often give two projects the same one."""
+"""Assigns each project a colour and saves it, because colours derived only from a hash would often collide."""
 
 import json
 import logging
@@ -36,8 +36,7 @@ class ProjectColors:
             # A GUI on another display may have assigned colours meanwhile.
             self._dealt |= self._read()
             uses = Counter(self._dealt.values())
-            # Pick one of the least-used colours. Prefer the hash-derived one, because `look_up` has returned it until
-            # now.
+            # Pick the least-used colour. On a tie, prefer the one that `look_up` has derived from the hash so far.
             in_turn = [(key + step) % COLOR_COUNT for step in range(COLOR_COUNT)]
             self._dealt.setdefault(key, min(in_turn, key=uses.__getitem__))
             try:

@@ -83,7 +83,7 @@ class Recovery:
 
 
 def _restored_entry(saved: Saved, draft: Draft[ToolRequest]) -> Entry:
-    """The saved entry, with `draft` filled in. Raises ValueError if the request can no longer be kept."""
+    """Rebuild an entry, and load its saved input into the empty `draft`. Raises ValueError if it cannot be kept."""
     try:
         draft.restore(saved.draft)
     except ValueError:

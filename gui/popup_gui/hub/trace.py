@@ -17,7 +17,8 @@ class Tracer:
         self._echo = echo
         self._lines: deque[str] = deque(maxlen=1000)
         self._count = 0
-        # Each watcher's route and count of lines seen. The count is None unless the watcher waits for new lines.
+        # For each attached terminal: its reply address, and how many lines it has seen. The count is None while the
+        # terminal has no poll waiting for a reply.
         self._watchers: dict[bytes, tuple[Route, int | None]] = {}
 
     @property

@@ -47,9 +47,9 @@ def progress(tr: Translate, report: SessionReport) -> str:
 
 
 def silence(tr: Translate, report: SessionReport) -> str:
-    """Return a "Silent for …" label if a working session has reported nothing for a while, and otherwise "".
+    """Return a "Silent for …" label if a busy session has reported nothing for a minute, and otherwise "".
 
-    This applies only to hosts that do not report interruptions.
+    Only hosts that do not report interruptions get the label, because their agent may have stopped unnoticed.
     """
     seconds = time.time() - report.heard_at
     is_doubtful = not report.is_certain and report.state in ("working", "waiting") and seconds >= _MINUTE

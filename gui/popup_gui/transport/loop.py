@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import QObject, QSocketNotifier, Qt, QTimer, Signal
 
-# Use a coarse timer beyond this, because Windows has no long precise timer and Qt would log a warning each time.
+# Use a coarse timer for longer waits than this, because on Windows Qt logs a warning for each long precise timer.
 _LONGEST_PRECISE_SECONDS = 60
 _LONGEST_SLEEP_SECONDS = 86400
 

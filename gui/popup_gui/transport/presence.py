@@ -19,8 +19,8 @@ log = logging.getLogger(__name__)
 class Presence(QObject):
     """Publishes this GUI's endpoint, and puts it back if the run folder is deleted."""
 
-    # Emitted when the run folder was deleted and this GUI is idle or has been replaced by another. It must then exit at
-    # once, without writing anything.
+    # Emitted when the run folder was deleted, and this GUI is idle or another has replaced it. This GUI must then exit
+    # at once, without writing anything.
     seat_lost = Signal()
 
     def __init__(self, seat: Seat, lock: Lock, identity: Identity, router: Router, inbox: Inbox) -> None:

@@ -57,10 +57,8 @@ class Alerts(QObject):
 
     def _alert_if_due(self) -> None:
         settings, now = self._preferences.settings, time.monotonic()
-        remind_seconds, focused = (
-            settings.remind_minutes * 60,
-            self._recovery.on_screen if settings.take_focus else None,
-        )
+        remind_seconds = settings.remind_minutes * 60
+        focused = self._recovery.on_screen if settings.take_focus else None
         alert = self._attention.due_alert(now, remind_seconds, focused)
         if (due := self._attention.next_reminder(remind_seconds)) == math.inf:
             self._reminder.stop()

@@ -22,7 +22,7 @@ class ConfirmDraft(Draft[Confirmation]):
     """A confirmation's draft. In each boolean, True stands for the confirm button and False for the cancel button."""
 
     note = ""
-    # The button that the person chose with its digit.
+    # The button that the person chose by pressing its number key.
     chosen: bool | None = None
     # The button to which the person moved the focus ring. Moving the ring does not choose the button.
     moved_to: bool | None = None
@@ -80,7 +80,6 @@ class ConfirmDraft(Draft[Confirmation]):
 
     def reopen(self) -> None:
         self.confirmed = self.chosen = None
-        # Forget that the person moved the focus ring to confirm, because only the request may make confirm the default.
-        # A ring that was moved to cancel can stay there.
+        # Move the focus ring off the confirm button, unless the request itself makes that button the default.
         if self.moved_to:
             self.moved_to = None

@@ -85,7 +85,7 @@ class CancellableDraft(Draft[R]):
     """A draft whose request the person can cancel, with a reason."""
 
     cancel_reason = ""
-    # Whether the cancel sheet is open. This is view state, not part of the answer.
+    # Whether the panel that asks for a reason to cancel is open. This is view state, not part of the answer.
     cancelling = False
 
     def write_cancel_reason(self, text: str) -> None:

@@ -10,7 +10,7 @@ from popup_protocol.kinds.permission_request import Choice, Grant, Permission, R
 from popup_protocol.model import Model, Text
 from popup_protocol.wire.messages import UiResponse
 
-# "explain" means Deny with the note field open.
+# A button of the permission dialog. "explain" denies the request and opens the field for a note.
 Pick = Choice | Literal["explain"]
 
 
@@ -55,8 +55,7 @@ class PermissionDraft(Draft[Permission]):
         return request.is_revised and isinstance(earlier.request, Permission) and earlier.request.call == request.call
 
     def grants_of(self, pick: Pick) -> tuple[Grant, ...]:
-        """Return the grants that this choice would make, including the person's edits, or none if the edits are
-        invalid."""
+        """Return the grants that this choice would make, with the person's edits. Return () if an edit is invalid."""
         try:
             return self.request.granted(self._ruling(pick))
         except ValueError:

@@ -53,8 +53,8 @@ class QuestionnaireDraft(CancellableDraft[Questionnaire]):
         # The index of the focused option at each step. The index after the last option stands for the "Other" field.
         self._focus: dict[int, int] = {}
         self.extra_info = ""
-        # Holds only the questions that the person has changed or submitted, so that a default does not count as an
-        # edit.
+        # The input for each question that the person has changed or submitted. An untouched default is not stored, so
+        # that it does not count as an edit.
         self._fillings: dict[int, Filling] = {}
         self._lost_secrets: set[int] = set()
         # For a step that asks for a path: the typed text, and the path on the disk that it stands for.
@@ -243,8 +243,7 @@ class QuestionnaireDraft(CancellableDraft[Questionnaire]):
     def _is_an_answer(self, step: int) -> bool:
         question = self.request.questions[step]
         if question.type == "number":
-            # Validate the typed text rather than the parsed value, because "1.234" may be ambiguous in the person's
-            # locale.
+            # Parse the text here, because `reply` passes on a number that is ambiguous in the locale, such as "1.234".
             try:
                 self.number(step)
             except numerals.BadNumber:
@@ -264,9 +263,7 @@ class QuestionnaireDraft(CancellableDraft[Questionnaire]):
 class HostQuestionDraft(QuestionnaireDraft):
     @property
     def begun(self) -> bool:
-        """Whether anything was typed or attached. Choices alone are not worth keeping once the terminal has
-        answered.
-        """
+        """Whether anything was typed or attached. Mere choices are discarded if the person answers in the terminal."""
         fillings = map(self.filling, range(len(self.request.questions)))
         typed = [self.extra_info, self.cancel_reason, *(filling.text + filling.note for filling in fillings)]
         return bool(self.attachments) or any(text.strip() for text in typed)

@@ -46,8 +46,8 @@ class ReviewDraft(CancellableDraft[Review]):
         self.remarks: dict[Lines, Remark] = {}
         self.note = ""
         self.chosen: Decision | None = None
-        # The cursor and the open comment are view state, not part of the answer. The line is 0 until the cursor is
-        # moved.
+        # The line that has the cursor (0 until it is moved), and the lines whose comment is being edited. Neither is
+        # part of the answer.
         self.cursor_line = 0
         self.editing: Lines | None = None
         self._deleted: list[Remark] = []

@@ -29,8 +29,8 @@ _ERRORS = {Receipt.ALREADY_ANSWERED: "answered", Receipt.STALE: "stale", Receipt
 class Acting:
     """Carries out the answers, replies and stop commands that a phone sends.
 
-    Each is validated and saved on a worker thread. The hub's state can change meanwhile, so it is checked again
-    afterwards.
+    An answer or reply is validated, and its files are saved, on a worker thread. The request or session is then checked
+    again, because it may have changed meanwhile.
     """
 
     def __init__(self, hub: Hub, ledger: Ledger, work: Work, name_of: Callable[[Call], str]) -> None:
@@ -38,7 +38,7 @@ class Acting:
         self._rows = Rows(hub)
         self._ledger = ledger
         self._work = work
-        # Raises Refusal if the calling phone has been removed.
+        # Returns the calling phone's name. Raises Refusal if that phone has been removed.
         self._name_of = name_of
         # The diffs recently sent to a page, by digest, and the calls still waiting for a diff, by order id.
         self._diffs: dict[str, str] = {}
@@ -90,7 +90,7 @@ class Acting:
 
     def changes(self, call: Call) -> None:
         session, name = self._rows.session(call.body.id), self._name_of(call)
-        # Choose the order's id in advance, because the order may be refused before `place` returns.
+        # Choose the order's id in advance, because `place` can report a refusal before it returns.
         id_ = sent_id(call.key, f"changes {id(call)} {self._hub.clocks.wall()}")
         self._wanting_changes[id_] = call
         self._hub.orders.place(session, "changes", device=name, id_=id_)
@@ -147,7 +147,7 @@ class Acting:
 def _checked(
     tool: AnyTool, request: ToolRequest, response: UiResponse, files: Sequence[File], call: Call
 ) -> tuple[Attached, ...]:
-    """Validate an answer and save its files. This also caches a review's parsed diff, so the hub's check is quick."""
+    """Validate an answer and save its files. This caches a review's parsed diff, which speeds up `Hub.respond`."""
     view = tool.view(request, call.tr)
     if response.status == "ok" and (view.desk_only or tool.is_confidential(request)):
         raise Refusal("desk-only")

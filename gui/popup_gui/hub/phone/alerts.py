@@ -40,7 +40,8 @@ class PhoneAlerts:
         self._started = hub.clocks.wall()
         # The targets with a test alert in flight, each with the page's calls that wait for the result.
         self.testing: dict[str, list[Call]] = {}
-        # For each target not yet reached: the time of the next attempt (infinity during one), and the failure count.
+        # For each target that has not got the current alert: when to try next, and how many attempts have failed. The
+        # time is infinite while an attempt is in progress.
         self._retries: dict[str, tuple[float, int]] = {}
         # The page's address while a relay serves it, and otherwise empty.
         self._origin = ""
@@ -190,7 +191,7 @@ class PhoneAlerts:
         return " · ".join(filter(None, (waiting, unread)))
 
     def _send(self, names: Collection[str], title: Callable[[Translate], str]) -> None:
-        # Alerts through the service use the language of the most recently seen phone.
+        # A phone is alerted in its own language. The notification service uses that of the most recently seen phone.
         languages = {each.name: each.language for each in sorted(self._devices.usable, key=lambda it: it.last_seen)}
         for name, to in self.targets.items():
             if name in names:

@@ -22,7 +22,7 @@ from popup_protocol.wire.relay import POLL_SECONDS, Refusal
 Handler = Callable[[Call], Json | None]
 
 _MOST_HELD_FOR_A_PHONE = 8
-# Building lists for phones may use at most 1/_LIST_SHARE of the hub's time.
+# After building the phones' lists, wait this many times as long as it took before building them again.
 _LIST_SHARE = 10
 
 
@@ -53,7 +53,7 @@ class Calls:
             "reply": acting.reply,
             "stop": acting.stop,
         }
-        # When each long poll must be answered, on the steady clock. Oldest first.
+        # The long polls that wait for a reply, each with its deadline in monotonic time. Oldest first.
         self._held: dict[Call, float] = {}
         self._rows_by_language: dict[Translate, list[Json]] = {}
         self._has_news = False

@@ -22,7 +22,8 @@ from popup_protocol.wire.phone import PairingView, PhoneCommand, PhoneReply
 from popup_protocol.wire.relay import Head
 
 _STARTING = Reach(cause="starting")
-# The delay before restarting the relay doubles from the first value up to the last. A long enough run resets it.
+# The delay before restarting a failed relay doubles from the first value up to the last. It is reset once a relay has
+# run for `_LASTING_SECONDS`.
 _FIRST_PAUSE_SECONDS = 0.05
 _LAST_PAUSE_SECONDS = 15
 _LASTING_SECONDS = 5
@@ -42,18 +43,17 @@ class Phone:
     ) -> None:
         """`post` runs an action on the hub's thread and then ticks the hub. Any thread may call it.
 
-        `open_window` shows the "Add a phone" window. A headless hub has none, and phones are approved in a terminal
-        instead.
+        `open_window` shows the "Add a phone" window. It is None for a headless hub, where a terminal approves phones.
         """
         self.hub = hub
         self.post = post
         self.idle_seconds = idle_seconds
         self._open_window = open_window
         self.is_main_seat = is_main_seat
-        # Called after each change that the window or a phone's page shows. The empty post makes the owner call `tick`.
+        # Called after each change that the window or a phone's page shows. Posting an empty action schedules a `tick`.
         self.changed: Signal[[]] = Signal(lambda: self.calls.note_change(), lambda: post(lambda: None))
         self._lanes: dict[str, ThreadPoolExecutor] = {}
-        # The saved settings for how a phone reaches this machine. None while phone access is off.
+        # The address at which a phone reaches this machine, or why it cannot. None while phone access is off.
         self.reach: Reach | None = None
         self.devices = Devices(open_window is not None, hub.clocks.wall, self._devices_changed)
         reading, sending = partial(self._in_lane, "reading"), partial(self._in_lane, "sending")
@@ -229,8 +229,7 @@ class Phone:
         self.changed()
 
     def _devices_changed(self) -> None:
-        # Send the relay the paired keys. It rate-limits each one separately, so strangers cannot use up a phone's
-        # quota.
+        # The relay rate-limits each paired key separately, so that strangers cannot use up a phone's quota.
         self.tell_relay({"type": "keys", "keys": [device.key for device in self.devices.usable]})
         self.changed()
 

@@ -26,7 +26,7 @@ class Sent(Model):
 
     key: Text
     own: Text
-    # The uid of the request that it answers. It is empty for a reply or a Stop.
+    # The uid of the answered request, or "" for a reply or a Stop.
     request: Text = ""
     ending: Literal["", "delivered", "undelivered"] = ""
     receipt: Receipt | None = None
@@ -45,8 +45,7 @@ def sent_id(key: str, own: str) -> str:
 class Ledger:
     """The record of what phones have sent.
 
-    Each answer, reply or Stop is written here before it is carried out, so that a retry never repeats it, even after a
-    crash.
+    Each answer, reply or Stop is saved here before it is carried out, so a retry never repeats it, even after a crash.
     """
 
     def __init__(self, hub: Hub, file: Path) -> None:
@@ -103,7 +102,7 @@ class Ledger:
     def _fate(self, id_: str, under_way: dict[str, str], tr: Translate) -> Json:
         sent = self._sent[id_]
         if sent.receipt and sent.receipt.reason == "unknown" and id_ in under_way:
-            # A reply that we gave up on is in progress again if its link has reconnected and still has it.
+            # The reply was reported as unconfirmed, but its link has since reconnected and is still delivering it.
             return {"fate": under_way[id_], "words": ""}
         if fate := sent.ending or under_way.get(id_):
             return {"fate": fate, "words": reason_words(sent.receipt, tr) if sent.receipt else ""}

@@ -27,9 +27,9 @@ class _Ticket:
 
 
 class Signatures:
-    """Issues tickets and verifies calls. Each nonce is remembered until its ticket expires, in memory only.
+    """Verifies calls. Each must sign a ticket (a short-lived token from this class) and a nonce not yet used with it.
 
-    Not thread-safe. It uses the wall clock, so that tickets also expire while the machine sleeps.
+    The class is not thread-safe. It uses the wall clock, so that tickets also expire while the machine sleeps.
     """
 
     def __init__(self, clock: Callable[[], float]) -> None:
@@ -48,9 +48,7 @@ class Signatures:
         return self._tickets[-1].text
 
     def check(self, origin: str, head: Head, body: bytes) -> None:
-        """Raise Refusal unless the call's signature is valid. The caller must check that the key is a paired
-        phone's.
-        """
+        """Raise Refusal unless the call's signature is valid. This does not check that the key is a paired phone's."""
         key, ticket_text, nonce, signature = (str(head.get(part, "")) for part in SIGNATURE_PARTS)
         self.ticket()
         ticket = next((ticket for ticket in self._tickets if ticket.text == ticket_text), None)

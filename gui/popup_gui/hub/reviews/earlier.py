@@ -11,12 +11,12 @@ from popup_protocol.text.since import Since, compare
 Versions = Iterable[tuple[Reviewed, Callable[[], str]]]
 
 _MOST_TRIED = 5
-# A larger review is shown in full with no comparison, which would use hundreds of MiB and delay keyboard input.
+# A review beyond these limits is not compared, because comparing would use hundreds of MiB and delay keyboard input.
 MOST_LINES, MOST_FILES = 250_000, 20_000
 _SAMPLE_CHARACTERS, _SAMPLE_ROWS = 20_000, 20_000
 _PHRASE_CHARACTERS = 8
-# The fraction of phrases that two plans must share to count as versions of the same plan. The lower value applies if
-# they have the same name.
+# The fraction of phrases that two plans must share to count as versions of one plan. The lower value applies if they
+# have the same topic, path or first line.
 _LEAST_SHARE_IF_NAMED, _LEAST_SHARE = 0.1, 0.4
 
 

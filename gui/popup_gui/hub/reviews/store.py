@@ -28,7 +28,7 @@ class Reviewed(Model):
 
     version: Literal[1] = 1
     time: float
-    # Digests of the names that identify the agent.
+    # Hashes of the session id and broker id that identify the agent, or of the project for a shell command.
     agent: tuple[Text, ...]
     is_plan: bool
     topic: Text
@@ -75,7 +75,7 @@ class ReviewStore:
         files = {path.name: path for path in paths.reviews_folder().glob("*.review")}
         found: list[tuple[Reviewed, Callable[[], str]]] = []
         for name, recent in reversed(self._recent.copy().items()):
-            # Skip a review whose file is gone, because that means that the person cleared the history.
+            # Skip a review that was saved but has no file now, because the person has cleared the history.
             if files.pop(name, None) or not recent.is_saved:
                 found.append((recent.reviewed, partial(str, recent.text)))
         for path in files.values() if self._settings.current.history else ():

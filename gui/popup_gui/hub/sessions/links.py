@@ -13,7 +13,7 @@ from popup_protocol.sessions.orders import Order, Receipt
 from popup_protocol.wire.messages import Attachment, Refused
 from popup_protocol.wire.sessions import LinkOrder, LinkSync
 
-# A smaller difference between two machines' clocks is treated as network delay, not as clock skew.
+# If a link's clock differs from ours by less than this, assume that network delay explains it and correct nothing.
 _LEAST_SKEW_SECONDS = 2
 
 

@@ -1,4 +1,4 @@
-"""Reads the files in `unread/` that hold an agent's last message. Each becomes an ended session with an unread turn."""
+"""Converts an agent's last message, which older releases stored in `unread/`, into an ended session's report."""
 
 from popup_protocol.sessions.report import MOST_LABEL_CHARACTERS, EndedTurn, SessionReport
 from popup_protocol.storage.unread import SavedRow

@@ -42,7 +42,7 @@ class Orders:
             self._refuse(session, order, reason)
             return order.id
         if action == "reply":
-            # Forget this device's unconfirmed replies, because the person has seen the warning and chosen what to send.
+            # Stop tracking this device's unconfirmed replies, because the person was warned and has sent a new one.
             session.in_doubt = {old.id: old for old in session.in_doubt.values() if old.device != device}
         # Save before sending, so that after a crash the reply's text can still be matched with its receipt.
         self._store.save(session)
@@ -81,7 +81,10 @@ class Orders:
             self._refuse(session, order, "unknown")
 
     def _receive_late(self, link: LinkKey, session: Session, order: Outgoing, receipt: Receipt) -> None:
-        """Handle a late receipt for a reply that we gave up on. If the host did get it, it must not be sent again."""
+        """Handle a late receipt for a reply that was reported as unconfirmed.
+
+        If the host did get the reply, remove it from the draft, so that the person does not send it twice.
+        """
         is_replaced = session.link not in (None, link)
         if receipt.reason == "unknown" or (is_replaced and not receipt.is_final):
             return

@@ -24,7 +24,7 @@ class LinkKey(NamedTuple):
 class LineComment(Model):
     """A comment that the person wrote while reviewing the session's changes."""
 
-    # Its first and last line in the diff that was reviewed.
+    # The first and last line that the comment covers, counted in the reviewed diff.
     lines: tuple[int, int]
     # The file and line, such as `pay/charge.py:19`, and the code there.
     label: Text
@@ -73,7 +73,7 @@ class Outgoing(Model):
     id: Text
     action: Action
     reply: Reply = Reply()
-    # The phone that sent it, or empty for the window.
+    # The name of the phone that gave the order, or "" for the window.
     device: Text = ""
     fate: Literal["sending", "taken", "queued"] = "sending"
     # The id of the link that got the order. The order is never sent to another link.
@@ -103,7 +103,7 @@ class Session:
     outgoing: dict[str, Outgoing] = field(default_factory=dict)
     # The last reply or stop order, with its final outcome. It is cleared when another order is sent.
     settled: Settled | None = None
-    # Replies returned to the person with their delivery unconfirmed. A link that reconnects may still confirm them.
+    # Replies whose link was lost before it confirmed delivery, by order id. The link may still reconnect and confirm.
     in_doubt: dict[str, Outgoing] = field(default_factory=dict)
     has_held_answer: bool = False
     # Until this time, a prompt that has no request may be on its way here, or its answer on the way to the host.
@@ -111,7 +111,7 @@ class Session:
 
     @property
     def report(self) -> SessionReport:
-        """The report for views. During an answer's undo period, the session is shown as working, not as waiting."""
+        """The report that views show. While an answer can still be undone, it says "working" instead of "waiting"."""
         if self.has_held_answer and self.reported.state == "waiting":
             return self.reported.model_copy(update={"state": "working", "activity": Activity(verb="answered")})
         return self.reported

@@ -66,8 +66,9 @@ class SessionStore:
             log.warning("a session's file could not be removed: %s", error)
 
     def _fit_to_keep(self, report: SessionReport) -> SessionReport:
-        """Return the report with secrets masked, or without its texts if the history is off. A live link
-        resends them.
+        """Return the report as it may be stored: with secrets masked, and with no texts if the history is off.
+
+        A live link sends the full texts again after a restart.
         """
 
         def kept(text: str) -> str:

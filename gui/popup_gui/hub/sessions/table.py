@@ -38,7 +38,7 @@ class Sessions:
         self._sessions: dict[SessionKey, Session] = {}
         # Called once for each turn that ends. The turn is `session.report.last_turn`.
         self.turn_ended: Signal[Session] = Signal()
-        # Called when a link has reported the session, and when the session has ended and so has no link.
+        # Called after `session.link` is set: to the link that has just reported, or to None when the session ends.
         self.link_assigned: Signal[Session] = Signal()
         # When each live session lost its link.
         self._unlinked_at: dict[SessionKey, float] = {}
@@ -47,7 +47,7 @@ class Sessions:
         # When views were last notified of an activity-only change, and whether another is pending.
         self._activity_told_at = -math.inf
         self._has_untold_activity = False
-        # The number of live sessions with each displayed name. A change resets it to None, and it is recounted lazily.
+        # How many live sessions share each displayed name. A change resets this to None, and `name_of` counts again.
         self._namesakes: Counter[tuple[str, ...]] | None = None
 
     def __iter__(self) -> Iterator[Session]:
@@ -64,10 +64,9 @@ class Sessions:
         return f"{session.title} #{session.key.id[-4:]}".lstrip() if has_namesake else session.title
 
     def session_of(self, machine: str, asker: Asker) -> Session | None:
-        """Return the session that a request belongs to.
+        """Return the live session that a request belongs to, if any.
 
-        Use the session that the request names. Otherwise use the one that runs in the broker's nearest ancestor
-        process.
+        If the request gives no session id, look for a session whose host process is an ancestor of the broker.
         """
         live = [session for session in self._sessions.values() if session.key.machine == machine and session.is_live]
         if named := [session for session in live if session.key.id == asker.session_id]:
@@ -107,9 +106,7 @@ class Sessions:
         self.note_change(session)
 
     def note_held_answers(self, askers: Iterable[tuple[str, Asker]]) -> None:
-        """Mark the sessions that have an answer in its undo period. `askers` has each such request's machine
-        and asker.
-        """
+        """Mark the sessions whose answer can still be undone. `askers` gives each such request's machine and asker."""
         answered = {self.session_of(machine, asker) for machine, asker in askers}
         for session in self._sessions.values():
             session.has_held_answer = session in answered
@@ -145,7 +142,7 @@ class Sessions:
                 return
             session = self._sessions[key] = Session(key, report)
         elif report.state == "ended" and session.link not in (None, link):
-            # Ignore this report, because the session was resumed in another process before this link's process closed.
+            # Ignore an old link's report of the end, because the session has been resumed in another process.
             return
         turn, last_turn = report.last_turn, before.last_turn if before else None
         session.reported = _continued(before, report) if before and not turn else report
@@ -195,7 +192,7 @@ class Sessions:
                 self.note_change(session, saves=False)
 
     def adopt(self, machine: str, report: SessionReport) -> bool:
-        """Import an ended session from other storage and list it for a day. Return whether it was saved."""
+        """Add an ended session that was migrated from an older format. Return whether it was saved."""
         self.report(LinkKey(machine, ""), report.model_copy(update={"since": self._wall()}))
         session = self.get(SessionKey(machine, report.host, report.id))
         return session is not None and self._store.save(session)
