@@ -106,7 +106,8 @@ class Session:
     # Replies whose link was lost before it confirmed delivery, by order id. The link may still reconnect and confirm.
     in_doubt: dict[str, Outgoing] = field(default_factory=dict)
     has_held_answer: bool = False
-    # Until this time, a prompt that has no request may be on its way here, or its answer on the way to the host.
+    # Until this monotonic time, the session is not said to wait in its terminal, because the request for its prompt may
+    # still be on its way to the hub, or the answer on its way to the host.
     in_transit_until: float | None = None
 
     @property

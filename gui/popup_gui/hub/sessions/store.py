@@ -79,7 +79,7 @@ class SessionStore:
             texts = {"instruction": kept(turn.instruction), "message": kept(turn.message), "error": ""}
             turn = turn.model_copy(update=texts)
         title = kept(report.title)[: len(report.title)]
-        # No link resends the words of an ended session, and they tell whether its host closed during a turn.
+        # Keep an ended session's current texts, because they show that its host closed in the middle of a turn.
         words = {name: kept(vars(report)[name]) if report.state == "ended" else "" for name in ("instruction", "said")}
         return report.model_copy(update={"title": title, "activity": None, "last_turn": turn, **words})
 

@@ -15,8 +15,8 @@ from popup_protocol.wire.messages import Asker
 
 # A session counts as ended once its link has been disconnected this long. It is revived if the link reconnects.
 LINK_GRACE_SECONDS = 3
-# The time allowed for a prompt's request to follow the report that its session waits, and for a report to follow
-# the answer. They come through different processes.
+# How long to delay saying that a session waits in its terminal. A link's report and a hook's request come from
+# different processes, so the report can say "waiting" just before the request arrives or just after it is answered.
 TRANSIT_SECONDS = 3
 KEEP_ENDED_SECONDS = 86400
 # The most sessions to keep per machine. At this limit the oldest ended session is dropped, or, if none has ended, the
@@ -112,7 +112,7 @@ class Sessions:
             session.has_held_answer = session in answered
 
     def note_response(self, machine: str, asker: Asker, is_answer: bool) -> None:
-        """Record that a request was answered, or else that its prompt was left to the terminal."""
+        """Record a response to a session's request. If it is not an answer, the prompt now waits in the terminal."""
         if session := self.session_of(machine, asker):
             session.in_transit_until = self._steady() + TRANSIT_SECONDS if is_answer else None
             self._tell_views()
