@@ -16,6 +16,7 @@ from popup_gui import system, workers
 from popup_gui.config.preferences import Preferences
 from popup_gui.hub.clocks import Clocks
 from popup_gui.hub.hub import Hub
+from popup_gui.hub.journal_file import JournalFile
 from popup_gui.hub.new_draft import new_draft
 from popup_gui.hub.read_ahead import drafts_for
 from popup_gui.language import decimal_mark
@@ -66,10 +67,12 @@ class App(QObject):
         clear_secrets_soon.timeout.connect(secret_files.clear_abandoned)
         self._router = router = Router(identity, seat == MAIN_SEAT, self._loop.wake, clear_secrets_soon.start)
         self._hub = hub = Hub(
-            seat,
             router,
             preferences.live,
             Clocks(),
+            journal_file=JournalFile(seat.drafts_file),
+            unread_folder=seat.unread_folder,
+            agents_folder=seat.agents_folder,
             wake=self._loop.wake,
             echo=echo,
             pack=packing.pack,

@@ -19,6 +19,7 @@ import zmq
 
 from popup_gui.hub.clocks import Clocks
 from popup_gui.hub.hub import Hub
+from popup_gui.hub.journal_file import JournalFile
 from popup_gui.hub.new_draft import new_draft
 from popup_gui.hub.phone.phone import Phone
 from popup_gui.hub.read_ahead import drafts_for
@@ -61,10 +62,12 @@ class Headless:
         self._worker = ThreadPoolExecutor(2)
         self._router = router = Router(self._identity, True, self._wake, _clear_secrets_soon)
         self._hub = hub = Hub(
-            seat,
             router,
             LiveSettings(time.time),
             Clocks(),
+            journal_file=JournalFile(seat.drafts_file),
+            unread_folder=seat.unread_folder,
+            agents_folder=seat.agents_folder,
             wake=self._wake,
             echo=echo,
             pack=lambda files, done: self._work(partial(packed, files), done),

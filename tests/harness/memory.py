@@ -2,11 +2,11 @@
 
 import itertools
 import json
-from types import SimpleNamespace
 
 from popup_broker.bus.ui_bus import UiBus
 from popup_gui.hub.clocks import Clocks
 from popup_gui.hub.hub import Hub
+from popup_gui.hub.journal_file import JournalFile
 from popup_gui.hub.new_draft import new_draft
 from popup_gui.hub.phone.call import Body, Call
 from popup_gui.hub.phone.calls import Calls
@@ -49,11 +49,12 @@ def new_hub(journal_path, clocks, transport, **others):
         "pack": lambda files, done: done(tuple(Attachment(name=file.name, data=b"") for file in files)),
         "new_draft": new_draft,
         "in_background": lambda job: job(),
+        "journal_file": JournalFile(journal_path),
+        "unread_folder": journal_path.with_name("unread"),
+        "agents_folder": journal_path.with_name("agents"),
     }
-    folders = {f"{name}_folder": journal_path.with_name(name) for name in ("unread", "agents")}
-    seat = SimpleNamespace(drafts_file=journal_path, **folders)
     settings = others.pop("settings", None) or LiveSettings(clocks.wall)
-    return Hub(seat, transport, settings, clocks, **usual | others)
+    return Hub(transport, settings, clocks, **usual | others)
 
 
 class Gui:

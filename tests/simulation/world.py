@@ -114,15 +114,15 @@ class World:
     # The GUI's process.
 
     def _start_gui(self):
-        with patch("popup_gui.hub.hub.JournalFile", lambda path: self.disk):
-            self.hub = hub = new_hub(
-                self._folder / "drafts.jsonl",
-                Clocks(self.clock, self.clock.steady),
-                self.network,
-                settings=self._settings,
-                in_background=lambda job: None,
-                pack=self._pack,
-            )
+        self.hub = hub = new_hub(
+            self._folder / "drafts.jsonl",
+            Clocks(self.clock, self.clock.steady),
+            self.network,
+            settings=self._settings,
+            journal_file=self.disk,
+            in_background=lambda job: None,
+            pack=self._pack,
+        )
         self.inbox = hub.inbox
         self.inbox.responded.connect(self._person.see_it_go)
         self.inbox.ended.connect(self._check_record)

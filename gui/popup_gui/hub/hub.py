@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from enum import Enum
+from pathlib import Path
 
 from popup_gui.hub.agenda import Item, counts_of, items_of
 from popup_gui.hub.chronicle import Chronicle
@@ -30,7 +31,6 @@ from popup_gui.hub.signals import Signal
 from popup_gui.hub.trace import Tracer
 from popup_gui.hub.transport import Transport
 from popup_gui.hub.unread import Unread
-from popup_protocol.discovery.seats import Seat
 from popup_protocol.wire.messages import Counts, UiResponse
 from popup_protocol.wire.sessions import Agent, AgentList
 
@@ -64,11 +64,13 @@ class Hub:
 
     def __init__(
         self,
-        seat: Seat,
         transport: Transport,
         settings: LiveSettings,
         clocks: Clocks,
         *,
+        journal_file: JournalFile,
+        unread_folder: Path,
+        agents_folder: Path,
         wake: Callable[[], object],
         pack: Pack,
         new_draft: NewDraft,
@@ -85,14 +87,14 @@ class Hub:
         self._due: dict[Callable[[], object], float] = {}
         # Set while quitting: the callback that ends the process once the brokers have their responses.
         self._leave: Callable[[], object] | None = None
-        journal, store = Journal(JournalFile(seat.drafts_file)), SessionStore(seat.agents_folder, settings)
+        journal, store = Journal(journal_file), SessionStore(agents_folder, settings)
         self.tracer = Tracer(transport, echo)
         self.inbox = inbox = Inbox(new_draft, journal, clocks)
         self.recovery = Recovery(inbox, journal, new_draft)
         self.exchange = Exchange(inbox, transport, pack, self.tracer, clocks, self.counts, quiet.for_brokers)
         self.sessions = Sessions(store, clocks, self.changed)
         self.orders = Orders(self.sessions, store)
-        self.unread = Unread(seat.unread_folder, new_draft, settings, self.sessions)
+        self.unread = Unread(unread_folder, new_draft, settings, self.sessions)
         self.notices = Notices(self.unread, lambda: quiet.is_on, self.changed)
         self.links = LinkExchange(self.sessions, self.orders, transport, pack, clocks.wall)
         self.reviews = Reviews(ReviewStore(settings, clocks.wall, in_background), self.sessions, clocks.wall)
