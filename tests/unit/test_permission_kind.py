@@ -164,17 +164,18 @@ def test_a_folder_outside_the_project_is_asked_for_in_plain_words_with_no_empty_
 def test_the_history_gets_paths_and_counts_and_never_what_a_file_holds(home):
     (home / "a.py").write_text("before\nold\n")
     edit = build.files(build.Setting(str(home)), [partial(changes.edit, home / "a.py", "old", "new")], {})
-    assert TOOL.describe(TOOL.parse(edit.arguments), None).question == "a.py (changed, +1 −1)"
+    assert TOOL.describe(TOOL.parse(edit.arguments))[0] == "a.py (changed, +1 −1)"
     write = build.tool(build.Setting("/shop"), "mcp__fs__write", {"path": "a", "content": "abc", "password": "hunter2"})
-    kept = TOOL.describe(TOOL.parse(write.arguments), None).question
+    kept = TOOL.describe(TOOL.parse(write.arguments))[0]
     assert "path: a\ncontent: (3 characters)\n" in kept
     assert "hunter2" not in kept
-    assert TOOL.describe(command("cat > a <<E\nx\ny\nE\nls"), None).question == "cat > a <<E\n(2 lines)\nE\nls"
+    assert TOOL.describe(command("cat > a <<E\nx\ny\nE\nls"))[0] == "cat > a <<E\n(2 lines)\nE\nls"
 
 
 def test_the_history_gets_a_masked_command_and_what_was_granted():
     request = command("PGPASSWORD=hunter2 psql shop", RULES[1], takes_note=True)
-    description = TOOL.describe(request, Ruling(decision="always", reason="then stop"))
-    assert "hunter2" not in description.question + request.topic
-    assert description.question.endswith(" psql shop")
-    assert [part.word or part.text for part in description.answer] == ["always allowed", "Bash(pytest *)", "then stop"]
+    question, _ = TOOL.describe(request)
+    assert "hunter2" not in question + request.topic
+    assert question.endswith(" psql shop")
+    answer = TOOL.describe_answer(request, Ruling(decision="always", reason="then stop"))
+    assert [part.word or part.text for part in answer] == ["always allowed", "Bash(pytest *)", "then stop"]

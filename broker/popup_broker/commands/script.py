@@ -10,7 +10,9 @@ from popup_broker.commands import fail, shell
 from popup_broker.server.options import Options
 from popup_protocol.kinds import TOOLS
 from popup_protocol.kinds import confirm as confirm_tool
-from popup_protocol.kinds.questionnaire import AskUserQuestion, Question, Questionnaire, Reply
+from popup_protocol.kinds.questionnaire import AskUserQuestion
+from popup_protocol.kinds.questions import Question, Questionnaire
+from popup_protocol.kinds.replies import Reply
 from popup_protocol.kinds.tool import AnyTool, Failure, Result, present
 from popup_protocol.text.visible import encodable
 from popup_protocol.wire.messages import MAX_ARGUMENT_BYTES

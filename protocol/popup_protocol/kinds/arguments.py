@@ -17,16 +17,12 @@ def _not_blank(text: str) -> str:
     return text
 
 
-def _parsed(text: str) -> Any:
-    try:
-        return from_json(text)
-    except ValueError as error:
-        raise ValueError(f"is a string that is not valid JSON ({error}), so send a real array") from None
-
-
 def _as_list(value: Any) -> Any:
     if isinstance(value, str):
-        value = _parsed(value)
+        try:
+            value = from_json(value)
+        except ValueError as error:
+            raise ValueError(f"is a string that is not valid JSON ({error}), so send a real array") from None
     return [value] if isinstance(value, dict) else value
 
 
@@ -40,13 +36,11 @@ def as_strings(value: Any) -> Any:
     return [value]
 
 
-def as_object(value: Any) -> Any:
+def _as_object(value: Any) -> Any:
     """Decode the value if it is a string that holds a JSON object. Otherwise return it unchanged."""
     if isinstance(value, str) and value.lstrip().startswith("{"):
-        try:
+        with suppress(ValueError):
             return from_json(value)
-        except ValueError:
-            return value
     return value
 
 
@@ -71,7 +65,7 @@ class Arguments(Model):
     @model_validator(mode="before")
     @classmethod
     def _tidy(cls, value: Any) -> Any:
-        value = cls.reshape(_without_id(as_object(value)))
+        value = cls.reshape(_without_id(_as_object(value)))
         if not isinstance(value, dict):
             return value
         spellings = _spellings(cls)

@@ -11,7 +11,7 @@ from popup_protocol.kinds.tool import Form, Result, form_text, present
 from popup_protocol.kinds.view import Choice, Input, Prose, Tone, View
 from popup_protocol.language import Translate, translator
 from popup_protocol.model import Language, Model, Text
-from popup_protocol.storage.history import Description, Outcome, Said
+from popup_protocol.storage.history import Outcome, Said
 from popup_protocol.text.visible import visible
 
 KIND = "confirm-action"
@@ -97,11 +97,8 @@ class ConfirmAction(IllustratedTool[Confirmation, Decision]):
     def typed(self, request: Confirmation, value: Decision) -> list[str]:
         return [value.note]
 
-    def describe(self, request: Confirmation, value: Decision | None) -> Description:
-        if value is None:
-            return Description(request.transcript())
-        decision = Said(about=request.title, word="confirmed" if value.confirmed else "declined")
-        return Description(request.transcript(), answer=(decision, Said(text=value.note)))
+    def describe_answer(self, request: Confirmation, value: Decision) -> list[Said]:
+        return [Said(about=request.title, word="confirmed" if value.confirmed else "declined"), Said(text=value.note)]
 
     def outcome(self, value: Decision) -> Outcome:
         return "confirmed" if value.confirmed else "declined"

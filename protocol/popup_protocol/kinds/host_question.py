@@ -9,7 +9,8 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from popup_protocol.kinds.arguments import LenientList
 from popup_protocol.kinds.question_view import QuestionTool
-from popup_protocol.kinds.questionnaire import Option, Question, Questionnaire, Replies
+from popup_protocol.kinds.questions import Option, Question, Questionnaire
+from popup_protocol.kinds.replies import Replies
 from popup_protocol.kinds.tool import Result, present
 
 KIND = "host-question"
@@ -34,10 +35,8 @@ class AskHostQuestion(QuestionTool[HostQuestionnaire]):
     leaves_to_terminal = True
 
     def answered(self, request: HostQuestionnaire, value: Replies) -> Result:
-        replies = []
-        for question, reply in zip(request.questions, value.replies, strict=True):
-            typed = [reply.text] if reply.text.strip() else []
-            replies.append({"answers": [*question.answers_for(reply.chosen), *typed], **present(note=reply.note)})
+        pairs = zip(request.questions, value.replies, strict=True)
+        replies = [{"answers": reply.parts(question), **present(note=reply.note)} for question, reply in pairs]
         return present(replies=replies, extraInfo=value.extra_info)
 
 

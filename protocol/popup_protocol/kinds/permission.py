@@ -8,7 +8,7 @@ from popup_protocol.kinds.permission_shell import commands_in
 from popup_protocol.kinds.tool import Result, UiTool, present
 from popup_protocol.language import Translate
 from popup_protocol.privacy import mask, mask_data
-from popup_protocol.storage.history import Description, Outcome, Said, Word
+from popup_protocol.storage.history import Outcome, Said, Syntax, Word
 from popup_protocol.text.visible import labelled
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class HostPermission(UiTool[Permission, Ruling]):
     def typed(self, request: Permission, value: Ruling) -> list[str]:
         return [value.reason]
 
-    def describe(self, request: Permission, value: Ruling | None) -> Description:
+    def describe(self, request: Permission) -> tuple[str, Syntax]:
         """Describe the call for the history: paths, line counts and the masked command, but never file contents."""
         subject = "\n".join(map(_file_line, request.files)) or request.subject
         if request.action == "command":
@@ -67,10 +67,11 @@ class HostPermission(UiTool[Permission, Ruling]):
         text = mask(whole[: 4 * _MOST_HISTORY_CHARACTERS])
         if (rest := len(whole) - _MOST_HISTORY_CHARACTERS) > 0:
             text = f"{text[:_MOST_HISTORY_CHARACTERS]}… ({rest:,} more characters are not kept)"
-        if value is None:
-            return Description(text, "code")
+        return text, "code"
+
+    def describe_answer(self, request: Permission, value: Ruling) -> list[Said]:
         grants = (Said(text=grant.label) for grant in request.granted(value))
-        return Description(text, "code", (Said(word=WORDS[value.decision]), *grants, Said(text=value.reason)))
+        return [Said(word=WORDS[value.decision]), *grants, Said(text=value.reason)]
 
 
 def _file_line(file: FileChange) -> str:

@@ -74,7 +74,7 @@ def parts(request: Permission, tr: Translate) -> tuple[Part, ...]:
         found += _command(request.subject, tr)
     elif request.files:
         if not _file_heading(request.files, tr):
-            found.append(Prose("\n".join(joined(_what_happens([file], tr)) for file in request.files)))
+            found.append(Prose("\n".join(Pieces.of(_what_happens([file], tr)) for file in request.files)))
     elif request.action != "tool" or not _names_tool(request.subject):
         found.append(Prose(request.subject, "code"))
     if request.arguments:
@@ -136,10 +136,6 @@ def grant_warnings(grants: Sequence[Grant], tr: Translate) -> str:
         if reason := permission_dangers.rule_warning(tr, grant):
             lines.append(f"{visible(grant.name)} · {reason}" if len(grants) > 1 else reason)
     return "\n".join(lines)
-
-
-def joined(pieces: Sequence[Piece]) -> str:
-    return "".join(text for text, _ in pieces)
 
 
 def _question(request: Permission, tr: Translate) -> list[Piece]:

@@ -6,10 +6,10 @@ from typing import TypeVar
 
 from popup_protocol.kinds.illustrated import IllustratedTool
 from popup_protocol.kinds.questions import Option, Question, Questionnaire
-from popup_protocol.kinds.replies import Replies, Reply
+from popup_protocol.kinds.replies import Replies
 from popup_protocol.kinds.view import Choice, Input, Lazy, Part, Prose, Spans, View
 from popup_protocol.language import Translate
-from popup_protocol.storage.history import Description, Said
+from popup_protocol.storage.history import Said
 from popup_protocol.text import numerals
 
 Q = TypeVar("Q", bound=Questionnaire)
@@ -25,8 +25,12 @@ class QuestionTool(IllustratedTool[Q, Replies]):
     def check(self, request: Q, value: Replies) -> None:
         value.checked(request)
 
-    def typed(self, request: Q, value: Replies) -> list[str]:
-        return value.typed(request)
+    def typed(self, request: Q, value: Replies) -> Iterator[str]:
+        for question, reply in zip(request.questions, value.replies, strict=True):
+            if question.type != "secret" and reply.text != question.default_text:
+                yield reply.text
+            yield reply.note
+        yield value.extra_info
 
     def view(self, request: Q, tr: Translate) -> View:
         pictures = map(request.image, request.images)
@@ -43,12 +47,17 @@ class QuestionTool(IllustratedTool[Q, Replies]):
             desk_only=tr("A secret can be typed only at the desk.") if request.asks_for_secret else "",
         )
 
-    def describe(self, request: Q, value: Replies | None) -> Description:
-        if value is None:
-            return Description(request.transcript())
-        pairs = zip(request.questions, value.replies, strict=True)
-        said = [part for question, reply in pairs for part in _said_to(question, reply)]
-        return Description(request.transcript(), answer=(*said, Said(text=value.extra_info)))
+    def describe_answer(self, request: Q, value: Replies) -> Iterator[Said]:
+        """Yield each reply and its note for the history. A secret's value is never included."""
+        for question, reply in zip(request.questions, value.replies, strict=True):
+            if reply.skips(question):
+                yield Said(about=question.question, word="(skipped)")
+            elif question.type == "secret" and reply.text:
+                yield Said(about=question.question, word="(secret)")
+            else:
+                yield Said(about=question.question, text=reply.wording(question))
+            yield Said(about=question.question, text=reply.note)
+        yield Said(text=value.extra_info)
 
 
 def input_of(request: Questionnaire, step: int, tr: Translate, decimal_mark: str = ".") -> Input:
@@ -99,17 +108,6 @@ def _how_to_answer(question: Question, tr: Translate, decimal_mark: str) -> str:
         (False, True): tr("A number, {most} or less"),
         (True, True): tr("A number from {least} to {most}"),
     }[question.min is not None, question.max is not None].format(least=least, most=most)
-
-
-def _said_to(question: Question, reply: Reply) -> Iterator[Said]:
-    """Yield the history's entries for one reply and its note. A secret's value is never included."""
-    if reply.skips(question):
-        yield Said(about=question.question, word="(skipped)")
-    elif question.type == "secret" and reply.text:
-        yield Said(about=question.question, word="(secret)")
-    else:
-        yield Said(about=question.question, text=reply.wording(question))
-    yield Said(about=question.question, text=reply.note)
 
 
 def _other_input(question: Question, step: int, tr: Translate) -> Input:

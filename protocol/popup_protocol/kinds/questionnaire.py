@@ -6,12 +6,8 @@ from typing import Any
 
 from popup_protocol.kinds import question_form
 from popup_protocol.kinds.question_view import QuestionTool
-from popup_protocol.kinds.questions import Option as Option
-from popup_protocol.kinds.questions import Question as Question
-from popup_protocol.kinds.questions import Questionnaire as Questionnaire
-from popup_protocol.kinds.replies import SKIPPED
-from popup_protocol.kinds.replies import Replies as Replies
-from popup_protocol.kinds.replies import Reply as Reply
+from popup_protocol.kinds.questions import Question, Questionnaire
+from popup_protocol.kinds.replies import SKIPPED, Replies, Reply
 from popup_protocol.kinds.tool import Failure, Form, Result, present
 from popup_protocol.model import Language
 from popup_protocol.storage import secret_files

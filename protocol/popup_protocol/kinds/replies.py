@@ -51,14 +51,6 @@ class Replies(Model):
     replies: tuple[Reply, ...]
     extra_info: Text = ""
 
-    def typed(self, request: Questionnaire) -> list[str]:
-        """The texts that the person typed. Secrets and untouched defaults are left out."""
-        texts: list[str] = []
-        for reply, question in zip(self.replies, request.questions, strict=True):
-            is_own = question.type != "secret" and reply.text != question.default_text
-            texts += reply.text if is_own else "", reply.note
-        return [*texts, self.extra_info]
-
     def checked(self, request: Questionnaire) -> Self:
         if len(self.replies) != len(request.questions):
             raise ValueError(f"it has {len(self.replies)} answers for {len(request.questions)} questions")

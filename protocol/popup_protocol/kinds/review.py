@@ -18,7 +18,7 @@ from popup_protocol.language import Translate, translator
 from popup_protocol.model import Language, Model, Text
 from popup_protocol.privacy import MASK, is_credential_file, mask
 from popup_protocol.storage.files import NotRegular, open_regular
-from popup_protocol.storage.history import Description, Outcome, Said, Word
+from popup_protocol.storage.history import Outcome, Said, Syntax, Word
 from popup_protocol.system import typed_paths
 from popup_protocol.text import anchors
 from popup_protocol.text.anchors import Lines, Place
@@ -235,9 +235,11 @@ class RequestReview(UiTool[Review, Verdict]):
     def typed(self, request: Review, value: Verdict) -> list[str]:
         return [*(comment.text for comment in value.comments), value.note]
 
-    def describe(self, request: Review, value: Verdict | None) -> Description:
-        answer = said_in_review(request, value.decision, value.placed(request), value.note) if value else ()
-        return Description(request.transcript(), request.format or "markdown", answer)
+    def describe(self, request: Review) -> tuple[str, Syntax]:
+        return request.transcript(), request.format or "markdown"
+
+    def describe_answer(self, request: Review, value: Verdict) -> tuple[Said, ...]:
+        return said_in_review(request, value.decision, value.placed(request), value.note)
 
     def outcome(self, value: Verdict) -> Outcome:
         return "confirmed" if value.decision == "approved" else "declined"
@@ -341,13 +343,12 @@ def _read_file(path: Path) -> str:
         with open_regular(path) as file:
             return read_content(file, name)
     except NotRegular as what:
-        reason = f"{name} is {what}, not a regular file"
-        raise Failure(f"Nothing was shown, because {reason}. Save the text to a file.") from None
+        cause = f"is {what}, not a regular file. Save the text to a file"
     except FileNotFoundError:
-        raise Failure(f"Nothing was shown, because {name} {typed_paths.missing(str(path))}.") from None
+        cause = typed_paths.missing(str(path))
     except (OSError, ValueError) as error:
-        reason = str(getattr(error, "strerror", None) or error)
-        raise Failure(f"Nothing was shown, because {name} cannot be read: {reason}.") from None
+        cause = f"cannot be read: {getattr(error, 'strerror', None) or error}"
+    raise Failure(f"Nothing was shown, because {name} {cause}.")
 
 
 def _too_large(name: str) -> Failure:

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from popup_protocol.kinds.arguments import ToolRequest
 from popup_protocol.language import Translate
 from popup_protocol.model import Language, Model, explain
-from popup_protocol.storage.history import Description, Outcome, Record, Said, as_text
+from popup_protocol.storage.history import Outcome, Record, Said, Syntax, as_text
 from popup_protocol.text.visible import encodable
 from popup_protocol.wire.messages import MAX_ARGUMENT_BYTES, Asker, UiResponse
 
@@ -85,9 +85,13 @@ class UiTool(ABC, Generic[R, V]):
         text = Prose(request.transcript())
         return View(tr("Question"), request.topic, (text,), desk_only=tr("This can be answered only at the desk."))
 
-    def describe(self, request: R, value: V | None) -> Description:
-        """Return the text that the history stores for the request, and for its answer if there is one."""
-        return Description(request.transcript())
+    def describe(self, request: R) -> tuple[str, Syntax]:
+        """Return the text that the history stores for the request, and the syntax of that text."""
+        return request.transcript(), "markdown"
+
+    def describe_answer(self, request: R, value: V) -> Iterable[Said]:
+        """Return the parts of an answer that the history stores. Blank parts are dropped later."""
+        return ()
 
     def typed(self, request: R, value: V) -> Iterable[str]:
         """The texts in an answer that the person typed, other than a secret."""
@@ -170,10 +174,13 @@ class UiTool(ABC, Generic[R, V]):
         more: Iterable[Said] = (),
     ) -> Record:
         """Build the history record. `more` adds attachments and unsent text. Raises ValueError like `value_of`."""
-        is_answered = response is not None and response.status == "ok"
-        description = self.describe(request, self.value_of(request, response) if response and is_answered else None)
-        reason = [Said(text=response.detail_message or "")] if response and response.status == "cancelled" else []
-        said = tuple(part for part in (*description.answer, *reason, *more) if not part.is_blank)
+        answer: Iterable[Said] = ()
+        if response and response.status == "ok":
+            answer = self.describe_answer(request, self.value_of(request, response))
+        elif response and response.status == "cancelled":
+            answer = [Said(text=response.detail_message or "")]
+        said = tuple(part for part in (*answer, *more) if not part.is_blank)
+        question, syntax = self.describe(request)
         return Record(
             time=time,
             kind=self.kind,
@@ -182,10 +189,10 @@ class UiTool(ABC, Generic[R, V]):
             project=asker.project,
             machine=machine,
             outcome=outcome,
-            question=description.question,
+            question=question,
             answer=as_text(said),
             said=said,
-            syntax=description.syntax,
+            syntax=syntax,
         )
 
     def is_consent(self, request: R, response: UiResponse) -> bool:

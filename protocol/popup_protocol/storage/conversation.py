@@ -1,4 +1,4 @@
-"""The assistant's conversation: one JSON line for each item, in `sessions/<id>.jsonl`.
+"""The assistant's conversation: one JSON line for each item, in `sessions/main.jsonl`.
 
 A line replaces an earlier one with the same id. Lines of an unknown type or version are skipped, and stay in the file.
 """
@@ -6,18 +6,15 @@ A line replaces an earlier one with the same id. Lines of an unknown type or ver
 import secrets
 import shutil
 from collections.abc import Iterable
-from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from popup_protocol.model import Model, Text
 from popup_protocol.storage import paths, records, settings
 from popup_protocol.storage.files import append_line, delete, write_whole
 
-# The id of the assistant's conversation. Only one conversation is supported so far.
-MAIN = "main"
 RESULT_ID = "^[0-9a-f]{12}$"
 # Only this much of the file's end is read, so that a long conversation costs no more than a short one.
 _TAIL_BYTES = 2 << 20
@@ -118,6 +115,7 @@ class Problem(_Item):
 
 
 Item = Annotated[Question | Reply | ToolCall | Problem, Field(discriminator="type")]
+_ITEMS: TypeAdapter[Item] = TypeAdapter(Item, config=ConfigDict(defer_build=True))
 
 
 class Transcript:
@@ -151,8 +149,8 @@ class Session:
     While the history is off in the settings, whatever is added stays in this object's memory.
     """
 
-    def __init__(self, name: str = MAIN) -> None:
-        self.file = paths.data_folder() / "sessions" / f"{name}.jsonl"
+    def __init__(self) -> None:
+        self.file = paths.data_folder() / "sessions" / "main.jsonl"
         self._results = self.file.with_suffix(".results")
         self.transcript = Transcript()
         self._unsaved_results: dict[str, str] = {}
@@ -237,16 +235,11 @@ def save_draft(text: str) -> None:
 
 
 def _draft_file() -> Path:
-    return paths.data_folder() / "sessions" / f"{MAIN}.draft.json"
-
-
-@cache
-def _items() -> TypeAdapter[Item]:
-    return TypeAdapter(Item)
+    return paths.data_folder() / "sessions" / "main.draft.json"
 
 
 def _parse(line: bytes) -> Item | None:
     try:
-        return _items().validate_json(line.decode("utf-8", "replace"))
+        return _ITEMS.validate_json(line.decode("utf-8", "replace"))
     except ValidationError:
         return None

@@ -8,7 +8,7 @@ import stat
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TypeVar
 
@@ -113,9 +113,7 @@ def save_attachment(folder: Path, name: str, data: bytes) -> Path:
 def clear_old_attachments(folder: Path) -> None:
     cutoff = time.time() - KEEP_ATTACHMENTS_DAYS * 86400
     for entry in folder.glob("*"):
-        try:
+        # Skip a folder that another process is deleting or has open. The next clean-up will try again.
+        with suppress(OSError):
             if entry.stat().st_mtime < cutoff:
                 shutil.rmtree(entry)
-        except OSError:
-            # Skip it, because another process is deleting it or has it open. The next clean-up will try again.
-            continue

@@ -8,13 +8,13 @@ import logging
 from collections import deque
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
+from operator import not_
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import SerializerFunctionWrapHandler, ValidationError, model_serializer
+from pydantic import Field, ValidationError
 
 from popup_protocol.model import Model, Text
 from popup_protocol.privacy import mask
@@ -55,28 +55,15 @@ class Said(Model):
     """One part of an answer: a decision, a reply to one question, a comment, a note or a file's path."""
 
     # The question that this part answers.
-    about: Text = ""
-    word: Word = ""
-    text: Text = ""
+    about: Text = Field("", exclude_if=not_)
+    word: Word = Field("", exclude_if=not_)
+    text: Text = Field("", exclude_if=not_)
     # Whether to put a blank line between this part of the answer and the previous one.
-    apart: bool = False
+    apart: bool = Field(False, exclude_if=not_)
 
     @property
     def is_blank(self) -> bool:
         return not (self.word or self.text.strip())
-
-    @model_serializer
-    def _without_defaults(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value}
-
-
-@dataclass(frozen=True)
-class Description:
-    """What the history keeps of one request and its answer. Blank parts of the answer are dropped."""
-
-    question: str
-    syntax: Syntax = "markdown"
-    answer: tuple[Said, ...] = ()
 
 
 def as_text(answer: Iterable[Said], names: Mapping[Word, str] | None = None) -> str:
@@ -102,16 +89,10 @@ class Record(Model):
     # What the person chose and typed, whether or not it was sent.
     answer: Text = ""
     # The answer in structured form, and the question's syntax. An entry without them is shown from its text alone.
-    said: tuple[Said, ...] = ()
-    syntax: Syntax | Literal[""] = ""
+    said: tuple[Said, ...] = Field((), exclude_if=not_)
+    syntax: Syntax | Literal[""] = Field("", exclude_if=not_)
     # The phone that answered. It is empty for the window.
-    device: Text = ""
-
-    @model_serializer(mode="wrap")
-    def _without_absent_data(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        return {
-            name: value for name, value in serialize(self).items() if value or name not in ("said", "syntax", "device")
-        }
+    device: Text = Field("", exclude_if=not_)
 
     @property
     def local_time(self) -> datetime | None:

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field
 
-from popup_protocol.model import Model, Text
+from popup_protocol.model import Language, Model, Text
 from popup_protocol.storage import paths, records
 from popup_protocol.storage.files import delete, write_whole
 from popup_protocol.storage.settings import service_of
@@ -55,7 +55,7 @@ class Device(Model):
     in_window: bool
     added_at: float
     last_seen: float
-    language: Literal["en", "zh"] = "en"
+    language: Language = "en"
     # The browser's subscription to Web Push.
     push: dict[str, Any] | None = None
 

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from functools import partial
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -12,15 +12,13 @@ from popup_protocol.system import programs
 
 def start_apart(command: list[str], stdin: IO[bytes] | None = None, stderr: IO[Any] | None = None) -> int:
     """Start a process that outlives this one, and return its id."""
-    start = partial(_start, command, stdin, stderr)
+    flags = 0
     if sys.platform == "win32":
         flags = programs.NO_CONSOLE | subprocess.CREATE_NEW_PROCESS_GROUP
-        try:
-            return start(flags | subprocess.CREATE_BREAKAWAY_FROM_JOB)
-        except PermissionError:
-            # The host's job object forbids breakaway, so start the process inside the job.
-            return start(flags)
-    return start(0)
+        # If the host's job object forbids leaving it, fall back to starting the process inside the job.
+        with suppress(PermissionError):
+            return _start(command, stdin, stderr, flags | subprocess.CREATE_BREAKAWAY_FROM_JOB)
+    return _start(command, stdin, stderr, flags)
 
 
 def _start(command: list[str], stdin: IO[bytes] | None, stderr: IO[Any] | None, creationflags: int) -> int:

@@ -26,10 +26,10 @@ _PATCH_FILE = re.compile(r"\*\*\* (Add|Update|Delete) File: (.+)")
 _INDEX = "Index: "
 # A line with one of these prefixes ends the current file's section of the diff.
 _BETWEEN_FILES = ("commit ", "From ", "Only in ", "Submodule ", "-- ", "Property changes on: ", "# HG ", _INDEX)
-_CODE = r"\x1b\[[0-9;]{0,30}m"
-_COLOUR = re.compile(_CODE)
-_COLOURS_AT_START = re.compile(rf"(?:{_CODE}|[-+ \t]){{0,200}}")
-_COLOURS_AT_END = re.compile(rf"(?:{_CODE}|\s)++$")
+# Matches a terminal's colour code, as `git diff --color` writes them.
+COLOUR = re.compile(r"\x1b\[[0-9;]{0,30}m")
+_COLOURS_AT_START = re.compile(rf"(?:{COLOUR.pattern}|[-+ \t]){{0,200}}")
+_COLOURS_AT_END = re.compile(rf"(?:{COLOUR.pattern}|\s)++$")
 # Matches a line of `git diff --stat` output that contains colour codes.
 _COLOURED_STAT = re.compile(r" [^|\x1b]++\| ++(?:\d++|Bin) (?:\x1b\[(?:3[12])?m|[-+> \d]|bytes)++")
 _BARE_LINE_FEED = re.compile(r"\n(?<!\r\n)")
@@ -120,6 +120,7 @@ class Diff:
         self.lines.append(line)
         self.old.append(old)
         self.new.append(new)
+        self.highest_number = max(self.highest_number, old, new)
         if is_cut:
             more = [text[start : start + ROW_CHARACTERS] for start in range(ROW_CHARACTERS, len(text), ROW_CHARACTERS)]
             self.texts.extend(more)
@@ -141,7 +142,6 @@ def as_source(source: str, most_rows: int | None = None) -> Diff:
             diff.is_complete = False
             break
         diff.add(Kind.CONTEXT, line, number, new=number, stop=True)
-        diff.highest_number = number
     return diff
 
 
@@ -158,10 +158,10 @@ def _without_colours(line: str) -> str:
     """Strip git's colour codes from the ends of a line. Keep those in the middle, which are part of the file."""
     head = _COLOURS_AT_START.match(line)
     assert head
-    start, rest = _COLOUR.sub("", head[0]), line[head.end() :]
+    start, rest = COLOUR.sub("", head[0]), line[head.end() :]
     if len(line) <= _MOST_HEADER_CHARACTERS and (not start or _COLOURED_STAT.fullmatch(line)):
-        return _COLOUR.sub("", line)
-    return start + rest[:-200] + _COLOURS_AT_END.sub(lambda match: _COLOUR.sub("", match[0]), rest[-200:])
+        return COLOUR.sub("", line)
+    return start + rest[:-200] + _COLOURS_AT_END.sub(lambda match: COLOUR.sub("", match[0]), rest[-200:])
 
 
 class _Parser:
@@ -320,7 +320,6 @@ class _Parser:
         if self._signs > 1:
             diff.merge_signs[len(diff)] = signs
         diff.add(kind, line[len(signs) :], self._number, old, new, stop=True)
-        diff.highest_number = max(diff.highest_number, old, new)
         if file := self._file:
             file.added += kind is Kind.ADDED
             file.removed += kind is Kind.REMOVED

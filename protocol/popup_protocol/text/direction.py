@@ -7,6 +7,8 @@ the sender wrote, so every control in the result is ours and `without_controls` 
 
 import re
 import unicodedata
+from collections.abc import Iterator
+from itertools import groupby
 
 _LEFT_TO_RIGHT_MARK, _ISOLATE, _END_ISOLATE = "\u200e", "\u2066", "\u2069"
 _RIGHT_TO_LEFT_ISOLATE = "\u2067"
@@ -70,17 +72,15 @@ def in_line(pieces: list[tuple[str, bool]]) -> list[str]:
         is_code[start:end] = [True] * (end - start)
     ordered, position = [], 0
     for text, _ in pieces:
-        end = position + len(text)
-        edges = [at for at in range(position + 1, end) if is_code[at] != is_code[at - 1]]
         piece = ""
-        for start, stop in zip([position, *edges], [*edges, end], strict=True):
-            if start < stop and is_code[start]:
-                opens, closes = not (start and is_code[start - 1]), stop == len(line) or not is_code[stop]
-                piece += _ISOLATE * opens + as_code(line[start:stop]) + _END_ISOLATE * closes
+        for is_code_stretch, stretch in groupby(is_code[position : position + len(text)]):
+            start, position = position, position + len(list(stretch))
+            if is_code_stretch:
+                opens, closes = not (start and is_code[start - 1]), position == len(line) or not is_code[position]
+                piece += _ISOLATE * opens + as_code(line[start:position]) + _END_ISOLATE * closes
             else:
-                piece += line[start:stop]
+                piece += line[start:position]
         ordered.append(piece)
-        position = end
     # The base direction is left to right, so wrap a line that starts with right-to-left prose in an RTL isolate.
     first = next((at for at, character in enumerate(line) if character.isalpha()), 0)
     if has_right_to_left(line[first]) and not is_code[first]:
@@ -98,23 +98,14 @@ def without_controls(text: str) -> str:
     return _CONTROLS.sub("", text)
 
 
-def _technical_stretches(line: str) -> list[tuple[int, int]]:
-    """Return the ranges of a line to lay out as code.
+def _technical_stretches(line: str) -> Iterator[tuple[int, int]]:
+    """Yield the ranges of a line to lay out as code.
 
     These are commands, and any text between right-to-left words that contains a path or a flag.
     """
-    stretches, start, end, is_technical = [], None, 0, False
-    for word in _WORD.finditer(line):
-        technical = _TECHNICAL.search(word[0]) is not None
-        if technical or not has_right_to_left(word[0]):
-            start = word.start() if start is None else start
-            end, is_technical = word.end(), is_technical or technical
-            continue
-        if start is not None and is_technical:
-            stretches.append((start, end))
-        start, is_technical = None, False
-    if start is not None and is_technical:
-        stretches.append((start, end))
+    for _, group in groupby(_WORD.finditer(line), lambda w: has_right_to_left(w[0]) and not _TECHNICAL.search(w[0])):
+        words = list(group)
+        if any(_TECHNICAL.search(word[0]) for word in words):
+            yield words[0].start(), words[-1].end()
     if (command := command_start(line)) is not None:
-        stretches.append((command, len(line)))
-    return stretches
+        yield command, len(line)

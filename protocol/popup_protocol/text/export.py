@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from popup_protocol.text import direction, parsing
-from popup_protocol.text.blocks import Block, Run, Runs, Style, Syntax
+from popup_protocol.text.blocks import Block, Runs, Style, Syntax
 from popup_protocol.text.diff import Diff, Kind
 from popup_protocol.text.inline import code_spans
 from popup_protocol.text.since import Since
@@ -100,17 +100,16 @@ def _block(block: Block) -> dict[str, Any]:
 
 def _marked(text: str, is_code: bool, language: str, marks: Sequence[tuple[int, int, str]]) -> dict[str, Any]:
     """Export the text as a single block, with a separate run for each highlighted range."""
+    ordered = direction.as_code if is_code else direction.as_prose
     runs: list[Any] = []
     position = 0
     for start, end, reason in sorted(marks):
         start = max(start, position)
         if start < end:
-            before, marked = (
-                _ordered(Run(visible(piece)), is_code) for piece in (text[position:start], text[start:end])
-            )
+            before, marked = ordered(visible(text[position:start])), ordered(visible(text[start:end]))
             runs += before, {"text": marked, "mark": words(reason)}
             position = end
-    runs.append(_ordered(Run(visible(text[position:])), is_code))
+    runs.append(ordered(visible(text[position:])))
     block = {"kind": "code" if is_code else "text", "lines": [1, text.count("\n") + 1], "runs": [*filter(None, runs)]}
     return block | {"language": language} if language else block
 
@@ -119,13 +118,9 @@ def _runs(runs: Runs, is_code: bool = False) -> list[Any]:
     """Export runs as JSON data. A run with no style and no link becomes a plain string."""
     found: list[Any] = []
     for run in runs:
-        text = _ordered(run, is_code)
+        text = direction.as_code(run.text) if is_code or Style.CODE in run.style else direction.as_prose(run.text)
         extra: dict[str, Any] = {str(style.name).lower(): True for style in run.style}
         if run.link:
             extra["link"] = run.link
         found.append({"text": text, **extra} if extra else text)
     return found
-
-
-def _ordered(run: Run, is_code: bool) -> str:
-    return direction.as_code(run.text) if is_code or Style.CODE in run.style else direction.as_prose(run.text)

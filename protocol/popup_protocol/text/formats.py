@@ -3,13 +3,12 @@
 import re
 from typing import Literal
 
-from popup_protocol.text.diff import Kind, parse
+from popup_protocol.text.diff import COLOUR, Kind, parse
 
 Format = Literal["diff", "markdown"]
 
 # Only this many characters at the start of the content are used to detect its format.
 _SAMPLE_CHARACTERS = 200_000
-_COLOUR = r"\x1b\[[0-9;]{0,30}m"
 # Matches the first line of a commit as git or Mercurial prints it.
 _COMMIT = r"\s*(?:(?:commit|From) [0-9a-f]{7}|# HG changeset patch|changeset: +\d+:[0-9a-f]{7})"
 _DIFF_START = r"(?m)^(?:diff --(?:git|cc) |--- [^\n]*+\n\+\+\+ |@@ |\*\*\* Begin Patch|Index: [^\n]*+\n={20})"
@@ -18,7 +17,7 @@ _HEADING = r"(?m)^#{1,6} "
 
 
 def format_of(content: str, path: str = "") -> Format:
-    sample = re.sub(_COLOUR, "", content[:_SAMPLE_CHARACTERS])
+    sample = COLOUR.sub("", content[:_SAMPLE_CHARACTERS])
     if path.lower().endswith((".diff", ".patch")) or re.match(_COMMIT, sample):
         return "diff"
     if (start := re.search(_DIFF_START, sample)) is None:

@@ -7,7 +7,6 @@ piece of the source. Backslashes and entities stay as they were written. The cos
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from popup_protocol.text.blocks import Run, Runs, Style
@@ -42,13 +41,6 @@ _MOST_OPEN = 4
 _MOST_MARKS = 240
 
 
-@dataclass
-class _Piece:
-    runs: Runs
-    # The style that this piece gets from the emphasis marks around it.
-    style: Style = Style.PLAIN
-
-
 def code_spans(text: str) -> Runs:
     """Plain text in which only code spans are styled."""
     if text.count("`") > _MOST_MARKS:
@@ -64,8 +56,8 @@ def code_spans(text: str) -> Runs:
 def parse(text: str) -> Runs:
     if sum(map(text.count, "*_`~")) > _MOST_MARKS:
         return (Run(text),)
-    pieces: list[_Piece] = []
-    # The emphasis marks that are still open, each as (mark, index in `pieces`, offset of the text after it).
+    runs: list[Run] = []
+    # The emphasis marks that are still open, each as (mark, index in `runs`, offset of the text after it).
     opened: list[tuple[str, int, int]] = []
     position, commands = 0, _commands(text)
     command = next(commands)
@@ -73,26 +65,24 @@ def parse(text: str) -> Runs:
         start, end, mark = match.start(), match.end(), match["mark"]
         while command.stop <= start:
             command = next(commands)
-        pieces.append(_Piece((Run(text[position:start]),)))
+        runs.append(Run(text[position:start]))
         position = end
         if not mark:
-            pieces.append(_Piece(_token(match)))
+            runs += _token(match)
         elif (partner := _partner(text, start, end, opened)) is not None:
             _, first, _ = opened[partner]
             del opened[partner:]
-            pieces[first].runs = ()
-            for piece in pieces[first:]:
-                piece.style |= _STYLES[mark]
+            # Remove the opening mark, and style everything that follows it.
+            runs[first:] = [Run(run.text, run.style | _STYLES[mark], run.link) for run in runs[first + 1 :]]
         else:
             # Do not start emphasis inside a shell command, where `*cache*` is a glob.
             if _can_open(text, start, end) and not (start in command and mark in ("*", "_")):
-                opened = [*opened[1 - _MOST_OPEN :], (mark, len(pieces), end)]
+                opened = [*opened[1 - _MOST_OPEN :], (mark, len(runs), end)]
             else:
                 # After an unmatched mark, as in `*a*b*`, treat earlier open marks of its kind as literal text too.
                 opened = [other for other in opened if other[0][0] != mark[0] or len(other[0]) > len(mark)]
-            pieces.append(_Piece((Run(mark),)))
-    pieces.append(_Piece((Run(text[position:]),)))
-    return _merged(pieces)
+            runs.append(Run(mark))
+    return _merged([*runs, Run(text[position:])])
 
 
 def _commands(text: str) -> Iterator[range]:
@@ -163,14 +153,11 @@ def _true_host(address: str) -> str:
         return ""
 
 
-def _merged(pieces: list[_Piece]) -> Runs:
+def _merged(runs: list[Run]) -> Runs:
+    """Drop empty runs, and join neighbours that have the same style and link. Code spans stay separate."""
     merged: list[Run] = []
-    for piece in pieces:
-        for text, style, link in piece.runs:
-            if not text:
-                continue
-            if piece.style:
-                style |= piece.style
+    for text, style, link in runs:
+        if text:
             joins_last = merged and merged[-1][1:] == (style, link) and Style.CODE not in style
             merged.append(Run(merged.pop().text + text if joins_last else text, style, link))
     return tuple(merged)

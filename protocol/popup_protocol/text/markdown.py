@@ -108,10 +108,7 @@ def _table(source: str) -> Block:
 
 
 def _cells(line: str, most: int = 0) -> list[str]:
-    """Split a table row into cells. Merge surplus cells into the last, because an extra `
-
-    ` is usually a shell pipe.
-    """
+    """Split a table row into cells. Merge surplus cells into the last, because an extra `|` is usually a shell pipe."""
     line = line.strip().removeprefix("|")
     ends = [match.start() for match in _CELL_END.finditer(line) if match["end"]]
     stop = ends.pop() if ends and ends[-1] == len(line) - 1 else len(line)

@@ -224,7 +224,6 @@ class _Comparison:
         excerpt, newer = self._excerpt, self._new.diff
         self._line_count += 1
         excerpt.add(kind, text, self._line_count, old, new, stop=row != NO_ROW and bool(newer.stops[row]))
-        excerpt.highest_number = max(excerpt.highest_number, old, new)
         excerpt.added += kind is Kind.ADDED
         excerpt.removed += kind is Kind.REMOVED
         if row != NO_ROW:
@@ -326,10 +325,9 @@ def _shown(changes: bytearray, spans: list[range]) -> bytearray:
     """Flag the aligned lines to show: changed lines, commented lines, and the context around them."""
     shown = bytearray(len(changes))
     runs = (run.span() for run in re.finditer(b"\1+", changes))
-    for group in (runs, ((span.start, span.stop) for span in spans if span)):
-        for start, end in group:
-            low, high = max(0, start - _CONTEXT_LINES), min(len(shown), end + _CONTEXT_LINES)
-            shown[low:high] = b"\1" * (high - low)
+    for start, end in chain(runs, ((span.start, span.stop) for span in spans if span)):
+        low, high = max(0, start - _CONTEXT_LINES), min(len(shown), end + _CONTEXT_LINES)
+        shown[low:high] = b"\1" * (high - low)
     return shown
 
 

@@ -11,7 +11,8 @@ from popup_gui.look import icons, paint
 from popup_gui.look.theme import MEDIUM, color, font, px
 from popup_gui.look.tokens import RING, Color
 from popup_gui.widgets.layout import wraps
-from popup_protocol.kinds.permission_view import Piece, joined
+from popup_protocol.kinds.permission_view import Piece
+from popup_protocol.kinds.view import Pieces
 
 _PADDING = 10
 
@@ -29,7 +30,7 @@ class RulingCard(Card, QRadioButton):
         wraps(self)
 
     def explain(self, meaning: Sequence[Piece], warning: str) -> None:
-        self.setAccessibleDescription("\n".join(filter(None, (joined(meaning), warning))))
+        self.setAccessibleDescription("\n".join(filter(None, (Pieces.of(meaning), warning))))
         self._meaning = paint.Paragraph(meaning or "", font(12.5))
         self._warning = paint.Paragraph(warning, font(12.5))
         self._gaps = px(3) if meaning else 0, px(4) if warning else 0

@@ -27,7 +27,8 @@ from popup_gui.widgets.label import Hairline
 from popup_gui.widgets.layout import PAGE_MARGINS, Growing, column, discard, row
 from popup_gui.widgets.shortcut_bar import Hint
 from popup_gui.widgets.text import Text
-from popup_protocol.kinds.questionnaire import KIND, Question
+from popup_protocol.kinds.questionnaire import KIND
+from popup_protocol.kinds.questions import Question
 
 _SLIDE = 44
 _GAP = 14

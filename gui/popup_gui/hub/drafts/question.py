@@ -9,8 +9,8 @@ from pydantic import Field
 
 from popup_gui.hub.drafts.attachments import Attached
 from popup_gui.hub.drafts.draft import CancellableDraft
-from popup_protocol.kinds.questionnaire import Question, Questionnaire, Replies, Reply
-from popup_protocol.kinds.replies import SKIPPED
+from popup_protocol.kinds.questions import Question, Questionnaire
+from popup_protocol.kinds.replies import SKIPPED, Replies, Reply
 from popup_protocol.model import Model, Text
 from popup_protocol.text import numerals
 from popup_protocol.wire.messages import UiResponse
