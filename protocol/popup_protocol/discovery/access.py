@@ -41,14 +41,15 @@ class KeyPair(Model):
 
 
 class Address(Model):
-    """All that a client needs to reach the GUI."""
+    """The port and the keys that a client needs to connect to the GUI."""
 
     version: Literal[1] = 1
     port: Port
     server_key: Key
     client: KeyPair
-    # Linux only: the network namespace that the port is in, and a Unix socket for clients in other namespaces.
+    # Linux only: the id of the network namespace in which the GUI listens on `port`.
     network: int | None = None
+    # Linux only: the path of a Unix socket, for clients in other network namespaces.
     socket: str | None = None
 
     @property
@@ -75,7 +76,7 @@ def run_file(name: str) -> Path:
 
 
 def lock(name: Literal["spawn", "keys"]) -> Lock:
-    """A lock in the run folder: `spawn` for starting a GUI, or `keys` for changing keys."""
+    """Return a lock between processes. `spawn` is held while starting a GUI, and `keys` while changing stored keys."""
     return Lock(run_file(f"{name}.lock"))
 
 

@@ -1,6 +1,6 @@
 """Moves the files of earlier releases to their current locations, once. No other code knows the old locations.
 
-Every command runs this, and nearly always finds nothing. So the models and ZeroMQ are imported only when needed.
+Every command runs this check and nearly always finds nothing to move, so slow imports are delayed until needed.
 """
 
 import json
@@ -15,9 +15,9 @@ from popup_protocol.storage import paths
 
 
 def migrate(held_seat: str | None = None) -> None:
-    """Move old files, unless a running GUI may be using them. A starting GUI passes its own seat as `held_seat`.
+    """Move old files, unless a running GUI may be using them. A file that cannot be moved is retried at the next start.
 
-    Never raises. A file that cannot be moved now is tried again at the next start.
+    A GUI that is starting passes the name of its own `Seat` as `held_seat`, so that it does not count itself.
     """
     for find_old, move in ((_app_data, _leave_app_data), (_quiet_file, _merge_quiet_file)):
         with suppress(OSError, ValueError, LookupError, TypeError, OverflowError):

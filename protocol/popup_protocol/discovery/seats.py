@@ -1,7 +1,7 @@
 """Which GUI serves a display, whether it is running, and where it listens.
 
-A seat is one GUI's lock, endpoint and drafts. Usually only the main seat exists. If its GUI runs on a different display
-from the broker's, the broker's display gets its own seat, so that requests appear where the person is looking.
+A "seat" is the set of files that belong to one GUI: its lock, its address and its drafts. Usually only the main seat
+exists. A broker on another display gets a separate seat and GUI, so that requests appear where the person is looking.
 """
 
 import contextlib
@@ -22,7 +22,8 @@ from popup_protocol.storage.files import delete, private_folder
 from popup_protocol.storage.locks import Lock
 from popup_protocol.system import desktop
 
-# The prefix of the empty file that replaces endpoint.json when the disk is full. The data goes in the file's name.
+# If the disk is too full to write endpoint.json, the GUI creates an empty file instead. That file's name is this prefix
+# followed by the endpoint's fields.
 _MARKER = "listening"
 
 
@@ -109,8 +110,8 @@ def all_seats() -> list[Seat]:
 
 
 def own_seat() -> Seat:
-    """The seat for this process's display. A process with no display uses the main one."""
-    # Searching the ancestors' environments is slow, so do it only if the host stripped the display variables.
+    """Return the `Seat` of the GUI that serves this process's display, or the main seat if there is no display."""
+    # Reading the parent processes' environments is slow, so do it only if the host stripped the display variables.
     environment: Mapping[str, str] = os.environ if desktop.names_display(os.environ) else desktop.gui_environment()
     if not (displays := desktop.displays(environment)):
         return MAIN_SEAT

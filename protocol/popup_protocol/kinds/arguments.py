@@ -94,7 +94,7 @@ class ToolRequest(Arguments):
 
 
 def _agreed(field: str, candidates: list[tuple[bool, str, Any]]) -> Any:
-    """Return the value sent under the field's own name, or else under its synonyms. Raise ValueError on a conflict."""
+    """Choose a field's value from the (is a synonym, key, value) entries sent for it. Raise ValueError on a clash."""
     if len(candidates) > 1:
         # Prefer the field's own name, because a synonym sent alongside it may mean something else. Boolean values are
         # an exception: they must all agree.
@@ -126,6 +126,7 @@ def _folded(name: object) -> str:
 
 @cache
 def _spellings(model: type[Arguments]) -> dict[str, tuple[str, bool, bool]]:
+    """Map each accepted key to (its field's name, whether that field is required, whether the key is a synonym)."""
     return {
         _folded(spelling): (field.alias or name, field.is_required(), spelling != name)
         for name, field in model.model_fields.items()

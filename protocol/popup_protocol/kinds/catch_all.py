@@ -18,8 +18,7 @@ _INVITATION = (
     r"(please |i['’]ll |i will |i can |i want to |let me )?"
     r"(specify|describe|explain|type|enter|write|provide|add|give|fill|clarify|elaborate|tell (me|us|you))"
     r"( (it|in|my|your|own|an|a|the|answer|details?|input|below|here|more|what|manually|myself|yourself))*"
-    # Matches Chinese phrases like "let me type it": optional subjects and adverbs, one or two verbs, an optional
-    # object.
+    # Matches Chinese phrases like "let me type it": optional subjects and adverbs, one or two verbs, then any object.
     r"|(请|請|让|讓|由|我|你|您|用户|将|將|会|會|来|來|要|想|可以?|需|自行|自己|手动|手動|另行|另外|稍后|具体|具體|详细|詳細"
     r"|进一步|在?下[方面]|在?备注[中里]){0,6}"
     r"(补充|補充|说明|說明|注明|註明|输入|輸入|填写|填寫|描述|指定|提供|告知|告诉[你我]|自定义){1,2}"

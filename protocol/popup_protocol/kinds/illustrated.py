@@ -1,4 +1,4 @@
-"""The base classes of a kind whose request can show pictures."""
+"""The base classes for requests that can show pictures, and for the tools that send such requests."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
@@ -27,7 +27,7 @@ class Illustrated(ToolRequest):
         """Yield (field name, path) for each picture in the request."""
 
     def image(self, path: str, label: str = "") -> Image:
-        """The picture at this path, for a view. Its label is the file's name unless one is given."""
+        """Return the loaded picture for this path as an `Image` to display. The label defaults to the file's name."""
         return Image(label or path.replace("\\", "/").rpartition("/")[2], self.picture_data.get(path))
 
 

@@ -23,9 +23,10 @@ _WRAPPERS = (
 # The keywords and assignments that can stand before a program's name.
 _PREAMBLE = re.compile(r"if|then|elif|else|do|while|until|!|\{|\w+=.*", re.DOTALL)
 SHELL_TOOLS = ("bash", "powershell", "shell")
-# `_MOST_DEPTH` limits how deeply nested scripts are scanned. `_MOST_WRAPPED_WORDS` limits how many words after a
-# wrapper such as `sudo` are searched for the command that it runs.
-_MOST_DEPTH, _MOST_WRAPPED_WORDS = 3, 12
+# How many levels of nested scripts to scan, as in `sh -c "ssh host 'rm x'"`.
+_MOST_DEPTH = 3
+# How many words after a wrapper such as `sudo` to search for the program that it runs.
+_MOST_WRAPPED_WORDS = 12
 # How many earlier commands of a pipeline to search for a download, as in `curl … | sh`.
 _MOST_PIPED = 4
 # Stop scanning a command after this many words, because the window waits for the result.
@@ -50,7 +51,7 @@ class Mark(NamedTuple):
 
 class Findings(NamedTuple):
     marks: list[Mark]
-    # The here-documents that are data, and not scripts.
+    # The command's here-documents that hold plain data, as opposed to a script that will be run.
     texts: list[Heredoc]
     # Whether the scan stopped early because the command is too long.
     is_partial: bool
@@ -111,8 +112,7 @@ def rule_warning(tr: Translate, grant: Grant) -> str:
     runs_anything = re.fullmatch(f"{_INTERPRETERS}|{_WRAPPERS}", program) and set(arguments) <= {"-c", "-e"}
     if not program or (runs_anything and program != "find"):
         return tr("Broad: allows any command")
-    # Assume that the rule's wildcard can match dangerous arguments, unless the rule is limited to a different
-    # subcommand.
+    # The wildcard could match dangerous arguments, so warn unless the rule names another subcommand, as in `git log *`.
     reasons = [mark.reason for mark in marks] + [
         row.reason
         for row in _rows(tr, program)
@@ -166,7 +166,7 @@ class _Search:
         """Marks `curl … | sh`, `sh <(curl …)` and `sh -c "$(curl …)"`."""
         pairs = [(command, command.within)]
         source = command.piped_from
-        # An interpreter that is given its script, as in `python -m json.tool`, reads the download as data.
+        # Do not flag `curl … | python -m json.tool`: an interpreter with its own script treats its input as data.
         runs_input = source and _word_for(command, _INTERPRETERS) and not _names_script(command)
         while source and runs_input and len(pairs) <= _MOST_PIPED:
             pairs.append((source, command))

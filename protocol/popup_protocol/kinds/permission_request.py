@@ -74,9 +74,9 @@ class Ruling(Model):
     decision: Choice
     # The person's note, which can go with any decision.
     reason: Text = ""
-    # These are set if the person edited the rules that "always" grants. `patterns` has the new pattern of each rule
-    # that has a pattern, in order. The scope applies to all of them.
+    # If the person edited the rules for "Always allow": the new patterns, in the order in which they were offered.
     patterns: tuple[Text, ...] | None = None
+    # If the person changed where those rules apply: the new scope for all of them.
     scope: Scope | None = None
 
 
@@ -94,7 +94,7 @@ class Permission(ToolRequest):
     purpose: Text = ""
     files: tuple[FileChange, ...] = ()
     diff: Text = ""
-    # Every argument that the fields above do not show.
+    # The tool call's remaining arguments, which are not shown as its subject, folder, purpose or diff.
     arguments: tuple[Argument, ...] = ()
     grants: tuple[Grant, ...] = ()
     # The scopes that the host accepts for an edited rule. If this is empty, the rules cannot be edited.
@@ -102,8 +102,8 @@ class Permission(ToolRequest):
     # Whether the host can give the agent the person's note when the call is allowed. On a denial, every host can.
     takes_note: bool = False
     subagent: Text = ""
-    # An id for the tool call, set if its files are watched for changes. A later request with the same id is an updated
-    # prompt for the same call.
+    # The tool call's id. If a file changes while the person is deciding, the hook sends an updated request with the
+    # same id. The id is empty if the call's files are not watched.
     call: Text = ""
     # Whether a file has changed since this call was first shown.
     is_revised: bool = False
@@ -121,8 +121,8 @@ class Permission(ToolRequest):
     def grants_of(self, choice: Choice) -> tuple[Grant, ...]:
         """Return the grants that a choice would add.
 
-        If the host offers a permission mode along with rules or folders, the mode gets its own choice because it allows
-        more.
+        If the host offers a permission mode as well as rules or folders, the mode is a separate choice, because it
+        allows much more than they do.
         """
         modes = tuple(grant for grant in self.grants if grant.kind == "mode")
         others = tuple(grant for grant in self.grants if grant.kind != "mode")

@@ -47,19 +47,21 @@ class Command:
     """A program with its arguments."""
 
     words: list[Word] = field(default_factory=list)
-    # The files that it writes to with `>`.
+    # The files to which the command redirects its output with `>`.
     outputs: list[Word] = field(default_factory=list)
     heredocs: list[Heredoc] = field(default_factory=list)
-    # The previous command in the pipeline, and the outer command whose `$(…)` or `<(…)` contains this one.
+    # The previous command in the pipeline.
     piped_from: "Command | None" = None
+    # The outer command whose `$(…)` or `<(…)` contains this one.
     within: "Command | None" = None
 
 
 def commands_in(text: str, start: int, end: int, most_words: int) -> tuple[list[Command], bool]:
     """Parse text[start:end]. Return its commands, and whether it was fully parsed within `most_words` tokens."""
     found = [command := Command()]
-    # `outer` holds the commands around each open bracket. `waiting` holds those whose here-document is not read yet.
+    # For each bracket that is still open, the command that contains it.
     outer: list[Command] = []
+    # The commands whose here-document starts on the next line, each with its delimiter.
     waiting: list[tuple[Command, str]] = []
     redirection, misses = "", 0
     while most_words > 0 and (token := _TOKEN.match(text, start, end)):
@@ -97,12 +99,12 @@ def commands_in(text: str, start: int, end: int, most_words: int) -> tuple[list[
 
 
 def substitutions_in(text: str, start: int, end: int) -> list[tuple[int, int]]:
-    """Where each `$(…)` or backquoted command in this stretch of text starts and ends."""
+    """Return the start and end of each `$(…)` or backquoted command in text[start:end]."""
     return [match.span(match.lastgroup) for match in _SUBSTITUTION.finditer(text, start, end) if match.lastgroup]
 
 
 def _read_heredoc(text: str, start: int, end: int, delimiter: str) -> tuple[Heredoc, int] | None:
-    """The here-document that starts here and the position after it, or None if no line ends it."""
+    """Return the here-document at `start` and the offset after it, or None if its terminator line is missing."""
     name = _QUOTING.sub("", delimiter)
     last_line = re.compile(rf"^\t*{re.escape(name)}\r?$", re.MULTILINE).search(text, start, end)
     if last_line is None:

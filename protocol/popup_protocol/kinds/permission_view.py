@@ -12,16 +12,17 @@ from popup_protocol.kinds.view import Changes, Choice, Input, Part, Pieces, Pros
 from popup_protocol.language import Translate
 from popup_protocol.text.visible import visible
 
-# A fragment of text, and whether it is styled as code, as a path or a rule is.
+# A (text, is_code) pair. Paths and permission rules are styled as code.
 Piece = tuple[str, bool]
 
 # If the file names total more characters than this, they are listed below the heading instead of in it.
 _MOST_HEADING_CHARACTERS = 90
-# A here-document with at least this many lines gets its own block, unless the command has too many such documents.
-_LONG_HEREDOC_LINES, _MOST_HEREDOCS_APART = 6, 3
+# A here-document with at least this many lines is shown in a block of its own.
+_LONG_HEREDOC_LINES = 6
+# A command with more long here-documents than this is shown as a single block.
+_MOST_HEREDOCS_APART = 3
 _LONG_COMMAND_CHARACTERS = 400
-# The top bar may truncate a topic longer than this. A topic that states the call's purpose is then repeated in the
-# body.
+# The window's top bar may truncate a longer topic, so a purpose that serves as such a topic is also shown in the body.
 _MOST_WHOLE_TOPIC_CHARACTERS = 36
 _MCP_TOOL = re.compile(r"\Amcp__(.+?)__(.+)\Z")
 
@@ -97,7 +98,7 @@ def choices(request: Permission, tr: Translate) -> tuple[Choice, ...]:
 
 
 def note_rule(request: Permission, tr: Translate) -> str:
-    """Return the hint that says with which choices the person's note is sent."""
+    """Return the hint that says whether the person's note is sent with every choice or only with Deny."""
     return tr("The note goes with any choice.") if request.takes_note else tr("The note is sent only with Deny.")
 
 

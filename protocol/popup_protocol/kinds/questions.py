@@ -65,7 +65,8 @@ class Question(Arguments):
     )
     placeholder: Text | None = Field(None, description="A hint in the empty field.")
     optional: bool = Field(False, description="May be skipped.")
-    # The agent's own "Other" option, which `folded` moves here. The window's "Other" card then shows its label.
+    # An option from the agent that only means "Other". `folded` moves it out of `options`, and the window uses its
+    # label for the built-in Other option.
     catch_all: SkipJsonSchema[Option | None] = None
 
     synonyms = {
@@ -203,7 +204,7 @@ def _named(options: tuple[Option, ...], default: Default) -> tuple[int, ...]:
     for names in ([option.label for option in options], [option.name for option in options]):
         for index, name in enumerate(names):
             positions.setdefault(name.strip(), index)
-    # Split the default into labels. The schema requires a string, so agents send several comma-separated or as JSON.
+    # The schema allows only a string, so agents send several labels as a JSON array or separated by commas.
     whole = [default] if default in positions else as_strings(default)
     labels = whole if len(whole) != 1 or whole[0].strip() in positions else whole[0].split(",")
     if any(label.strip() not in positions for label in labels):
@@ -216,7 +217,7 @@ class Questionnaire(Illustrated):
     questions: Annotated[tuple[Question, ...], LenientList] = Field(json_schema_extra={"minItems": 1})
     details: Text | None = Field(None, description="Markdown context shown above the questions.")
     images: PicturePaths = Field((), description="Absolute paths of pictures shown above the questions.")
-    # Set by `popup-mcp ask --secret`, so that the window tells the person where the secret goes. `parse` clears it.
+    # Whether the caller gets the secret itself instead of a file that holds it. Only `popup-mcp ask --secret` sets it.
     hands_secrets_over: SkipJsonSchema[bool] = False
 
     @classmethod

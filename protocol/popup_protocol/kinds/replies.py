@@ -18,7 +18,7 @@ class Reply(Model):
     note: Text = ""
 
     def wording(self, question: Question) -> str:
-        """The answer in words, or "" if there is none. It never holds a secret."""
+        """Return the answer as text, or "" if it is blank. A secret is replaced by a placeholder."""
         if question.type == "secret":
             return SECRET if self.text else ""
         return ", ".join(self.parts(question))

@@ -86,7 +86,7 @@ class Review(ToolRequest):
 
     @cached_property
     def diff(self) -> Diff:
-        """The content parsed as a diff. That is slow, so it is done once, and the window does it on a worker."""
+        """The content parsed as a diff. Parsing is slow, so the window first reads this property on a worker thread."""
         return parse(self.content)
 
     @cached_property
@@ -106,7 +106,7 @@ class Review(ToolRequest):
     def _check_in_diff(self, places: list[Place]) -> None:
         """Check that these comment positions exist in the diff.
 
-        If the diff is not parsed yet, try its first rows first. A comment made that early is probably there.
+        If the diff is not parsed yet, check its beginning first. That is quick, and early comments are usually there.
         """
         if "diff" not in self.__dict__:
             with suppress(ValueError):
@@ -117,7 +117,7 @@ class Review(ToolRequest):
     def place_of(self, lines: Lines, diff: Diff | None = None) -> Place:
         """Return the `Place` for a comment on these lines. Raise ValueError if they cannot be commented on.
 
-        A view that has parsed only the beginning of the diff so far passes that as `diff`.
+        A caller that has parsed only the beginning of the diff can pass it as `diff`, to avoid parsing the rest.
         """
         if self.format == "diff":
             place = anchors.in_diff(self.diff if diff is None else diff, lines)
@@ -183,8 +183,7 @@ class RequestReview(UiTool[Review, Verdict]):
     def parse(self, arguments: Mapping[str, Any]) -> Review:
         content = arguments.get("content")
         if isinstance(content, str) and content.strip():
-            # Validate the other arguments with a placeholder in place of the content, which has its own higher size
-            # limit.
+            # The content may exceed the size limit for arguments, so validate the others with a placeholder for it.
             review = super().parse({**arguments, "content": "…"})
             content = encodable(content)
             if len(content) > MOST_BYTES or len(content.encode()) > MOST_BYTES:
@@ -356,7 +355,7 @@ def _too_large(name: str) -> Failure:
 
 
 def _is_only_a_path(content: str) -> bool:
-    """Whether the content is just a file path. Such content is refused, or the person could approve a plan unseen."""
+    """Whether the content is just a file path. Showing only the path would let the person approve a plan unread."""
     text = content.strip()
     if len(text) > _LONGEST_PATH or "\n" in text:
         return False

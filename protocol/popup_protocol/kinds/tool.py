@@ -56,8 +56,9 @@ class UiTool(ABC, Generic[R, V]):
     # Whether an answer permits something. Such an answer expires, and is never reused for a repeated call.
     asks_consent: ClassVar[bool] = False
 
-    # Whether agents can call it as an MCP tool. The three fields after this one are for `tools/list`.
+    # Whether agents can call this kind as an MCP tool.
     is_published: ClassVar[bool] = True
+    # The title and description that agents see in MCP's list of tools.
     title: ClassVar[str]
     description: ClassVar[str]
     # The JSON Schema of each field that the result can have.
@@ -68,7 +69,7 @@ class UiTool(ABC, Generic[R, V]):
         """Build the result for the caller. The broker calls this once, with a value that has passed `check`."""
 
     def cancelled(self, reason: str | None) -> Result:
-        """The caller's result when the person chose not to answer."""
+        """Build the result for the caller when the person chose not to answer."""
         return present(status="cancelled", cancelReason=reason)
 
     def check(self, request: R, value: V) -> None:
@@ -94,7 +95,7 @@ class UiTool(ABC, Generic[R, V]):
         return ()
 
     def typed(self, request: R, value: V) -> Iterable[str]:
-        """The texts in an answer that the person typed, other than a secret."""
+        """Return the texts that the person typed into this answer, leaving out secrets and unchanged defaults."""
         return ()
 
     def outcome(self, value: V) -> Outcome:
@@ -140,23 +141,23 @@ class UiTool(ABC, Generic[R, V]):
     # The methods below are the same for every kind.
 
     def value_of(self, request: R, response: UiResponse) -> V:
-        """The value of an `ok` response. Raises ValueError if it is not an answer to the request."""
+        """Parse the value of an `ok` response. Raise ValueError if it is not a valid answer to the request."""
         value = self.response_model.model_validate(response.value or {})
         self.check(request, value)
         return value
 
     def result(self, request: R, response: UiResponse) -> Result:
-        """The caller's result for an `ok` or `cancelled` response. Raises ValueError like `value_of`."""
+        """Build the caller's result for an `ok` or `cancelled` response. Raise ValueError for an invalid answer."""
         if response.status == "cancelled":
             return self.cancelled(response.detail_message)
         return self.answered(request, self.value_of(request, response))
 
     def outcome_of(self, request: R, response: UiResponse) -> Outcome:
-        """Return the history's outcome for a response of any status. Raises ValueError like `value_of`."""
+        """Return the history's outcome for a response of any status. Raise ValueError for an invalid answer."""
         return self.outcome(self.value_of(request, response)) if response.status == "ok" else response.status
 
     def typed_words(self, request: R, response: UiResponse) -> str:
-        """What the person typed into a response, or "". Raises ValueError like `value_of`."""
+        """Return all the text that the person typed into a response. Raise ValueError for an invalid answer."""
         texts = [response.detail_message or ""] if response.status == "cancelled" else []
         if response.status == "ok":
             texts += self.typed(request, self.value_of(request, response))
@@ -173,7 +174,7 @@ class UiTool(ABC, Generic[R, V]):
         machine: str = "",
         more: Iterable[Said] = (),
     ) -> Record:
-        """Build the history record. `more` adds attachments and unsent text. Raises ValueError like `value_of`."""
+        """Build the history record, with `more` (attachments, unsent text). Raise ValueError for an invalid answer."""
         answer: Iterable[Said] = ()
         if response and response.status == "ok":
             answer = self.describe_answer(request, self.value_of(request, response))
@@ -196,7 +197,7 @@ class UiTool(ABC, Generic[R, V]):
         )
 
     def is_consent(self, request: R, response: UiResponse) -> bool:
-        """Whether the response permits something. Raises ValueError like `value_of`."""
+        """Whether the response gives the agent permission to act. Raise ValueError for an invalid answer."""
         return self.asks_consent and response.status == "ok" and self.outcome_of(request, response) != "declined"
 
 
@@ -204,7 +205,7 @@ AnyTool = UiTool[Any, Any]
 
 
 class ToolRegistry:
-    """The kinds by name. Each is imported when it is first needed, to keep start-up short."""
+    """Looks up each kind of request by name. Its module is imported on first use, to keep start-up short."""
 
     def __init__(self, modules: Mapping[str, str]) -> None:
         self.modules = modules

@@ -114,8 +114,9 @@ class Input:
     type: Literal["one", "several", "text", "number", "path", "secret", "comments"]
     path: Path
     label: str
-    # `header` is a label of one or two words. `how` is a one-line hint on how to answer.
+    # A short name for the input, of one or two words.
     header: str = ""
+    # A one-line hint on how to answer, such as "Choose one".
     how: str = ""
     placeholder: str = ""
     required: bool = False

@@ -17,7 +17,7 @@ _VERBATIM = ("value", "path", "blank", "default", "only_with")
 
 
 def as_json(view: View) -> dict[str, Any]:
-    """The view with all text parsed and its invisible characters spelled out. This is slow for a large request."""
+    """Convert a view to JSON data, parsing its text and escaping invisible characters. A large request is slow."""
     return _object(view)
 
 
@@ -44,7 +44,7 @@ def _plain(item: Any) -> Any:
 
 
 def _object(item: Any, without: tuple[str, ...] = ()) -> dict[str, Any]:
-    """A dataclass as a JSON object that leaves out the attributes which have their default."""
+    """Convert a dataclass to a JSON object, leaving out the attributes that have their default value."""
     data = {"type": item.type} if hasattr(item, "type") else {}
     for attribute in fields(item):
         name, value = attribute.name, getattr(item, attribute.name)

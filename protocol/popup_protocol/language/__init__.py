@@ -15,7 +15,7 @@ Translate = Callable[[str], str]
 
 @cache
 def catalog(language: Language) -> dict[str, str]:
-    """Each English text with its translation. It is empty for English."""
+    """Return a mapping from each English text to its translation. For English, the mapping is empty."""
     texts: dict[str, str] = {}
     for path in sorted(Path(__file__).with_name(language).glob("*.json")):
         texts |= json.loads(path.read_bytes())

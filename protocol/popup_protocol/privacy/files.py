@@ -10,8 +10,7 @@ _FOLDERS = r"""
   | appdata/roaming/(gcloud|github\ cli|rclone|gnupg) | library/keychains | \.local/share/keyrings
   | run/secrets | etc/ssl/private | etc/wireguard
 """
-# Files in folders with these names count as credentials too. Source code is exempt, because a package may be called
-# `secrets`.
+# Files in folders with these names count as credentials, except for source code: a package may be called `secrets`.
 _FOLDERS_OF_DATA = r"secrets?|credentials|creds"
 _SOURCE_CODE = r"py|pyi|go|rs|[cm]?[jt]sx?|java|kt|cs|rb|php|swift|c|h|cc|cpp|hpp|ex|exs|scala|tf|md|rst|html|css"
 

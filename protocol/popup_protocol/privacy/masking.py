@@ -3,8 +3,7 @@
 The patterns are our own, because every hook loads them and the maintained scanners are tens of megabytes. See
 docs/assistant.md.
 
-Every pattern starts at a fixed word, and either looks a bounded way ahead or consumes what it reads. The time
-therefore grows with the length of the text, and no faster.
+Masking takes linear time, because every pattern starts at a fixed word and backtracks only a bounded distance.
 """
 
 from __future__ import annotations
@@ -114,7 +113,7 @@ _LONGEST_NAME = 60
 
 
 def mask(text: str) -> str:
-    """The text with `MASK` in place of each credential. Lines keep their numbers, and masking again changes nothing."""
+    """Replace each credential with `MASK`. Line breaks are kept, and masking the result again changes nothing."""
     if "PRIVATE KEY" in text:
         text = re.sub(_KEY_BLOCK, _mask_key_block, text)
     lowered = text.lower()
@@ -125,7 +124,7 @@ def mask(text: str) -> str:
 
 
 def mask_data(value: Any) -> Any:
-    """A copy of JSON-like data with every text masked. A text under a key such as `password` is masked whole."""
+    """Mask the credentials in every string of JSON-like data. The value of a key like `password` is masked whole."""
     if isinstance(value, str):
         return mask(value)
     if isinstance(value, list | tuple):

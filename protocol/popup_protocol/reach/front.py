@@ -11,8 +11,8 @@ FrontKind = Literal["tailscale", "funnel", "wifi", "url"]
 class Reach(Model):
     """The page's address, or why phones cannot reach it. The window, the commands and `doctor` all show this."""
 
-    # The page's origin, or "" if it has none. It stays set even if our check of the proxy fails, because a phone may
-    # still be able to connect.
+    # The scheme, host and port of the page, or "" if unknown. This is set even if this machine cannot reach the page
+    # through the proxy, because a phone may still be able to.
     origin: Text = ""
     # The SHA-256 fingerprint of our own TLS certificate, if the page is served with it.
     fingerprint: Text = ""

@@ -1,4 +1,4 @@
-"""The local network on which `--wifi` serves the page."""
+"""Finds the local network on which the `--wifi` option serves the phone's page."""
 
 import re
 import socket

@@ -1,4 +1,4 @@
-"""The client for a link's local HTTP port. Every hook imports it, so it uses only fast imports: `_socket` and `os`."""
+"""An HTTP client for a link's local port. Every hook loads this module, so it imports only modules that load fast."""
 
 # ruff: noqa: PTH118, PTH123
 

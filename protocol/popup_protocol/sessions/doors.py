@@ -10,8 +10,8 @@ from typing import Literal
 from popup_protocol.sessions import calling
 from popup_protocol.storage import paths
 
-# `event` carries one event of the host. `knock` says that a GUI has started. `reports` returns the link's sessions.
-# `leave` tells the link to exit, so that a link started by the host itself can replace it.
+# The HTTP requests that a link accepts. `event` delivers one event from the host. `knock` says that a GUI has started.
+# `reports` asks for the link's sessions. `leave` tells the link to exit, so that one started by the host can take over.
 Errand = Literal["event", "knock", "reports", "leave"]
 
 

@@ -44,7 +44,7 @@ class Receipt(Model):
     reason: Reason | None = None
     # The host's error message if it refused the order, or the diff for a `changes` order.
     detail: Text = ""
-    # The person's note, if the host refused it. A note is not sent as an order, so the hub has no copy of its text.
+    # A note that the host refused to deliver. Its text is sent back because the hub keeps copies only of orders.
     note: Note | None = None
 
     @property

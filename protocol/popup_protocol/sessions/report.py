@@ -53,7 +53,7 @@ class SessionReport(Model):
     """Everything that a link knows about one session."""
 
     id: Label
-    # The host's id, as passed to `popup-mcp install`, and its display name.
+    # The host's id, as passed to `popup-mcp install`, such as `claude-code`.
     host: Label
     host_title: Label = ""
     state: State
@@ -68,8 +68,9 @@ class SessionReport(Model):
     activity: Activity | None = None
     # The agent's own to-do list: how many of its items are done, and how many it has.
     progress: tuple[int, int] | None = None
-    # The person's latest instruction, and the agent's latest message since then.
+    # The person's latest instruction.
     instruction: Text = ""
+    # The agent's latest message since that instruction.
     said: Text = ""
     first_turn_at: float | None = None
     last_turn: EndedTurn | None = None
@@ -78,7 +79,7 @@ class SessionReport(Model):
     terminal: Terminal | None = None
     can_reply: bool = False
     can_stop: bool = False
-    # The host refuses replies until the person writes in its terminal, as Claude Code does after Esc there.
+    # Whether the host refuses replies until the person types in its terminal. Claude Code does so after Esc is pressed.
     needs_terminal: bool = False
 
     @property

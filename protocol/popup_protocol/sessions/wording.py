@@ -26,7 +26,7 @@ def activity_words(activity: Activity, tr: Translate) -> str:
 
 
 def reason_words(receipt: Receipt, tr: Translate) -> str:
-    """Why an order was refused, or what a Stop left running."""
+    """Return the message that says why an order was refused, or warns that commands still run after a stop."""
     patterns: dict[Reason | None, str] = {
         None: "",
         "no-route": tr("This host takes messages only in its terminal."),

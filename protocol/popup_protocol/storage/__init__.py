@@ -2,8 +2,9 @@
 
 import os
 
-# The mode of every folder that popup-mcp creates. On Windows the profile is already private, and 0o700 would lock the
-# user out of a folder created as Administrator. It is defined here so that hooks need not import `pathlib`.
+# The permissions of every folder that popup-mcp creates. Windows does not get 0o700, because that would lock the user
+# out of a folder created as Administrator, and the user's profile is private anyway.
+# This constant is not in `files.py`, because hooks need it and that module is slow to import.
 FOLDER_MODE = 0o777 if os.name == "nt" else 0o700
 
 

@@ -50,7 +50,7 @@ class _Item(Model):
 class Question(_Item):
     type: Literal["question"] = "question"
     text: Text
-    # The request that was on screen: `Scene.about`, its topic and its project.
+    # These three fields identify the request that was on screen when the question was asked. `about` is a hash.
     about: str = ""
     topic: Text = ""
     project: Text = ""
@@ -63,7 +63,7 @@ class _StepItem(_Item):
     # The model and API service that produced this item. The item's tool calls and extra fields are never sent to a
     # different model or service.
     service: Text = ""
-    # On a step's first item: the fields that the service added to its message, such as the model's reasoning.
+    # Extra fields in the model's response, such as its reasoning. Only the first item of that response stores them.
     step_fields: dict[str, Any] | None = None
 
 
@@ -75,9 +75,10 @@ class Reply(_StepItem):
 
 class ToolCall(_StepItem):
     type: Literal["call"] = "call"
-    # The model's own id and name for the call, and the fields that its service added to the call.
+    # The call's id and function name, as the model sent them.
     call_id: Text
     function: Text
+    # Any extra fields that the API service attached to the call.
     call_fields: dict[str, Any] | None = None
     tool: Text
     # The name of the MCP server that provides the tool. It is empty for a built-in tool.
@@ -146,7 +147,7 @@ class Transcript:
 class Session:
     """One conversation. The window's assistant and a command may both have its files open.
 
-    While the history is off in the settings, whatever is added stays in this object's memory.
+    If the history is turned off in the settings, new items are kept only in memory.
     """
 
     def __init__(self) -> None:
@@ -222,7 +223,7 @@ class _Draft(Model):
 
 
 def load_draft() -> str:
-    """The question that the person was typing when the window last ran."""
+    """Return the unsent question that the person was typing when the window last ran, or "" if there is none."""
     saved = records.load(_Draft, _draft_file())
     return saved.text if saved else ""
 

@@ -59,7 +59,7 @@ def delete(path: Path) -> None:
 
 
 def delete_folder(folder: Path) -> None:
-    """Delete as much of a folder as can be deleted. This raises nothing."""
+    """Delete a folder and its contents, silently skipping anything that cannot be deleted."""
     try:
         # Make the files writable, because Windows cannot delete read-only files such as git's objects.
         for path in folder.rglob("*") if os.name == "nt" else ():

@@ -1,7 +1,7 @@
 """The history: one JSON line for each outcome, oldest first.
 
-Every writer holds the same lock. This module is all that answering a request needs. `history_search` reads the file,
-and `history_edits` removes text from it.
+This module appends to the file, `history_search` reads it, and `history_edits` removes entries from it. All writers
+take the same lock.
 """
 
 import logging
@@ -88,10 +88,10 @@ class Record(Model):
     question: Text = ""
     # What the person chose and typed, whether or not it was sent.
     answer: Text = ""
-    # The answer in structured form, and the question's syntax. An entry without them is shown from its text alone.
+    # The answer in structured form. If this is empty, the plain text in `answer` is shown instead.
     said: tuple[Said, ...] = Field((), exclude_if=not_)
     syntax: Syntax | Literal[""] = Field("", exclude_if=not_)
-    # The phone that answered. It is empty for the window.
+    # The name of the phone that answered, or "" if the answer was given in the window.
     device: Text = Field("", exclude_if=not_)
 
     @property

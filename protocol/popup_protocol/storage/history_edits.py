@@ -1,7 +1,7 @@
 """Removes entries from the history. These functions block on the disk and on a lock, so keep them off the Qt thread.
 
-Text is overwritten in place with spaces, which needs no free space and leaves no copy behind. Spaces around a JSON
-value mean nothing, so any reader of JSON lines can read the result.
+An entry is overwritten in place with spaces, which works on a full disk and leaves no copy behind. The file stays valid
+JSON Lines, because JSON ignores spaces around a value.
 """
 
 import math
@@ -34,7 +34,7 @@ class Erased(NamedTuple):
 
 
 def delete(found: Found) -> Erased | None:
-    """Erase one entry. Returns None if it has gone already."""
+    """Erase one entry, and return the data needed to restore it. Return None if the entry no longer exists."""
     if found.record.kind == "request-review":
         # Also delete the texts saved for comparing repeated reviews, because they include this entry's content.
         delete_folder(paths.reviews_folder())
@@ -74,7 +74,7 @@ def clear() -> None:
     with suppress(FileNotFoundError), lock():
         with _open() as file:
             file.truncate(0)
-        # The empty file stays if it is a link, or if another process has it open on Windows.
+        # Delete the emptied file, unless it is a symbolic link or another process has it open on Windows.
         if not paths.history_file().is_symlink():
             with suppress(PermissionError):
                 paths.history_file().unlink()
@@ -111,7 +111,7 @@ def _locate(file: IO[bytes], found: Found) -> Found | None:
 
 
 def _expired(file: IO[bytes], now: float, days: int) -> list[tuple[int, int]]:
-    """The start and end of each run of lines that are too old.
+    """Return the start and end offsets of each run of lines that are more than `days` days old.
 
     A line that is damaged or dated in the future expires together with the next line that has a valid time.
     """

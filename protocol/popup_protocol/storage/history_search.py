@@ -47,7 +47,7 @@ class Found(NamedTuple):
     """An entry that a search has found, with its place in the file."""
 
     record: Record
-    # Where its JSON is in the file.
+    # The position and length of the entry's JSON, in bytes.
     offset: int
     size: int
 
@@ -74,7 +74,7 @@ class Query:
 
 
 class Span(NamedTuple):
-    """A run of whole lines in one particular file."""
+    """A byte range of whole lines in the history file. The inode shows whether the file has been replaced since."""
 
     inode: int
     start: int
@@ -130,7 +130,7 @@ class _Sieve:
         self._may_be_escaped = not all(text.isascii() for text in (*self._words, *self._values))
 
     def lines(self, block: bytes) -> Iterator[tuple[int, bytes]]:
-        """The lines that may match, the last one first, each with its offset in the block."""
+        """Yield (offset in the block, line) for each line that may match the query, from last to first."""
         escaped = self._may_be_escaped and b"\\" in block and b"\\u" in block
         if not escaped and not all(value in block for value in self._values):
             return

@@ -18,7 +18,7 @@ class Hotkey(NamedTuple):
 
 
 def parse_hotkey(text: str) -> Hotkey | None:
-    """The combination that a text names, or None for an empty text. Raises ValueError."""
+    """Parse a key combination such as "Ctrl+Alt+J". Return None for blank text, and raise ValueError if invalid."""
     if not text.strip():
         return None
     *held, key = (part.strip().capitalize() for part in text.split("+"))

@@ -9,7 +9,7 @@ import platformdirs
 
 APP_NAME = "popup-mcp"
 HOME_VARIABLE = "POPUP_MCP_HOME"
-# A pairing token in this variable takes the place of `desktop_token_file`.
+# If this environment variable holds a pairing token, it is used instead of the token saved by `popup-mcp connect`.
 TOKEN_VARIABLE = "POPUP_MCP_CONNECT"
 
 

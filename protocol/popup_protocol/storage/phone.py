@@ -49,7 +49,7 @@ class Device(Model):
     name: Text
     # The raw P-256 public key, in URL-safe Base64.
     key: Text
-    # The `Serving.address` at which it was admitted. The key is accepted nowhere else.
+    # The page's address (`Serving.address`) when the phone was approved. The phone is refused at any other address.
     address: Text
     # Whether the phone was approved in the window. A hub that has a window accepts only such phones.
     in_window: bool

@@ -1,7 +1,7 @@
 """The files through which secrets reach an agent. Each lasts an hour, or until its broker ends.
 
-A broker keeps them in a folder of its own, and holds a lock beside that folder. Three things delete the folder: the
-broker when it ends, a small shell when the broker is killed, and any popup-mcp that finds the lock free.
+Each broker keeps its secrets in its own folder, and holds a lock file for that folder. The broker deletes the folder
+when it exits. If the broker is killed, a helper shell does so, or else the next process that finds the lock free.
 """
 
 import os

@@ -166,8 +166,8 @@ def _keep_as_last_good(text: str, good: Settings) -> None:
         if _last_good_file().read_bytes() == text.encode():
             return
     with suppress(OSError, ValueError):
-        # Load the API keys now, because that assigns any key without a service to the current service. Later, the
-        # service's address may have changed.
+        # Loading the API keys binds any key that has no service yet to the configured one. Do it now, so that the key
+        # is not sent to a different service if the address is changed later.
         service_keys.load(good.assistant.service)
     with suppress(OSError):
         write_whole(_last_good_file(), text)

@@ -1,4 +1,4 @@
-"""Builds the GUI's environment variables. It includes those that the desktop needs, and omits a host's secrets."""
+"""Builds the GUI's environment, which has the variables that the desktop needs and none of the host's secrets."""
 
 import os
 import re
@@ -99,7 +99,7 @@ def displays(environment: Mapping[str, str]) -> dict[str, str]:
 
 
 def same_display(one: Mapping[str, str], other: Mapping[str, str]) -> bool:
-    """Whether two results of `displays` match. They also match if one has only X11 and the other only Wayland."""
+    """Whether two sets of display variables name the same display. X11 alone is assumed to match Wayland alone."""
     shared = one.keys() & other.keys()
     return not shared or any(one[name] == other[name] for name in shared)
 
@@ -113,7 +113,7 @@ def why_it_did_not_start(stderr: bytes) -> str:
 
 
 def locale_name(environment: Mapping[str, str]) -> str | None:
-    """The language that the environment asks for, if it asks for one."""
+    """Return the locale that the environment variables select, or None if it is unset, C or POSIX."""
     name = next((environment[name] for name in _LOCALE if environment.get(name)), "C")
     return None if name.partition(".")[0] in ("C", "POSIX") else name
 

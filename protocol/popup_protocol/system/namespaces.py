@@ -10,7 +10,7 @@ _LONGEST_SOCKET_PATH = 100
 
 
 def network_of(process: int | str = "self") -> int | None:
-    """The id of a process's network namespace, or None if there are none or it cannot be read."""
+    """Return the id of a process's network namespace, or None if it cannot be read or the system is not Linux."""
     try:
         return Path(f"/proc/{process}/ns/net").stat().st_ino if sys.platform == "linux" else None
     except OSError:
@@ -28,7 +28,7 @@ def is_sandboxed() -> bool:
 
 
 def socket_url(path: Path) -> str:
-    """The ZeroMQ address of a Unix socket, which works across network namespaces."""
+    """Return the ZeroMQ address of a Unix socket. A path that is too long is shortened through /proc/self/fd."""
     if len(bytes(path)) <= _LONGEST_SOCKET_PATH:
         return f"ipc://{path}"
     return f"ipc:///proc/self/fd/{_descriptor_of(path.parent, path.parent.stat().st_ino)}/{path.name}"

@@ -21,8 +21,8 @@ _bundle_variables: dict[str, str] = {}
 def hide_bundle_from_children() -> None:
     """Take PyInstaller's variables out of the stand-alone executable's environment.
 
-    They point at its unpacked libraries, which a browser or any other program that it starts must not load. The
-    system's loader has read them by now, and Qt finds its plugins without them.
+    The variables point at the bundled libraries, which child processes such as a browser must not load. This process no
+    longer needs them: the system's loader has already read them, and Qt finds its plugins without them.
     """
     own = ("_PYI_", "LD_LIBRARY_PATH", "QT_PLUGIN_PATH", "QML2_IMPORT_PATH")
     _bundle_variables.update({name: os.environ.pop(name) for name in list(os.environ) if name.startswith(own)})

@@ -9,9 +9,9 @@ from pathlib import Path
 
 
 def command_to_type(name: str, otherwise: list[str]) -> str:
-    """The text that runs one of our programs in a shell: its name if its folder is on PATH, or else its full path.
+    """Return the shell command for a popup-mcp program: its name if its folder is on PATH, or else its full path.
 
-    `otherwise` is the command to use if the program is not beside the running one.
+    `otherwise` is the command to use if that program is not in the same folder as the running program.
     """
     folder = Path(sys.argv[0]).absolute().parent
     found = shutil.which(name, path=folder)

@@ -8,17 +8,18 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from popup_protocol.system.programs import NO_CONSOLE
 
-# A subshell waits for our end of a pipe to close, and then kills its own process group, which is the program's.
+# A shell script that runs the child program next to a watchdog. When this process ends, the watchdog's stdin closes,
+# and the watchdog kills the process group that it shares with the child.
 _WATCHED = '{ (read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & } 3<&0; exec "$@" </dev/null'
 
 
 class Tethered:
-    """A child process that dies with this one. Starting it may raise OSError. Some thread must drain `lines`."""
+    """A child process that ends when this process does. Read `lines`, or the child may block on its full pipe."""
 
     def __init__(
         self, command: Sequence[str], environment: Mapping[str, str] | None = None, shared: Sequence[int] = ()
     ) -> None:
-        """Start the program. On POSIX it inherits the file descriptors in `shared`."""
+        """Start the program, or raise OSError. On POSIX the program inherits the file descriptors in `shared`."""
         is_posix = os.name == "posix"
         self._process = subprocess.Popen(
             ["/bin/sh", "-c", _WATCHED, "sh", *command] if is_posix else command,
@@ -38,7 +39,7 @@ class Tethered:
                 raise
 
     def lines(self) -> Iterator[str]:
-        """All that the program prints, until it ends."""
+        """Yield each line of the program's stdout and stderr, until the program ends."""
         with self._process as process:
             for line in process.stdout or ():
                 yield line.decode(errors="replace")
@@ -56,7 +57,7 @@ if sys.platform == "win32":
     _JOB = _Handle(_kernel.CreateJobObjectW(None, None))
 
     def _end_with_this_process(pid: int) -> None:
-        # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, whose flags at byte 16 are JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE.
+        # Build a JOBOBJECT_EXTENDED_LIMIT_INFORMATION with only JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE (0x2000) set.
         limits = (ctypes.c_uint32 * (36 if ctypes.sizeof(_Handle) == 8 else 28))(0, 0, 0, 0, 0x2000)
         process = _Handle(_kernel.OpenProcess(0x0101, False, pid))  # PROCESS_SET_QUOTA and PROCESS_TERMINATE.
         try:

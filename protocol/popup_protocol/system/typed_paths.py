@@ -45,8 +45,7 @@ def missing(path: str) -> str:
 
 def _readings(typed: str) -> Iterator[str]:
     yield typed
-    # Strip the direction mark that Windows adds to a path copied from a file's properties, and PowerShell's `& `
-    # prefix.
+    # Strip PowerShell's `& ` prefix, and the invisible marks that Windows adds to a path copied from file properties.
     bare = typed.strip("\u202a\u202c\u200e\ufeff \t\r\n").removeprefix("& ")
     yield bare
     if bare.lower().startswith("file:"):

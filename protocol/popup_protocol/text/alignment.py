@@ -10,9 +10,10 @@ from popup_protocol.text.matching import Match, matches
 
 # Used in place of a row number when a version does not have the line.
 NO_ROW = -1
-# Two more kinds of unchanged line, besides `Kind.CONTEXT`. `SAME_TEXT` is non-code text that is equal in both versions.
-# `STILL_REMOVED` is a line that both diffs remove.
-SAME_TEXT, STILL_REMOVED = 10, 11
+# Marks a line that is not code, such as a commit message, and is the same in both versions.
+SAME_TEXT = 10
+# Marks a line that both diffs remove.
+STILL_REMOVED = 11
 UNCHANGED = (Kind.CONTEXT, SAME_TEXT, STILL_REMOVED)
 
 # Match at most this many lines at a time, so that no single call holds the GIL for long.
@@ -34,7 +35,7 @@ class Version:
         self.base = diff.new if is_applied else diff.old
 
     def text(self, row: int) -> str:
-        """The whole line that starts in this row."""
+        """Return the whole line that starts in this row. A long line spans several rows."""
         diff = self.diff
         text = diff.texts[row]
         if len(text) == ROW_CHARACTERS and diff.continues(row + 1):
@@ -59,7 +60,7 @@ class Version:
             yield range(start, start := rows.stop if end < 0 else end)
 
     def base_lines(self, rows: range) -> dict[int, int]:
-        """Map the base's line numbers to their rows, sampling only the start of `rows`."""
+        """Map each line number of the unchanged file to its row in the diff. Only the first rows are read."""
         sampled = reversed(rows[:_MOST_SAMPLED_ROWS])
         return {self.base[row]: row for row in sampled if self.base[row]}
 

@@ -26,7 +26,7 @@ class Place(Model):
 
     @property
     def position(self) -> tuple[object, ...]:
-        """The place without its quote."""
+        """The file, lines and side of the comment, without the quoted text."""
         return self.file, self.line, self.end_line, self.side
 
     @property

@@ -58,11 +58,11 @@ class Block:
     # The cells of a table block. The first row is the header.
     rows: tuple[tuple[Runs, ...], ...] = ()
     alignments: tuple[Literal["left", "center", "right"], ...] = ()
-    # Long text is split into several blocks. The first flag says that this block continues the previous one, and the
-    # second that the split fell in the middle of a line.
+    # Whether this block continues the previous one, because a long text was split into several blocks.
     continues: bool = False
+    # Whether that split fell in the middle of a line.
     continues_line: bool = False
-    # The code that came before in the same fence, which a lexer needs in order to colour this block.
+    # If a long code block was split: the code before this piece, which the syntax highlighter needs as context.
     lead: str = ""
 
     @property

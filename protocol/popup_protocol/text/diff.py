@@ -63,7 +63,7 @@ class Diff:
         self.kinds = bytearray()
         # For each row: 1 if the cursor can stop on it, otherwise 0.
         self.stops = bytearray()
-        # Each row's text without its sign. A carriage return at the end stays, unless every line of the input has one.
+        # Each row's text without its leading + or -. A trailing CR is kept, unless every input line ends in CR LF.
         self.texts = PackedTexts()
         # Each row's line number in the input, in the old file and in the new file. They count from 1; 0 means none.
         self.lines = array("I")
@@ -102,7 +102,7 @@ class Diff:
         return 0 < row < len(self) and self.lines[row] == self.lines[row - 1] and self.kinds[row - 1] != Kind.FILE
 
     def joined(self, rows: Iterable[int]) -> str:
-        """The text of these rows, with the rows of a long line put together again."""
+        """Return the text of these rows, rejoining any long line that was split across several rows."""
         pieces = (self.texts[r] if self.continues(r + 1) else self.texts[r].removesuffix("\r") + "\n" for r in rows)
         return "".join(pieces).removesuffix("\n")
 
@@ -169,7 +169,7 @@ class _Parser:
         self._diff = Diff(source)
         self._input = _lines(source)
         self._ahead: deque[str] = deque()
-        # Every line so far without its colour codes, or None if the input has none.
+        # The lines read so far, with colour codes removed. This is None if the input has no colour codes.
         self._plain: list[str] | None = [] if source.startswith("\x1b[") or "\n\x1b[" in source else None
         self._number = 0
         self._file: File | None = None
@@ -294,7 +294,7 @@ class _Parser:
     def _is_code(self, line: str) -> bool:
         is_promised = self._old_left > 0 or self._new_left > 0
         if line.startswith(("+", "-", " ")):
-            # `git format-patch` ends with "-- " and git's version.
+            # A "-- " line followed by a version number is the signature of `git format-patch`, not a removed line.
             return is_promised or line.rstrip("\r") != "-- " or not self._peek()[:1].isdigit()
         # Editors and models often drop the leading space of a context line, especially a blank one.
         following = self._peek() or self._peek(1)
@@ -307,7 +307,7 @@ class _Parser:
         signs = line[: self._signs] if line.startswith(("+", "-", " ")) else ""
         kind = Kind.REMOVED if "-" in signs else Kind.ADDED if "+" in signs else Kind.CONTEXT
         old = new = 0
-        # In a merge, the old numbers are those of the first parent.
+        # In the diff of a merge commit, take the old line numbers from the first parent.
         if signs.startswith("-") if kind is Kind.REMOVED else not signs.startswith("+"):
             old = self._old
             self._old += old > 0

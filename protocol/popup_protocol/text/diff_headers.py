@@ -85,7 +85,7 @@ def read(lines: list[str]) -> tuple[File, list[str]]:
 
 
 def _read_indexed(index: str, lines: list[str]) -> tuple[File, list[str]]:
-    """Like `read`, for a file that is introduced by `Index: name`."""
+    """Parse a header that starts with `Index: name`, as Subversion writes. Return the file and the remaining lines."""
     name = index.removeprefix("Index: ")
     if not any(line.startswith(("diff --git ", "--- ")) for line in lines):
         path = name.removesuffix(" (added)").removesuffix(" (deleted)")
@@ -96,7 +96,7 @@ def _read_indexed(index: str, lines: list[str]) -> tuple[File, list[str]]:
 
 
 def unquoted(name: str) -> str:
-    """A name without git's quoting, which puts an unusual name in quotes and escapes its bytes as C does."""
+    """Undo git's quoting of a file name. Git puts an unusual name in double quotes and uses C-style escapes in it."""
     if match := _QUOTED.fullmatch(name):
         escaped = codecs.decode(match[1].encode(), "unicode_escape")
         return escaped.encode("latin-1").decode(errors="backslashreplace")
@@ -126,9 +126,9 @@ def _git_names(both: str, moved_from: str) -> tuple[str, str] | None:
 
 
 def _own_prefixes(named: tuple[str, str], moved: tuple[str, str]) -> tuple[str, str] | None:
-    """The prefixes that were given to git as --src-prefix and --dst-prefix, or None if they are the usual ones.
+    """Infer the custom --src-prefix and --dst-prefix of a git diff. Return None if it has the standard prefixes.
 
-    Git names a renamed or copied file separately. For any other file the two names differ only in their prefixes.
+    For a renamed or copied file, `moved` gives the real paths. Otherwise the real path is the ending that both share.
     """
     old, new = named
     if old == new or _has_prefixes(old, new):

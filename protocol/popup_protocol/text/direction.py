@@ -27,7 +27,7 @@ _COMMAND = re.compile(
 
 
 def command_start(line: str) -> int | None:
-    """Where a shell command seems to begin in a line of prose. It is taken to run to the end of the line."""
+    """Return the offset at which a shell command seems to begin in a line of prose, or None if there is none."""
     match = _COMMAND.search(line)
     return match.start() if match else None
 
@@ -61,12 +61,12 @@ def as_prose(text: str) -> str:
 
 
 def in_line(pieces: list[tuple[str, bool]]) -> list[str]:
-    """Like `as_prose`, for one line in styled pieces. Each piece says whether it is known to be code."""
+    """Add direction controls to one line, given as (text, is_code) pieces. Return the new text of each piece."""
     line = "".join(text for text, _ in pieces)
     if not has_right_to_left(line):
         return [text for text, _ in pieces]
     is_code = [known for text, known in pieces for _ in text]
-    # Blank out known code, so that a command in backticks is not taken to run to the end of the line.
+    # Hide the code pieces from the search, because a command that it finds is assumed to fill the rest of the line.
     prose = "".join("`" * len(text) if known else text for text, known in pieces)
     for start, end in _technical_stretches(prose):
         is_code[start:end] = [True] * (end - start)

@@ -67,7 +67,7 @@ def diff(parsed: Diff) -> dict[str, Any]:
 
 
 def since(found: Since) -> dict[str, Any]:
-    """Export the changes since the last review. `origins` maps each commentable line to its line in the request."""
+    """Export the changes since the last review. `origins` gives each shown line's number in the full text, or 0."""
     changes = found.changes
     first_rows = (row for row in range(len(changes)) if not changes.continues(row))
     comments = [

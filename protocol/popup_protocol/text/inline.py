@@ -1,8 +1,8 @@
 """Code spans, links and emphasis within a block of Markdown.
 
-This is stricter than CommonMark, whose rules eat the marks in `pkg/__init__.py`, `out/*/tmp/*` and `C:\\app\\.git`,
-and are slow on some input. Here a mark is consumed only where it can hardly mean anything else, and every run is a
-piece of the source. Backslashes and entities stay as they were written. The cost is linear.
+CommonMark would drop characters from `pkg/__init__.py`, `out/*/tmp/*` and `C:\\app\\.git`, and is slow on some input.
+This parser treats `*`, `_` and `~` as emphasis only where they can hardly mean anything else. It leaves backslashes and
+HTML entities as they were written, and runs in linear time.
 """
 
 import re
@@ -42,7 +42,7 @@ _MOST_MARKS = 240
 
 
 def code_spans(text: str) -> Runs:
-    """Plain text in which only code spans are styled."""
+    """Split plain text into runs, styling its `code spans` and nothing else."""
     if text.count("`") > _MOST_MARKS:
         return (Run(text),)
     runs: list[Run] = []

@@ -33,7 +33,7 @@ _MOST_COLUMNS, _MOST_CELLS = 16, 700
 
 
 def parse(text: str) -> tuple[Block, ...] | None:
-    """The blocks of the text, or None if it cannot be shown faithfully as Markdown."""
+    """Parse Markdown into blocks. Return None if parsing would lose text or the nesting is too deep to draw."""
     if _LONG_MARKS.search(text):
         return None
     tokens, lines = _parser().parse(text), text.split("\n")
@@ -116,7 +116,8 @@ def _cells(line: str, most: int = 0) -> list[str]:
     return [line[start + 1 : end].strip() for start, end in zip([-1, *ends], [*ends, stop], strict=True)]
 
 
-# Rules for markdown-it. Each says whether its kind of block starts at a line and, unless `silent`, adds a token for it.
+# These are block rules for markdown-it. Each returns whether its kind of block begins at line `start`. If so, it also
+# adds a token for the block, unless `silent` is set.
 
 
 def _diff_rule(state: StateBlock, start: int, stop: int, silent: bool) -> bool:

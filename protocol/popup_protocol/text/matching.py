@@ -13,9 +13,10 @@ Match = tuple[int, int]
 
 # Edit costs. A replacement costs less than a removal plus an addition, so that a changed line is shown in one place.
 _ADD_OR_REMOVE, _REPLACE = 2, 3
-# The maximum edit cost to explore. `_THOROUGH` applies to the first search, which covers the whole text. `_QUICK`
-# applies to each later search of a part.
-_THOROUGH, _QUICK = 360, 48
+# The highest edit cost that the first search, over the whole text, explores before it gives up.
+_THOROUGH = 360
+# The highest edit cost that each fallback search, over one part of the text, explores.
+_QUICK = 48
 
 
 def matches(old: Sequence[str], new: Sequence[str]) -> list[Match]:

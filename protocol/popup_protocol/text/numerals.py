@@ -23,7 +23,7 @@ class BadNumber(ValueError):
 
 
 def read(typed: str, decimal_mark: str = ".", least: float | None = None, most: float | None = None) -> Decimal:
-    """The number that was typed. Raises BadNumber. `decimal_mark` is the point or comma of the person's locale."""
+    """Parse a typed number, or raise BadNumber. `decimal_mark` is the point or comma of the person's locale."""
     if len(typed.strip()) > MOST_CHARACTERS or not (match := _NUMBER.fullmatch(halfwidth(typed))):
         raise BadNumber("not a number")
     sign, digits, exponent = match.groups("")
@@ -43,7 +43,7 @@ def read(typed: str, decimal_mark: str = ".", least: float | None = None, most: 
 
 
 def halfwidth(typed: str) -> str:
-    """The text with ASCII digits, signs and spaces. NFKC is not used, because it turns 10² into 102."""
+    """Convert digits, signs and spaces to ASCII. Unicode's NFKC form is not used, because it turns 10² into 102."""
     digits = "".join(str(unicodedata.decimal(character, character)) for character in " ".join(typed.split()))
     return digits.translate(_PLAINER)
 

@@ -46,7 +46,7 @@ _CUTS = [re.compile(rf"(?s:.*){place}") for place in (r"\n\n(?=\S)", r"\n(?=\S)"
 class Part(NamedTuple):
     start: int
     end: int
-    # The line that it starts on, counted from 1.
+    # The number of the part's first line in the whole text, counted from 1.
     line: int
     syntax: Syntax
     # If this part is a piece of a long code block or diff: the text after the opening ```, and where the code begins.
@@ -162,7 +162,7 @@ def _markdown(source: str) -> Iterator[Part]:
 
 
 def _extent(source: str, opening: re.Match[str]) -> tuple[int, int, int]:
-    """Where the code of a fence or diff starts and ends, and where the text after it starts."""
+    """Return three offsets for a code block or diff: its content's start and end, and the start of the next text."""
     if not (fence := opening["fence"]):
         diff = _DIFF.match(source, opening.start())
         assert diff

@@ -19,7 +19,7 @@ def _numbers() -> MutableSequence[int]:
 
 @dataclass
 class Index:
-    """The positions of a plan's parts, blocks and headings. Arrays are used because objects would stall the GC."""
+    """The positions of a plan's parts, blocks and headings. Arrays keep the garbage collector's pauses short."""
 
     # These lists have one item per part.
     parts: list[Part] = field(default_factory=list)
@@ -68,7 +68,7 @@ class Plan:
         self.index.is_complete = batch.is_complete
 
     def blocks_around(self, row: int) -> dict[int, Block]:
-        """The blocks of the part that this row is in, by row."""
+        """Parse the part of the document that contains this row, and return its blocks keyed by row."""
         number = bisect_right(self.index.first_rows, row) - 1
         return dict(enumerate(blocks_of(self._cutter, self.index.parts[number]), self.index.first_rows[number]))
 

@@ -38,8 +38,7 @@ class Excerpt(Diff):
 
     def __init__(self) -> None:
         super().__init__("")
-        # Each row's line number in the newer version. A row that is not in that version uses the number of the next row
-        # that is.
+        # Each row's line number in the newer version. A row that the newer version lacks takes the next row's number.
         self.origins = array("I")
 
     def origin_of(self, row: int) -> int:
@@ -54,8 +53,9 @@ class EarlierComment(NamedTuple):
     label: str
     text: str
     has_changed: bool
-    # Where to show the comment: below `line` in the newer version, or below `row` in the excerpt.
+    # The line below which to show the comment when the whole newer version is displayed.
     line: int
+    # The row below which to show the comment when only the changes are displayed.
     row: int
 
 
@@ -84,7 +84,7 @@ _Placed = tuple[Place, str, int, int]
 
 
 def compare(old: Diff, new: Diff, comments: Sequence[tuple[Place, str]], is_plan: bool) -> Since:
-    """Compare two parsed diffs, or two plans as `as_source` gives them. The comments are those on the older one."""
+    """Compare two versions of a diff or plan. `comments` are those that the person made on the older version."""
     return _Comparison(old, new, is_plan).run(comments)
 
 
@@ -172,7 +172,7 @@ class _Comparison:
     def _add_steps(self, steps: Steps, old: Version, shown: bytearray, wanted: set[int]) -> dict[int, int]:
         """Add the lines flagged in `shown` to the excerpt. Return the excerpt's row for each line index in `wanted`."""
         new, rows = self._new, {}
-        # `shift` is the new line number minus the old one. The other two are the next line's old and new numbers.
+        # `shift` is the new line number minus the old one. `next_old` and `next_new` are the numbers expected next.
         shift = next_old = next_new = 0
         is_after_gap = True
         for step, kind in enumerate(steps.kinds):

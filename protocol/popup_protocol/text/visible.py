@@ -80,14 +80,14 @@ def visible(text: str) -> str:
 
 
 def one_line(text: str, limit: int = 200) -> str:
-    """Return the start of a text as one escaped line, for a title or a list row. It ends in … if truncated."""
+    """Shorten a text to one line for a title or a list row, escaping its invisible characters."""
     text = text.strip(" \t\r\n")
     line = " ".join(visible(text[: limit * 4]).split())
     return line if len(line) <= limit and len(text) <= limit * 4 else line[: limit - 1] + "…"
 
 
 def beginning(text: str, characters: int, lines: int) -> tuple[str, bool]:
-    """Return the escaped start of a text, with line breaks, and whether it was truncated. If so, it ends in …."""
+    """Return the start of a text with invisible characters escaped, and whether it was cut short with an ellipsis."""
     text = text.rstrip(" \t\r\n")
     whole = visible(text[:characters])
     shown = "\n".join(whole[:characters].split("\n", lines)[:lines])

@@ -23,17 +23,17 @@ class Scene(Model):
     # Identifies the request on screen. It is a hash, because the assistant must not learn the request's id.
     about: str = ""
     project: Text = ""
-    # The name of the paired machine that asks, or "" for this one.
+    # The name of the paired machine that sent the request, or "" if it came from this machine.
     machine: Text = ""
     host: Text = ""
     topic: Text = ""
     request: Text = ""
-    # A line for each of the other requests that wait.
+    # A one-line summary of each other request that is waiting for an answer.
     inbox: tuple[Text, ...] = ()
 
 
 class Ask(Model):
-    """Asks the assistant a question. Reusing an earlier question's id resumes it from where it failed."""
+    """Asks the assistant a question. To retry a question that failed, send it again with the same id."""
 
     type: Literal["ask"] = "ask"
     id: str = Field(default_factory=new_id)

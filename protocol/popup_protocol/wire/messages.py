@@ -27,7 +27,7 @@ Ids = Annotated[tuple[Id, ...], Field(max_length=MAX_OPEN_REQUESTS)]
 
 
 class UiHints(Model):
-    """The window that shows a request, and the name under which its size and place are remembered."""
+    """Says which window shows a request. `layout` is the key under which that window's size and position are saved."""
 
     window: str | None = None
     layout: str | None = None
@@ -38,7 +38,7 @@ class Terminal(Model):
 
     # The asking process's parents, nearest first.
     pids: Annotated[tuple[Annotated[int, Field(gt=0, lt=1 << 32)], ...], Field(max_length=MOST_ANCESTORS)] = ()
-    # The X11 window that WINDOWID names.
+    # The id of the terminal's X11 window, from the WINDOWID environment variable.
     window: int | None = None
     # The path of the tmux server's socket, and the pane's id.
     tmux: Text = ""
@@ -54,7 +54,7 @@ class Asker(Model):
     # An explicitly requested `language` overrides the person's setting, which in turn overrides `system_language`.
     language: Language | None = None
     system_language: Language | None = None
-    # The request comes from a command that was run in a terminal, so the person expects the window.
+    # Whether the request comes from a command run in a terminal, in which case the person expects a window to open.
     in_terminal: bool = False
     branch: Text = ""
     # The name that the person gave the host's session.
@@ -115,7 +115,7 @@ class Message(Model):
 
 
 class Sync(Message):
-    """A broker's whole state. It is the only message that a paired key may send."""
+    """A broker's message to the GUI, which lists every request that the broker is still waiting for."""
 
     type: Literal["sync"] = "sync"
     broker: Id
@@ -169,7 +169,7 @@ class Done(Message):
 
 
 class Watch(Message):
-    """Asks the GUI for the trace lines (which `--attach` prints) that follow the given line number."""
+    """Asks the GUI for the lines of its message trace that follow line `after`. `--attach` prints these lines."""
 
     type: Literal["watch"] = "watch"
     after: int | None = None

@@ -31,7 +31,7 @@ class PhoneCommand(Message):
     type: Literal["phone"] = "phone"
     # `reload` is sent after the stored `Serving` settings have changed.
     action: Literal["status", "reload", "remove", "pair", "admit", "decline"]
-    # The name of the phone to remove, or the digits of the phone to admit.
+    # For `remove`, the phone's name. For `admit`, the confirmation digits that the phone shows.
     subject: Text = ""
 
 

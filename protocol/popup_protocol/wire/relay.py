@@ -8,9 +8,9 @@ from typing import IO, Any
 POLL_SECONDS = 25
 MOST_SENDING_BYTES = 8 << 20
 MOST_CALL_BYTES = 8 << 10
-# The calls that may be as large as `MOST_SENDING_BYTES`.
+# These calls from the phone may be as large as `MOST_SENDING_BYTES`. All others are limited to `MOST_CALL_BYTES`.
 SENDING_CALLS = ("answer", "reply")
-# The parts of a call's signature. Each travels in a header whose name is `Popup-` and the part's name.
+# The values that authenticate a call from the phone. Each is sent in its own HTTP header, such as `Popup-Nonce`.
 SIGNATURE_PARTS = ("key", "ticket", "nonce", "signature")
 
 STATUS_OF_ERROR = {
@@ -25,7 +25,7 @@ STATUS_OF_ERROR = {
     "hub": 503,
 }
 
-# A frame's head is a JSON object with a `type`. Its body is the body of an HTTP request or reply, which is not parsed.
+# A frame has a head and a body. The head is a JSON object with a `type` key. The body is an unparsed HTTP body.
 Head = dict[str, Any]
 
 _LENGTHS = struct.Struct("!II")
@@ -48,7 +48,7 @@ def write_frame(pipe: IO[bytes], head: Head, body: bytes) -> None:
 
 
 def read_frames(pipe: IO[bytes], most_bytes: int = 1 << 32) -> Iterator[tuple[Head, bytes]]:
-    """Each frame until the pipe ends. Raises ValueError for a frame that is damaged or too large."""
+    """Yield each frame's head and body until the pipe closes. Raise ValueError if a frame is damaged or too large."""
     while len(lengths := pipe.read(_LENGTHS.size)) == _LENGTHS.size:
         head_length, body_length = _LENGTHS.unpack(lengths)
         if max(head_length, body_length) > most_bytes:

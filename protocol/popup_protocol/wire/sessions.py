@@ -23,7 +23,7 @@ class LinkSync(Message):
     clock: float
     # A session that has changed. On a new connection the link sends each of its sessions again.
     report: SessionReport | None = None
-    # The receipts that have changed. The first sync on a connection carries every receipt that the link still has.
+    # The statuses of orders that have changed. The first message on a connection carries all that the link still has.
     receipts: Annotated[tuple[Receipt, ...], Field(max_length=MOST_RECEIPTS)] = ()
 
 
