@@ -269,8 +269,9 @@ def test_copilots_plan_is_sent_back_and_then_approved_in_the_window(machine):
     with running(machine, *ROUTES["extension"], "--plan") as (terminal, model, desk):
         model.will(*plans, shell("copilot", "touch one.txt"))
         instruct(terminal, desk, "Plan it")
-        machine.answer("Paint it", "2", "n")
+        machine.answer("Paint it", "n")
         machine.desktop.type("Sanding comes first\n")
+        machine.desktop.press("2", "Return")
         machine.answer("Sand it", "1", "Return")
         machine.answer("Make one", "1", "Return")
         desk.shows("finished", message="All done.")

@@ -140,7 +140,11 @@ class WaitingModel(QAbstractListModel):
         if report.state == "finished" and report.last_turn is None:
             return tr("Idle"), icons.circle, Color.SECONDARY
         return {
-            "waiting": (tr("Needs you"), icons.arrow_out, Color.ORANGE_TEXT),
+            "waiting": (
+                tr("Needs you"),
+                icons.arrow_out if session.waits_in_terminal else icons.prompt,
+                Color.ORANGE_TEXT,
+            ),
             "working": (tr("Working"), icons.current, Color.BLUE_TEXT),
             "failed": (tr("Failed"), icons.warning, Color.RED_TEXT),
             "stopped": (tr("Stopped"), icons.maximise, Color.SECONDARY),
