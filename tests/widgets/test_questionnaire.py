@@ -1,7 +1,8 @@
 import pytest
-from PySide6.QtGui import QInputMethodEvent
-from PySide6.QtWidgets import QApplication, QCheckBox, QRadioButton
+from PySide6.QtGui import QAccessible, QInputMethodEvent
+from PySide6.QtWidgets import QApplication
 
+from popup_gui.dialogs.cards import Card
 from popup_gui.widgets.shortcut_bar import ShortcutBar
 from tests.harness.stage import DRINK, FOOD
 
@@ -106,7 +107,7 @@ def test_thousands_of_options_are_all_reachable_and_few_are_built(stage):
     stage.press("End", "Up")
     last = stage.named("o2999")
     assert last.visibleRegion().boundingRect() == last.rect()
-    assert len(stage.window.findChildren(QRadioButton)) < 30
+    assert len(stage.window.findChildren(Card)) < 30
     stage.press("Enter", "Enter")
     assert stage.result(entry) == {"answers": ["Q → o2999"]}
 
@@ -115,7 +116,8 @@ def test_a_screen_reader_can_tick_an_option(stage):
     entry = stage.ask(FOOD)
     stage.named("Soup").toggle()
     assert entry.draft.reply(0).chosen == (1,)
-    assert [box.accessibleName() for box in stage.visible(QCheckBox) if box.isChecked()] == ["Soup"]
+    assert [card.accessibleName() for card in stage.visible(Card) if card.isChecked()] == ["Soup"]
+    assert QAccessible.queryAccessibleInterface(stage.named("Soup")).role() == QAccessible.Role.CheckBox
 
 
 def test_the_shortcut_bar_shows_the_keys_that_work_now(stage):

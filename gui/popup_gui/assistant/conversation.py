@@ -13,8 +13,8 @@ from popup_gui.look.tokens import Color
 from popup_gui.widgets import guarding
 from popup_gui.widgets.button import Look, SmallButton
 from popup_gui.widgets.label import Label, Words
-from popup_gui.widgets.layout import Growing, column, discard, row
-from popup_gui.widgets.scrolling import PageArea, scroll_pages
+from popup_gui.widgets.layout import Growing, column, discard, holder, row
+from popup_gui.widgets.scrolling import PageArea
 from popup_gui.widgets.text import Text
 from popup_protocol.language import Translate
 from popup_protocol.storage.conversation import Item, Reply, Session, ToolCall
@@ -33,7 +33,7 @@ class Conversation(PageArea):
         self._most = _CARDS_AT_ONCE
         # The distance from the bottom at which to keep the view as cards are added or grow. None turns this off.
         self._from_end: int | None = 0
-        tr, page = context.tr, QWidget()
+        tr = context.tr
         about = tr("It reads the asker's project and explains. It can never answer for you.")
         sent = tr("Nothing is sent until you ask. Then the model gets the request and what it reads.")
         self._empty = Words(font(12.5), Color.SECONDARY, f"{about}\n\n{sent}")
@@ -42,8 +42,7 @@ class Conversation(PageArea):
         self._column = column()
         self._column.setSpacing(px(7))
         parts = (self._empty, self._earlier, self._column, px(6), self._waiting, None)
-        column(*parts, margins=(px(15), px(14), px(5), px(4)), on=page)
-        self.setWidget(page)
+        self.setWidget(holder(column(*parts, margins=(px(15), px(14), px(5), px(4)))))
         bar = self.verticalScrollBar()
         bar.rangeChanged.connect(self._keep_place)
         bar.valueChanged.connect(self._scrolled)
@@ -51,9 +50,6 @@ class Conversation(PageArea):
         chat.item_changed.connect(self._follow)
         chat.state_changed.connect(self._follow_state)
         self._arrange()
-
-    def scroll_by(self, pages: float) -> None:
-        scroll_pages(self, pages)
 
     def scroll_to_end(self) -> None:
         self._most = _CARDS_AT_ONCE
@@ -139,9 +135,6 @@ class WholeCall(QWidget):
         show("" if call.stored else call.result)
         if stored := call.stored:
             workers.run(lambda: Session().stored(stored), show, owner=self, failed=lambda _: show(call.result))
-
-    def scroll_by(self, pages: float) -> None:
-        self.text.scroll_by(pages)
 
     def _show(self, arguments: str, result: str) -> None:
         self.text.set_code("\n\n".join(filter(None, (arguments, result))), boxes_code=False)

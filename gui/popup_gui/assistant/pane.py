@@ -170,7 +170,7 @@ class ChatPane(_Sidebar):
         self._follow_chat()
 
     def keymap(self) -> Keymap:
-        view, focused = self._whole or self._conversation, self.window().focusWidget()
+        view, focused = self._whole.text if self._whole else self._conversation, self.window().focusWidget()
         keys: dict[str, Callable[[], object]] = {
             "Enter": self._ask,
             "Esc": self._escape,

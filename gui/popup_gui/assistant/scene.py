@@ -50,8 +50,7 @@ def scene_of(shown: Entry | Session, origin: Origin, waiting: Sequence[Entry]) -
 
 
 def _beginning(text: str) -> str:
-    kept = mask(_without_credential_diffs(text[: 2 * _MOST_CONTEXT_CHARACTERS]))
-    return kept[:_MOST_CONTEXT_CHARACTERS] + "\n(The rest is left out.)" * (len(kept) > _MOST_CONTEXT_CHARACTERS)
+    return _cut(mask(_without_credential_diffs(text[: 2 * _MOST_CONTEXT_CHARACTERS])), _MOST_CONTEXT_CHARACTERS)
 
 
 def _request_text(entry: Entry) -> str:
@@ -60,10 +59,8 @@ def _request_text(entry: Entry) -> str:
     return _cut(text)
 
 
-def _cut(text: str) -> str:
-    return (
-        text if len(text) <= MOST_REQUEST_CHARACTERS else f"{text[:MOST_REQUEST_CHARACTERS]}\n(The rest is left out.)"
-    )
+def _cut(text: str, most: int = MOST_REQUEST_CHARACTERS) -> str:
+    return text if len(text) <= most else f"{text[:most]}\n(The rest is left out.)"
 
 
 def _without_credential_files(request: dict[str, Any]) -> dict[str, Any]:

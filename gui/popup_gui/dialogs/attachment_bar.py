@@ -8,7 +8,7 @@ from typing import Any
 
 from PySide6.QtCore import QMimeData, QPoint, QRectF, QSize, Qt
 from PySide6.QtGui import QDropEvent, QImage, QPainterPath, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 from shiboken6 import isValid
 
 from popup_gui import workers
@@ -20,7 +20,7 @@ from popup_gui.look.theme import color, font, px
 from popup_gui.look.tokens import RING, Color
 from popup_gui.pictures import packing
 from popup_gui.widgets.button import Pressable, set_tip, shows_focus
-from popup_gui.widgets.layout import PAGE_MARGINS, column, discard, row
+from popup_gui.widgets.layout import PAGE_MARGINS, Margins, column, discard, row
 from popup_gui.widgets.text import Text
 from popup_protocol.language import Translate
 from popup_protocol.text.visible import one_line
@@ -85,31 +85,36 @@ class Thumbnail(Pressable):
 
 
 class AttachmentBar(QWidget):
-    def __init__(self, tr: Translate, draft: Draft[Any], on_removed: Callable[[], None]) -> None:
+    def __init__(
+        self, tr: Translate, draft: Draft[Any], on_removed: Callable[[], None], margins: Margins = PAGE_MARGINS
+    ) -> None:
         super().__init__()
         self._tr = tr
         self._draft = draft
         self._on_removed = on_removed
         self.thumbnails: list[Thumbnail] = []
         self._row = row(None)
-        self._layout = column(self._row, margins=PAGE_MARGINS, on=self)
+        self._layout = column(self._row, margins=margins, on=self)
         self._complaint: Text | None = None
         for attached in draft.attachments:
             self._show(attached)
 
+    def paste(self) -> None:
+        if source := QApplication.clipboard().mimeData():
+            self.take(source)
+
     def take(self, source: QMimeData) -> bool:
+        """Attach the files or the picture in pasted or dropped data. Return False if the data holds neither."""
         if not holds_files(source):
             return False
-        self._complain([])
+        self.show()
         files = [Path(url.toLocalFile()) for url in source.urls() if url.isLocalFile()]
-        readers: list[tuple[str, Callable[[], bytes]]] = [(path.name, partial(self._read, path)) for path in files]
-        if files:
-            self._complain([problem for name, read in readers if (problem := self._add(name, read))])
-        elif problem := self._add_picture(f"screenshot-{datetime.now():%H%M%S}.png", source):
-            self._complain([problem])
+        problems = [self._add(path.name, partial(self._read, path)) for path in files] or [self._add_picture(source)]
+        self._complain([problem for problem in problems if problem])
         return True
 
-    def _add_picture(self, name: str, source: QMimeData) -> str | None:
+    def _add_picture(self, source: QMimeData) -> str | None:
+        name = f"screenshot-{datetime.now():%H%M%S}.png"
         png = bytes(source.data("image/png").data()) if source.hasFormat("image/png") else b""
         if 0 < len(png) <= attachments.MOST_FILE_BYTES:
             return self._add(name, lambda: png)
@@ -141,6 +146,7 @@ class AttachmentBar(QWidget):
         return path.read_bytes()
 
     def _add(self, name: str, read: Callable[[], bytes], picture: QImage | bytes | None = None) -> str | None:
+        """Attach the bytes that `read` returns. If they are refused, return a message that says why."""
         tr = self._tr
         try:
             attached = attachments.keep(name, read(), self._draft.attachments)

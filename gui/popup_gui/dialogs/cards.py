@@ -1,17 +1,16 @@
 """Clickable cards for answering a question or a permission prompt: one for each option, and one for "Other"."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QPoint, QRectF, QSize, Qt
-from PySide6.QtGui import QEnterEvent, QFont, QPainter, QPaintEvent
-from PySide6.QtWidgets import QAbstractButton, QButtonGroup, QCheckBox, QRadioButton, QSizePolicy
+from PySide6.QtCore import QPoint, QRectF, QSize, Qt
+from PySide6.QtGui import QFont, QPainter, QPaintEvent
+from PySide6.QtWidgets import QButtonGroup, QSizePolicy
 
 from popup_gui.look import icons, paint
 from popup_gui.look.motion import Tween
 from popup_gui.look.theme import MEDIUM, color, font, pad, px
 from popup_gui.look.tokens import CARD_RADIUS, RING, TINT, Color
-from popup_gui.widgets.button import set_tip, shows_focus
+from popup_gui.widgets.button import Pressable, set_tip, shows_focus
 from popup_gui.widgets.field import Field
 from popup_gui.widgets.label import tip_for, whole_hint
 from popup_gui.widgets.layout import column, wraps
@@ -20,12 +19,6 @@ from popup_protocol.language import Translate
 from popup_protocol.text.blocks import Style
 from popup_protocol.text.inline import code_spans
 from popup_protocol.text.visible import beginning, one_line
-
-# The cards are radio buttons and check boxes, so that a screen reader knows their role and state.
-if TYPE_CHECKING:
-    _Button = QAbstractButton
-else:
-    _Button = object
 
 # Truncate a card's text at these limits, because laying out pages of text would freeze the window.
 _MOST_CHARACTERS, _MOST_LINES = 2000, 40
@@ -37,25 +30,27 @@ def _words(tr: Translate, text: str, typeface: QFont) -> paint.Paragraph:
     return paint.Paragraph([*pieces, (f" ({whole_hint(tr)})", False)] if is_cut else pieces, typeface)
 
 
-class Card(_Button):
-    """The base of every card: a box with a key cap and a mark that shows whether it is chosen."""
+class Card(Pressable):
+    """The base of every card: a box with a key cap and a mark that shows whether it is chosen.
 
-    def __init__(self, key: str, name: str, chosen: bool, on_press: Callable[[], None]) -> None:
-        super().__init__()
+    Pass `several` if more than one card can be chosen. The card then looks and is announced like a check box.
+    """
+
+    def __init__(self, key: str, name: str, chosen: bool, on_press: Callable[[], None], several: bool = False) -> None:
+        super().__init__(name, on_press)
         self._key = key
         self._drawn_chosen = chosen
         self._text_left = RING + px(45)
         self._text_right = RING + px(44)
-        self._hover = Tween(self)
         self._chosen = Tween(self, chosen)
         self.entrance = Tween(self, 1)
-        self.setAccessibleName(name)
+        self.setCheckable(True)
+        # Screen readers announce a checkable button as a radio button if it is auto-exclusive, or else as a check box.
+        self.setAutoExclusive(not several)
         # Each card has a group of its own, so that Qt does not untick the other cards when this one is ticked.
         QButtonGroup(self, exclusive=False).addButton(self)
         self.setChecked(chosen)
-        self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.clicked.connect(lambda: on_press())
         # Handle `toggled` too, because a screen reader can check the card without clicking it.
         self.toggled.connect(lambda checked: on_press() if checked != self._drawn_chosen else None)
 
@@ -73,20 +68,14 @@ class Card(_Button):
     def minimumSizeHint(self) -> QSize:
         return QSize(0, 0)
 
-    def enterEvent(self, event: QEnterEvent) -> None:
-        self._hover.to(1)
-
-    def leaveEvent(self, event: QEvent) -> None:
-        self._hover.to(0)
-
     def paintEvent(self, event: QPaintEvent) -> None:
         face, chosen = paint.grown(QRectF(self.rect()), -RING), self._chosen.value
         with paint.painting(self) as painter:
             # A card fades in from half visible, so that its first frame can be read.
             painter.setOpacity(0.6 + 0.4 * self.entrance.value)
-            painter.translate(0, round(RING * (1 - self.entrance.value) - self._hover.value))
+            painter.translate(0, round(RING * (1 - self.entrance.value) - self.hover.value))
             paint.box(painter, face, CARD_RADIUS, color(Color.CARD), color(Color.LINE))
-            paint.box(painter, face, CARD_RADIUS, color(Color.HOVER, self._hover.value))
+            paint.box(painter, face, CARD_RADIUS, color(Color.HOVER, self.hover.value))
             paint.box(painter, face, CARD_RADIUS, color(Color.BLUE, TINT * chosen), color(Color.BLUE, chosen))
             if shows_focus(self):
                 paint.focus_ring(painter, face, CARD_RADIUS)
@@ -106,7 +95,7 @@ class Card(_Button):
         return face.y() + min(face.height() / 2, px(46))
 
     def _paint_mark(self, painter: QPainter, mark: QRectF, chosen: float) -> None:
-        several = isinstance(self, QCheckBox)
+        several = not self.autoExclusive()
         radius = px(5) if several else mark.width() / 2
         paint.box(painter, mark, radius, color(Color.BLUE, chosen), color(Color.OUTLINE, 1 - chosen))
         if several:
@@ -119,9 +108,11 @@ class Card(_Button):
 
 
 class OptionCard(Card):
-    def __init__(self, tr: Translate, index: int, choice: Choice, chosen: bool, on_press: Callable[[], None]) -> None:
+    def __init__(
+        self, tr: Translate, index: int, choice: Choice, chosen: bool, on_press: Callable[[], None], several: bool
+    ) -> None:
         name = f"{choice.label} ({choice.badge})" if choice.badge else choice.label
-        super().__init__(str(index + 1) if index < 9 else "", one_line(name, 500), chosen, on_press)
+        super().__init__(str(index + 1) if index < 9 else "", one_line(name, 500), chosen, on_press, several)
         self.setAccessibleDescription(one_line(choice.description, 1000))
         self._label = _words(tr, choice.label, font(14, MEDIUM))
         self._description = _words(tr, choice.description, font(12.5))
@@ -160,10 +151,10 @@ class OtherCard(Card):
     """The card for "Other", which opens a field for an answer in the person's own words."""
 
     def __init__(
-        self, tr: Translate, other: Input, on_press: Callable[[], None], make_field: Callable[[], Field]
+        self, tr: Translate, other: Input, on_press: Callable[[], None], several: bool, make_field: Callable[[], Field]
     ) -> None:
         name, description = one_line(other.label), other.how
-        super().__init__("0", name, False, on_press)
+        super().__init__("0", name, False, on_press, several)
         self._closed_words = name if name.endswith(("…", "...", ")", "）")) else f"{name}…"
         self._description = one_line(description, 400)
         self._description_height = px(17) if description else 0
@@ -202,19 +193,3 @@ class OtherCard(Card):
         words, ink = (self.accessibleName(), Color.TEXT) if self._is_open else (self._closed_words, Color.SECONDARY)
         paint.label(painter, line, words, font(14, MEDIUM), color(ink))
         paint.label(painter, line.translated(0, px(19)), self._description, font(12.5), color(Color.SECONDARY))
-
-
-class RadioOption(OptionCard, QRadioButton):
-    pass
-
-
-class CheckOption(OptionCard, QCheckBox):
-    pass
-
-
-class RadioOther(OtherCard, QRadioButton):
-    pass
-
-
-class CheckOther(OtherCard, QCheckBox):
-    pass

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QMimeData, QRectF, Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPaintEvent
-from PySide6.QtWidgets import QApplication, QBoxLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from popup_gui.dialogs.attachment_bar import AttachmentBar
 from popup_gui.dialogs.dialog import Dialog
@@ -19,7 +19,7 @@ from popup_gui.widgets.button import Button, Look, set_tip
 from popup_gui.widgets.field import FieldContext
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.label import Hairline, tip_for
-from popup_gui.widgets.layout import Growing, beside_gutter, column, row
+from popup_gui.widgets.layout import Growing, beside_gutter, column, holder, row
 from popup_gui.widgets.shortcut_bar import Hint, ShortcutBar
 from popup_gui.widgets.text import Text
 from popup_protocol.kinds.confirm import KIND
@@ -50,7 +50,10 @@ class ConfirmDialog(Dialog[ConfirmDraft]):
     kind = KIND
 
     def __init__(self, draft: ConfirmDraft, context: FieldContext) -> None:
-        super().__init__(draft, replace(context, attach=self._attach))
+        self._attachments = AttachmentBar(context.tr, draft, self._focus_cancel, margins=(0, 4, GUTTER, 0))
+        super().__init__(draft, replace(context, attach=self._attachments.take))
+        if not draft.attachments:
+            self._attachments.hide()
         tr, request = context.tr, draft.request
         longest_line = max(map(len, (request.details or "")[:20_000].split("\n")))
         if request.details or len(request.message) > 400 or request.message.count("\n") > 6:
@@ -78,10 +81,6 @@ class ConfirmDialog(Dialog[ConfirmDraft]):
         self._cancel.decisive = self._confirm.decisive = True
         self._note = Note(self.context, draft.note, draft.write_note, self._focus_cancel)
         self._shortcuts = ShortcutBar(centered=wide)
-        self._attachments: AttachmentBar | None = None
-        self._attachments_place = column()
-        self._actions = QWidget()
-        self._footer = QWidget()
         if wide:
             # The buttons grow to their maximum width first. Any remaining width becomes a margin on both sides.
             for button in (self._cancel, self._confirm):
@@ -89,22 +88,18 @@ class ConfirmDialog(Dialog[ConfirmDraft]):
             buttons = beside_gutter(
                 None, Growing(self._cancel, _FIRST_CLAIM), Growing(self._confirm, _FIRST_CLAIM), None
             )
-            column(buttons, 4, beside_gutter(None, self._note.button, None), on=self._actions)
-            column(Hairline(), row(self._shortcuts, margins=(12, 10, 12, 10)), on=self._footer)
+            actions = column(buttons, 4, beside_gutter(None, self._note.button, None))
+            footer = row(self._shortcuts, margins=(12, 10, 12, 10))
         else:
-            row(self._note.button, None, on=self._actions)
-            column(
-                Hairline(), row(self._shortcuts, self._cancel, self._confirm, margins=(20, 8, 12, 8)), on=self._footer
-            )
-        remarks = self._note, self._attachments_place, 8, self._actions, 8
+            actions = row(self._note.button, None)
+            footer = row(self._shortcuts, self._cancel, self._confirm, margins=(20, 8, 12, 8))
+        self._actions, self._footer = holder(actions), holder(column(Hairline(), footer))
+        remarks = self._note, self._attachments, 8, self._actions, 8
         if has_more:
             body = column(Growing(self._heading_and_details()), *remarks, margins=(20, 6, 20 - GUTTER, 0))
         else:
             body = column(None, self._card(), *remarks, None, margins=(28, 0, 28 - GUTTER, 0))
         column(Growing(body), self._footer, on=self)
-        self._note.reveal_if_written()
-        if draft.attachments:
-            self._attachment_bar()
 
     def take_focus(self) -> None:
         (self._confirm if self.draft.ring else self._cancel).setFocus()
@@ -113,7 +108,7 @@ class ConfirmDialog(Dialog[ConfirmDraft]):
         if self._note.is_open:
             return self._note.keymap()
         scroll = {"Up": partial(self.scroll_text, -0.15), "Down": partial(self.scroll_text, 0.15)}
-        keys: Keymap = {**self.reading_keys(), **scroll, "N": self._note.open, "Ctrl+V": self._paste_files}
+        keys: Keymap = {**self.reading_keys(), **scroll, "N": self._note.open, "Ctrl+V": self._attachments.paste}
         if self._gallery:
             keys = {**keys, "Z": self._gallery.enlarge}
         if not self.awaited:
@@ -167,20 +162,6 @@ class ConfirmDialog(Dialog[ConfirmDraft]):
         details = Text(tr, font(13)).set_markdown(request.details) if request.details else 0
         message = Text(tr, font(14)).set_plain(request.message)
         return column(heading, self._gallery or 0, message, 4, details, None)
-
-    def _attachment_bar(self) -> AttachmentBar:
-        if self._attachments is None:
-            self._attachments = AttachmentBar(self.context.tr, self.draft, self._focus_cancel)
-            if layout := self._attachments.layout():
-                layout.setContentsMargins(0, 4, GUTTER, 0)
-            self._attachments_place.addWidget(self._attachments)
-        return self._attachments
-
-    def _attach(self, source: QMimeData | None) -> bool:
-        return source is not None and (source.hasImage() or source.hasUrls()) and self._attachment_bar().take(source)
-
-    def _paste_files(self) -> None:
-        self._attach(QApplication.clipboard().mimeData())
 
     def _hints(self) -> list[Hint]:
         tr = self.context.tr

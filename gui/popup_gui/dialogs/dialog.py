@@ -59,11 +59,6 @@ class Dialog(QWidget, Generic[D]):
         return TOOLS[self.kind].view(self.draft.request, self.context.tr)
 
     @cached_property
-    def tool_name(self) -> str:
-        """The name of this kind of request, as shown in the top bar."""
-        return self.view.name
-
-    @cached_property
     def _shortcuts(self) -> ShortcutBar:
         """The bar of key hints, which a subclass puts into its footer."""
         return ShortcutBar()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QEvent, QMimeData, QRect
+from PySide6.QtCore import QEvent, QRect
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -34,7 +34,7 @@ class CancelSheet(QWidget):
         context: FieldContext,
         go_back: Callable[[], None],
         cancel: Callable[[], None],
-        leaves_to_terminal: bool = False,
+        leaves_to_terminal: bool,
     ) -> None:
         """Pass `leaves_to_terminal` if cancelling makes the host ask the question in its terminal instead."""
         super().__init__(over)
@@ -82,15 +82,27 @@ class FormDialog(Dialog[D]):
     """
 
     def __init__(self, draft: D, context: FieldContext) -> None:
-        super().__init__(draft, replace(context, attach=self._attach))
-        self.setAcceptDrops(True)
         self._attachments = AttachmentBar(context.tr, draft, self._focus_form)
+        super().__init__(draft, replace(context, attach=self._attachments.take))
+        self.setAcceptDrops(True)
         self._sheet: CancelSheet | None = None
         # False if the cancel sheet was restored from a saved draft, for example after a crash.
         self._person_opened_sheet = False
 
     def take_focus(self) -> None:
-        self._show_sheet(self.draft.cancelling and self.awaited)
+        """Open or close the cancel sheet as the draft says, and focus either the sheet or the form."""
+        if self.draft.cancelling and self.awaited:
+            self._sheet = self._sheet or CancelSheet(
+                self, self.draft, self.context, self._close_sheet, self._cancel, self.leaves_to_terminal
+            )
+            self._sheet.setGeometry(self.rect())
+            self._sheet.show()
+            self._sheet.field.setFocus()
+            return
+        self._focus_form()
+        if self._sheet:
+            discard(self._sheet)
+            self._sheet = None
 
     def keymap(self) -> Keymap:
         if not self._sheet:
@@ -109,7 +121,7 @@ class FormDialog(Dialog[D]):
     def close_requested(self) -> None:
         self._person_opened_sheet = True
         self.draft.set_cancelling(True)
-        self._show_sheet(True)
+        self.take_focus()
 
     def set_awaited(self, awaited: bool) -> None:
         super().set_awaited(awaited)
@@ -125,7 +137,7 @@ class FormDialog(Dialog[D]):
             accept_as_copy(event)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self._attach(event.mimeData())
+        self._attachments.take(event.mimeData())
         accept_as_copy(event)
 
     def _form_keymap(self) -> Keymap:
@@ -135,30 +147,10 @@ class FormDialog(Dialog[D]):
     def _focus_form(self) -> None:
         raise NotImplementedError
 
-    def _attach(self, source: QMimeData | None) -> bool:
-        return source is not None and self._attachments.take(source)
-
-    def _paste_files(self) -> None:
-        self._attach(QApplication.clipboard().mimeData())
-
     def _cancel(self) -> None:
         QApplication.inputMethod().commit()
         self.responded.emit(self.draft.cancellation())
 
     def _close_sheet(self) -> None:
         self.draft.set_cancelling(False)
-        self._show_sheet(False)
-
-    def _show_sheet(self, shown: bool) -> None:
-        if shown:
-            self._sheet = self._sheet or CancelSheet(
-                self, self.draft, self.context, self._close_sheet, self._cancel, self.leaves_to_terminal
-            )
-            self._sheet.setGeometry(self.rect())
-            self._sheet.show()
-            self._sheet.field.setFocus()
-            return
-        self._focus_form()
-        if self._sheet:
-            discard(self._sheet)
-            self._sheet = None
+        self.take_focus()

@@ -28,9 +28,10 @@ class Note(QWidget):
         self._field: Field | None = None
         self.button = QuietButton(icons.pencil, context.tr("Add a note"), self.open, context.tr("Add a note"))
         keeps_room_when_hidden(self.button)
-        self.hide()
         if text.strip():
             self._build(text)
+        else:
+            self.hide()
 
     def showEvent(self, event: object) -> None:
         self.button.hide()
@@ -38,11 +39,6 @@ class Note(QWidget):
     @property
     def is_open(self) -> bool:
         return self._field is not None and self._field.has_cursor
-
-    def reveal_if_written(self) -> None:
-        """Show the note if it has text. Call this after the note has been put into a layout."""
-        if self._field:
-            self.show()
 
     def open(self) -> None:
         field = self._field or self._build("")

@@ -1,7 +1,7 @@
 """The dialog for notify-user: one toast."""
 
-from PySide6.QtCore import QPointF, QRectF, QSize, QUrl
-from PySide6.QtGui import QDesktopServices, QMouseEvent, QPaintEvent, QResizeEvent
+from PySide6.QtCore import QPointF, QRectF, QSize
+from PySide6.QtGui import QMouseEvent, QPaintEvent, QResizeEvent
 
 from popup_gui.dialogs.dialog import Dialog
 from popup_gui.hub.drafts.draft import Draft
@@ -11,7 +11,7 @@ from popup_gui.look.tokens import RING, Color
 from popup_gui.widgets.button import QuietButton
 from popup_gui.widgets.field import FieldContext
 from popup_gui.widgets.layout import wraps
-from popup_gui.widgets.links import LinkedParagraph, link_addresses
+from popup_gui.widgets.links import LinkedParagraph, link_addresses, open_link
 from popup_gui.widgets.text import Text
 from popup_protocol.kinds.notice import KIND, Notice
 from popup_protocol.text.visible import beginning, one_line
@@ -61,10 +61,9 @@ class NoticeDialog(Dialog[Draft[Notice]]):
         self._arrange()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self._whole is None and (
-            address := self._message.address_at(event.position() - QPointF(self._indent, px(20)))
-        ):
-            QDesktopServices.openUrl(QUrl(address))
+        address = self._message.address_at(event.position() - QPointF(self._indent, px(20)))
+        if address and self._whole is None:
+            open_link(address)
         # Pass the click on, so that it also closes the toast.
         event.ignore()
 
@@ -104,9 +103,8 @@ class NoticeDialog(Dialog[Draft[Notice]]):
             disc = QRectF(0, 2, px(32), px(32))
             paint.box(painter, disc, px(16), color(ink, 0.17))
             icons.draw(painter, icon, paint.grown(disc, -px(8)), color(ink))
-            paint.label(
-                painter, QRectF(left, 0, width, px(19)), self.accessibleName(), font(14, BOLD), color(Color.TEXT)
-            )
+            heading = QRectF(left, 0, width, px(19))
+            paint.label(painter, heading, self.accessibleName(), font(14, BOLD), color(Color.TEXT))
             if self._whole is None:
                 self._message.draw(painter, left, px(20), width, color(Color.TEXT))
             if notice.progress is not None:

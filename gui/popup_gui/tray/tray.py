@@ -12,8 +12,9 @@ from popup_gui.config.preferences import Preferences
 from popup_gui.hub.hub import Hub
 from popup_gui.hub.wording import headline
 from popup_gui.look import icons
+from popup_gui.look.theme import font
 from popup_gui.tray.quit_question import QuitQuestion
-from popup_gui.widgets.menu import Menu, add_entry, styled
+from popup_gui.widgets.menu import Menu, add_entry
 from popup_gui.windows.frame import Frame
 from popup_gui.windows.small_window import SmallWindow
 
@@ -106,7 +107,9 @@ class Tray(QObject):
         if self._menu_is_for == (self._preferences.settings, quiet.until):
             return
         self._menu_is_for = self._preferences.settings, quiet.until
-        styled(self.menu).clear()
+        # Set the font each time, because the text size may have changed.
+        self.menu.setFont(font(13))
+        self.menu.clear()
         add_entry(self.menu, tr("Show requests"), self._show)
         words = quiet.words(tr) or tr("Do not disturb")
         toggle = add_entry(self.menu, words, quiet.turn_off if quiet.is_on else quiet.turn_on)

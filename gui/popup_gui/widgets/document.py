@@ -50,6 +50,15 @@ class _Placed:
     table: QTextTable | None
 
 
+def set_text_rules(document: QTextDocument, align: Qt.AlignmentFlag = paint.LEFT) -> None:
+    """Set a document's alignment, tab width and margin, and let it break a word that is too long for a line."""
+    option = QTextOption(align)
+    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    option.setTabStopDistance(px(30))
+    document.setDefaultTextOption(option)
+    document.setDocumentMargin(RING)
+
+
 class Writer:
     """Writes blocks into an emptied document, and remembers where their boxes and lines must be painted."""
 

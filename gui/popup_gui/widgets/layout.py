@@ -49,6 +49,13 @@ def row(*items: Item, margins: Margins = (0, 0, 0, 0), on: QWidget | None = None
     return _filled(QHBoxLayout(on) if on else _RowWithMargins() if any(margins) else QHBoxLayout(), items, margins)
 
 
+def holder(layout: QLayout) -> QWidget:
+    """Return a plain widget that contains the layout, so that its items can be hidden or styled as a group."""
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
 def beside_gutter(*items: Item) -> QBoxLayout:
     """Return a row with a margin as wide as a scroll bar, so that it lines up with scrolling content."""
     return row(*items, margins=(0, 0, GUTTER, 0))

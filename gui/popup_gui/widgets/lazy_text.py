@@ -260,7 +260,7 @@ class LazyText(QTextBrowser):
             self._whole_bar.valueChanged.connect(self._go_to)
         if (bar := self._whole_bar) is None:
             return
-        own.set_covered(self._is_long)
+        bar.setVisible(self._is_long)
         if self._is_long and self.testAttribute(Qt.WidgetAttribute.WA_Resized) and not bar.isSliderDown():
             position, length = self._source_position(), len(self._parts.source)
             is_at_end = own.value() == own.maximum() and not self._parts.has(self._first + len(self._starts))

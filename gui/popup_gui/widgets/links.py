@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from PySide6.QtCore import QPointF
-from PySide6.QtGui import QFont, QTextCharFormat, QTextCursor, QTextDocument, QTextLine
+from PySide6.QtCore import QPointF, QUrl
+from PySide6.QtGui import QDesktopServices, QFont, QTextCharFormat, QTextCursor, QTextDocument, QTextLine
 
 from popup_gui.look import paint
 from popup_gui.look.theme import color
@@ -12,6 +12,12 @@ from popup_gui.look.tokens import Color
 
 # Only ASCII addresses are links, so that look-alike letters cannot imitate another host.
 _ADDRESS = re.compile(r"(?<![A-Za-z0-9])https?://[A-Za-z0-9](?:[!#-&*-;=?-Z_a-z~]|\([\w%-]{0,200}\)){0,2000}", re.ASCII)
+
+
+def open_link(address: QUrl | str) -> None:
+    """Open a web address in the browser. Ignore any other kind of address, because it could start a program."""
+    if (url := QUrl(address)).scheme() in ("http", "https"):
+        QDesktopServices.openUrl(url)
 
 
 def addresses_in(text: str) -> Iterator[tuple[int, str]]:

@@ -63,15 +63,10 @@ def _sheet() -> str:
     )
 
 
-def styled(menu: Menu) -> Menu:
-    """Set the font of a menu. Call it again when the text size has changed."""
-    menu.setFont(font(13))
-    return menu
-
-
 def passing_menu(parent: QWidget) -> Menu:
     """A menu that deletes itself when it closes."""
-    menu = styled(Menu(parent))
+    menu = Menu(parent)
+    menu.setFont(font(13))
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     return menu
 

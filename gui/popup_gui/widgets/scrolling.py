@@ -28,10 +28,6 @@ class ScrollBar(QScrollBar):
         self._cover.resize(self.size())
         return self._cover
 
-    def set_covered(self, covered: bool) -> None:
-        if self._cover:
-            self._cover.setVisible(covered)
-
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self._cover:
             self._cover.resize(self.size())
@@ -88,11 +84,6 @@ def scrolls_quietly(area: QAbstractScrollArea) -> None:
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
 
-def scroll_pages(area: QAbstractScrollArea, pages: float) -> None:
-    bar = area.verticalScrollBar()
-    bar.setValue(bar.value() + round(pages * bar.pageStep()))
-
-
 class PageArea(QScrollArea):
     """A transparent scroll area for one widget, which is resized to the area's width."""
 
@@ -104,6 +95,13 @@ class PageArea(QScrollArea):
     def setWidget(self, page: QWidget) -> None:
         super().setWidget(page)
         page.setAutoFillBackground(False)
+
+    def scroll_by(self, pages: float) -> bool:
+        """Scroll by this many pages, and return whether the view moved."""
+        bar = self.verticalScrollBar()
+        before = bar.value()
+        bar.setValue(before + round(pages * bar.pageStep()))
+        return bar.value() != before
 
 
 class WidgetArea(QAbstractScrollArea):

@@ -3,26 +3,17 @@
 from functools import partial
 
 from PySide6.QtCore import QMimeData, QPoint, QSignalBlocker, QSize, Qt, QUrl
-from PySide6.QtGui import (
-    QContextMenuEvent,
-    QDesktopServices,
-    QFont,
-    QImage,
-    QMouseEvent,
-    QPaintEvent,
-    QPalette,
-    QResizeEvent,
-    QTextOption,
-)
+from PySide6.QtGui import QContextMenuEvent, QFont, QImage, QMouseEvent, QPaintEvent, QPalette, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from popup_gui import system
 from popup_gui.look import paint
 from popup_gui.look.theme import color, px
 from popup_gui.look.tokens import GUTTER, RING, Color
-from popup_gui.widgets.document import SOFT_BREAK
+from popup_gui.widgets.document import SOFT_BREAK, set_text_rules
 from popup_gui.widgets.layout import wraps
 from popup_gui.widgets.lazy_text import LazyText
+from popup_gui.widgets.links import open_link
 from popup_gui.widgets.menu import add_entry, passing_menu
 from popup_gui.widgets.scrolling import TALL, Fade
 from popup_protocol.language import Translate
@@ -43,7 +34,7 @@ class Text(LazyText):
         super().__init__()
         self._tr = tr
         self._heights: dict[int, int] = {}
-        self._shows_source = False
+        self.shows_source = False
         wraps(self)
         self.fade = Fade(self)
         # Selecting must not take the focus from the option or button that Enter would press.
@@ -54,16 +45,12 @@ class Text(LazyText):
         self.horizontalScrollBar().rangeChanged.connect(self._fit_width, Qt.ConnectionType.QueuedConnection)
         self.setAcceptDrops(False)
         self.setOpenLinks(False)
-        self.anchorClicked.connect(_open_link)
+        self.anchorClicked.connect(open_link)
         self.setFont(typeface)
         palette = self.palette()
         palette.setColor(QPalette.ColorRole.Text, color(ink))
         self.setPalette(palette)
-        option = QTextOption(align)
-        option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
-        option.setTabStopDistance(px(30))
-        self.document().setDefaultTextOption(option)
-        self.document().setDocumentMargin(RING)
+        set_text_rules(self.document(), align)
 
     def set_plain(self, text: str) -> "Text":
         return self._set(text, "plain")
@@ -85,14 +72,10 @@ class Text(LazyText):
     def is_markdown(self) -> bool:
         return self._syntax == "markdown"
 
-    @property
-    def shows_source(self) -> bool:
-        return self._shows_source
-
     def show_source(self, shown: bool) -> None:
-        if self.is_markdown and shown != self._shows_source:
+        if self.is_markdown and shown != self.shows_source:
             position = self._source_position()
-            self._shows_source = shown
+            self.shows_source = shown
             self._set(self._parts.source, "markdown", position=position)
 
     def _fit_width(self) -> None:
@@ -153,8 +136,8 @@ class Text(LazyText):
         add_entry(menu, tr("Copy"), self.copy, self.textCursor().hasSelection())
         add_entry(menu, tr("Select all"), self.selectAll)
         if self.is_markdown:
-            words = tr("Show formatted") if self._shows_source else tr("Show source")
-            add_entry(menu, f"{words} ({system.CTRL_NAME}+U)", partial(self.show_source, not self._shows_source))
+            words = tr("Show formatted") if self.shows_source else tr("Show source")
+            add_entry(menu, f"{words} ({system.CTRL_NAME}+U)", partial(self.show_source, not self.shows_source))
         menu.popup(event.globalPos())
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -171,8 +154,8 @@ class Text(LazyText):
         self, text: str, syntax: Syntax, keeps_place: bool = False, language: str = "", position: int = 0
     ) -> "Text":
         self._syntax = syntax
-        self._shows_source &= syntax == "markdown"
-        self._show_parts(Parts(text, "code" if self._shows_source else syntax, language), keeps_place, position)
+        self.shows_source &= syntax == "markdown"
+        self._show_parts(Parts(text, "code" if self.shows_source else syntax, language), keeps_place, position)
         self._heights.clear()
         self.updateGeometry()
         return self
@@ -184,8 +167,3 @@ def toggle_source(within: QWidget) -> None:
     shown = not all(text.shows_source for text in texts)
     for text in texts:
         text.show_source(shown)
-
-
-def _open_link(url: QUrl) -> None:
-    if url.scheme() in ("http", "https"):
-        QDesktopServices.openUrl(url)

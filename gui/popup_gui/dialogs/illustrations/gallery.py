@@ -1,7 +1,5 @@
 """The gallery that shows a request's `images` above its text."""
 
-from functools import partial
-
 from PySide6.QtCore import QRectF, QSize, QSizeF
 from PySide6.QtGui import QPaintEvent
 
@@ -24,9 +22,9 @@ _LEAST_WIDTH = 100
 class Gallery(Grid):
     def __init__(self, tr: Translate, view: View) -> None:
         pictures = [part for part in view.parts if isinstance(part, Image)]
-        super().__init__([_Tile(tr, pictures, index) for index in range(len(pictures))], px(_LEAST_WIDTH))
-        self.pictures = pictures
-        self.enlarge = partial(Viewer.open, self, tr, pictures, 0)
+        tiles = [_Tile(tr, pictures, index) for index in range(len(pictures))]
+        super().__init__(tiles, px(_LEAST_WIDTH))
+        self.enlarge = tiles[0].click
 
 
 class _Tile(Pressable):
@@ -35,7 +33,7 @@ class _Tile(Pressable):
     def __init__(self, tr: Translate, pictures: list[Image], index: int) -> None:
         self._caption = one_line(pictures[index].label)
         name = tr("Enlarge {name}").format(name=self._caption)
-        super().__init__(name, lambda: Viewer.open(self, tr, pictures, index))
+        super().__init__(name, lambda: Viewer(self, tr, pictures, index).show())
         self._canvas = Canvas(self, tr, pictures[index].picture)
         # Show captions if there are several pictures, because the agent's text refers to them by name.
         self._caption_height = px(20) if len(pictures) > 1 else 0

@@ -33,10 +33,6 @@ _MOST_SCALE = 2
 
 
 class Viewer(QWidget):
-    @classmethod
-    def open(cls, parent: QWidget, tr: Translate, pictures: Sequence[Image], index: int) -> None:
-        cls(parent, tr, pictures, index).show()
-
     def __init__(self, parent: QWidget, tr: Translate, pictures: Sequence[Image], index: int) -> None:
         kinds = Qt.WindowType
         super().__init__(parent, kinds.Popup | kinds.FramelessWindowHint | kinds.NoDropShadowWindowHint)

@@ -37,9 +37,7 @@ class ChangesWell(QWidget):
 
     def scroll_by(self, pages: float) -> bool:
         """Scroll by this many pages, and return whether the diff moved."""
-        before = self.view.top_row, self.view.top_offset
-        self.view.scroll_pages(pages)
-        return before != (self.view.top_row, self.view.top_offset)
+        return self.view.scroll_pages(pages)
 
 
 class _View(DiffView):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QRect, QSize
 from PySide6.QtGui import QPainter, QResizeEvent
-from PySide6.QtWidgets import QRadioButton, QWidget
+from PySide6.QtWidgets import QWidget
 
 from popup_gui.dialogs.cards import Card
 from popup_gui.look import icons, paint
@@ -17,13 +17,11 @@ from popup_protocol.kinds.view import Pieces
 _PADDING = 10
 
 
-class RulingCard(Card, QRadioButton):
+class RulingCard(Card):
     """The card for one choice. It lists the permissions that the choice grants, and any warning about them."""
 
     def __init__(self, key: str, name: str, on_press: Callable[[], None], ink: Color = Color.TEXT) -> None:
         super().__init__(key, name, False, on_press)
-        # True for a card whose click sends the answer.
-        self.decisive = False
         self._name = paint.Paragraph(name, font(14, MEDIUM))
         self._ink = ink
         self.explain([], "")

@@ -22,7 +22,7 @@ from popup_gui.widgets.button import Button, Look, SmallButton
 from popup_gui.widgets.field import Field, FieldContext
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.label import Hairline, Label
-from popup_gui.widgets.layout import PAGE_MARGINS, Growing, beside_gutter, column, row
+from popup_gui.widgets.layout import PAGE_MARGINS, Growing, beside_gutter, column, holder, row
 from popup_gui.widgets.shortcut_bar import Hint
 from popup_protocol.kinds import permission_view
 from popup_protocol.kinds.permission import KIND
@@ -60,8 +60,7 @@ class PermissionDialog(Dialog[PermissionDraft]):
         self._cards = {pick: self._make_card(pick) for pick in draft.picks}
         self._buttons = {pick: self._make_button(pick) for pick in _ROW if pick in draft.picks}
         self._is_row = False
-        self._card_list = QWidget()
-        column(*(beside_gutter(card) for card in self._cards.values()), on=self._card_list)
+        self._card_list = holder(column(*map(beside_gutter, self._cards.values())))
         self._panel = GrantPanel(tr, draft, self._show_choice)
         self._note: Field | None = None
         self._note_label = Label("", font(12), Color.SECONDARY)
@@ -81,8 +80,7 @@ class PermissionDialog(Dialog[PermissionDraft]):
         self._beside_layout = column(None, self._edit_beside, self._confirm, margins=(0, 0, GUTTER, 0), on=self._beside)
         self._below = row(column(self._panel, self._note_area), self._beside)
         self._row = ButtonRow(self._shortcuts, [self._send, self._leave, self._edit, *self._buttons.values()])
-        self._footer = QWidget()
-        column(Hairline(), column(self._row, margins=_FOOTER_MARGINS), on=self._footer)
+        self._footer = holder(column(Hairline(), column(self._row, margins=_FOOTER_MARGINS)))
         body = column(_TOP_GAP, self._subject, self._card_list, None, self._below, _BOTTOM_GAP, margins=PAGE_MARGINS)
         layout = column(Growing(body), self._footer, on=self)
         layout.setSizeConstraint(QBoxLayout.SizeConstraint.SetNoConstraint)
@@ -256,7 +254,7 @@ class PermissionDialog(Dialog[PermissionDraft]):
             left = _FOOTER_MARGINS[0] if self._is_row else PAGE_MARGINS[0]
             shake(self, lambda by: shaken.move(left + by, shaken.y()))
         # If part of the grant panel is still below the view, scroll to it instead of sending.
-        elif not self._panel.read_on():
+        elif self._panel.isHidden() or not self._panel.scroll_by(0.8):
             self.responded.emit(response)
 
     def _show_choice(self) -> None:

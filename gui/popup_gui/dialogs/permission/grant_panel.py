@@ -13,9 +13,9 @@ from popup_gui.look import sheets
 from popup_gui.look.theme import font, px
 from popup_gui.look.tokens import GUTTER, RING, TINT, Color
 from popup_gui.widgets.label import Words
-from popup_gui.widgets.layout import column, row, wraps
+from popup_gui.widgets.layout import column, holder, row, wraps
 from popup_gui.widgets.line_field import LineField
-from popup_gui.widgets.scrolling import PageArea, scroll_pages
+from popup_gui.widgets.scrolling import PageArea
 from popup_gui.widgets.switches import Segments
 from popup_protocol.kinds import permission_view
 from popup_protocol.kinds.permission_request import Scope
@@ -35,9 +35,8 @@ class GrantPanel(PageArea):
         self._editor.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._words, self._warning = Words(font(13)), Words(font(13))
         self._warning_row = warning_row(self._warning, Color.ORANGE_TEXT)
-        self._sheet = QWidget()
         margins = RING + px(8), RING + px(6), RING + px(8), RING + px(6)
-        column(self._editor, self._words, self._warning_row, margins=margins, on=self._sheet)
+        self._sheet = holder(column(self._editor, self._words, self._warning_row, margins=margins))
         sheets.box(self._sheet, (Color.BLUE, TINT / 2), (Color.BLUE, 0.5), px(10), (RING, RING, RING, RING))
         wraps(self)
         self.setWidget(self._sheet)
@@ -68,13 +67,6 @@ class GrantPanel(PageArea):
         scopes = Segments(names, offered if offered in names else draft.request.scopes[0], self._scope_chosen)
         column(*self.stops, 2, row(scopes, None), px(6), on=self._editor)
         self.stops.append(scopes)
-
-    def read_on(self) -> bool:
-        """Scroll down by a page. Return False if the end was already visible."""
-        bar = self.verticalScrollBar()
-        has_more = not self.isHidden() and bar.value() < bar.maximum()
-        scroll_pages(self, 0.8)
-        return has_more
 
     def heightForWidth(self, width: int) -> int:
         return self._sheet.heightForWidth(width - GUTTER)

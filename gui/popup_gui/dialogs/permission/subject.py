@@ -12,7 +12,7 @@ from popup_gui.look import icons, paint
 from popup_gui.look.theme import BOLD, color, font, px
 from popup_gui.look.tokens import GUTTER, RING, Color
 from popup_gui.widgets.label import Label, Words
-from popup_gui.widgets.layout import Growing, column, row, wraps
+from popup_gui.widgets.layout import Growing, column, holder, row, wraps
 from popup_gui.widgets.scrolling import WidgetArea
 from popup_gui.widgets.text import Text
 from popup_protocol.kinds.permission_view import Heading
@@ -139,8 +139,7 @@ def warning_row(text: QWidget, ink: Color) -> QWidget:
     """Return a row with the text, and a warning icon beside its first line."""
     sign = Label("", font(13), ink, icons.warning)
     sign.setFixedWidth(px(15) + 4)
-    made = QWidget()
-    row(column(4, sign, None), text, on=made)
+    made = holder(row(column(4, sign, None), text))
     wraps(made)
     return made
 

@@ -1,22 +1,20 @@
 """The page for a multiple-choice question."""
 
 import time
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QBoxLayout, QWidget
 
-from popup_gui.dialogs.cards import Card, CheckOption, CheckOther, RadioOption, RadioOther
+from popup_gui.dialogs.cards import Card, OptionCard, OtherCard
 from popup_gui.dialogs.illustrations.grid import Grid
 from popup_gui.dialogs.illustrations.viewer import Viewer
 from popup_gui.dialogs.questionnaire.page import QuestionPage
-from popup_gui.dialogs.questionnaire.picture_card import CheckPicture, RadioPicture, picture_height
+from popup_gui.dialogs.questionnaire.picture_card import PictureCard
 from popup_gui.dialogs.questionnaire.preview import Preview
-from popup_gui.hub.drafts.question import QuestionnaireDraft
 from popup_gui.look import icons
 from popup_gui.look.theme import px
-from popup_gui.widgets.field import Field, FieldContext
+from popup_gui.widgets.field import Field
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.layout import Growing, beside_gutter, column, row
 from popup_gui.widgets.scrolling import Rows
@@ -38,9 +36,8 @@ def card_height(described: bool) -> int:
 class ChoicePage(QuestionPage):
     """The page for a question with options. Options are indexed from 0, and "Other" has the index after the last."""
 
-    def __init__(self, draft: QuestionnaireDraft, context: FieldContext, go_on: Callable[[], None]) -> None:
-        super().__init__(draft, context, go_on)
-        tr, options, several = context.tr, self._question.options, self._question.multi_select
+    def _build(self) -> None:
+        tr, options, several = self._context.tr, self._question.options, self._question.multi_select
         self._other_index = len(options)
         self._entering = True
         self._clicked_at = 0.0
@@ -57,7 +54,7 @@ class ChoicePage(QuestionPage):
         # Create the "Other" card even if it is not offered, and hide it, so that this page needs no special cases.
         self._other_input = self._input.other or Input("text", (), "")
         press_other = partial(self._clicked, self._other_index)
-        self._other = (CheckOther if several else RadioOther)(tr, self._other_input, press_other, self._make_field)
+        self._other = OtherCard(tr, self._other_input, press_other, several, self._make_field)
         self._other.entrance.run(0, 1, min(len(options), 6) * _STAGGER_MS)
         # Keep the "Other" card outside the scrolling list, so that it is always visible.
         choices = column(self._rows, beside_gutter(self._other), self.note, None)
@@ -138,9 +135,8 @@ class ChoicePage(QuestionPage):
     def _enlarge(self, index: int) -> None:
         parts = (part for one in self._illustrated for part in self._input.choices[one].parts)
         pictures = [part for part in parts if isinstance(part, Image)]
-        Viewer.open(
-            self, self._context.tr, pictures, self._illustrated.index(index) if index in self._illustrated else 0
-        )
+        first = self._illustrated.index(index) if index in self._illustrated else 0
+        Viewer(self, self._context.tr, pictures, first).show()
 
     def _note_closed(self) -> None:
         self._move_to(self._focus)
@@ -155,17 +151,14 @@ class ChoicePage(QuestionPage):
     def _make_card(self, index: int) -> Card:
         tr, option, several = self._context.tr, self._question.options[index], self._question.multi_select
         chosen = index in self._draft.filling(self._step).chosen
-        parts = tr, index, self._input.choices[index], chosen, partial(self._clicked, index)
-        card: Card
-        if self._illustrated:
+        kind = PictureCard if self._illustrated else OptionCard
+        card = kind(tr, index, self._input.choices[index], chosen, partial(self._clicked, index), several)
+        if isinstance(card, PictureCard):
             data = self._draft.request.picture_data
             paths = {self._question.options[one].image for one in self._illustrated}
-            card = pictured = (CheckPicture if several else RadioPicture)(*parts)
-            pictured.set_height_rule(partial(picture_height, [data[path] for path in data if path in paths]))
+            card.all_pictures = [data[path] for path in data if path in paths]
             if option.image:
-                pictured.set_picture(tr, data.get(option.image), partial(self._enlarge, index))
-        else:
-            card = (CheckOption if several else RadioOption)(*parts)
+                card.set_picture(tr, data.get(option.image), partial(self._enlarge, index))
         if self._entering and index < 7:
             card.entrance.run(0, 1, index * _STAGGER_MS)
         else:
@@ -173,8 +166,8 @@ class ChoicePage(QuestionPage):
         return card
 
     def _make_field(self) -> Field:
-        name, text = self._other.accessibleName(), self._draft.filling(self._step).text
-        return Field(self._context, name, text, self._typed, one_line(self._other_input.placeholder))
+        hint = one_line(self._other_input.placeholder)
+        return Field(self._context, self._other.accessibleName(), self._text, self._typed, hint)
 
     def _card(self, index: int) -> QWidget:
         return self._other if index == self._other_index else self._rows.row(index)
@@ -238,7 +231,7 @@ class ChoicePage(QuestionPage):
     def _enter(self) -> None:
         several, on_other = self._question.multi_select, self._focus == self._other_index
         skips = self._question.optional and not self._has_pointed
-        if on_other and not several and not skips and not self._draft.filling(self._step).text.strip():
+        if on_other and not several and not skips and not self._text.strip():
             self._type_other()
             return
         # If there is a note, Enter picks an option only after the cursor has moved. A note often means that no option

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
+from PySide6.QtWidgets import QApplication, QLineEdit
 
 from popup_gui import system
 from popup_gui.dialogs.attachment_bar import Thumbnail
@@ -24,7 +24,7 @@ from popup_gui.widgets.button import Button, Look
 from popup_gui.widgets.field import FieldContext
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.label import Hairline
-from popup_gui.widgets.layout import PAGE_MARGINS, Growing, column, discard, row
+from popup_gui.widgets.layout import PAGE_MARGINS, Growing, column, discard, holder, row
 from popup_gui.widgets.shortcut_bar import Hint
 from popup_gui.widgets.text import Text
 from popup_protocol.kinds.questionnaire import KIND
@@ -55,9 +55,8 @@ class QuestionnaireDialog(FormDialog[QuestionnaireDraft]):
         self._page = self._make_page()
         self._back = Button("", self._back_or_cancel)
         self._next = Button("", self._submit if draft.is_lone else self._go_on)
-        self._footer = QWidget()
         controls = row(self._shortcuts, self._back, self._next, margins=(24, 8, 12, 8))
-        column(Hairline(), controls, on=self._footer)
+        self._footer = holder(column(Hairline(), controls))
         details = row(self._details, margins=(*PAGE_MARGINS[:3], 6)) if self._details else 0
         gallery = row(self._gallery, margins=(*PAGE_MARGINS[:3], 6)) if self._gallery else 0
         self._column = column(
@@ -88,7 +87,7 @@ class QuestionnaireDialog(FormDialog[QuestionnaireDraft]):
         stops = self.tab_keys([*self._page.tab_stops(), *self._attachments.thumbnails, self._back, self._next])
         keys: Keymap = {**anywhere, **stops, **self.reading_keys(), "Enter": self._go_on, "Esc": self.close_requested}
         if not self.editor and not isinstance(focused, QLineEdit):
-            keys = {**keys, "Left": back, "Right": on, "Ctrl+V": self._paste_files}
+            keys = {**keys, "Left": back, "Right": on, "Ctrl+V": self._attachments.paste}
             if self._gallery:
                 keys = {**keys, "Z": self._gallery.enlarge}
         return {**keys, **self._page.keymap(), **presses}

@@ -1,18 +1,14 @@
 """Questions that are answered in one line: a number, or a secret. path_page.py adds paths."""
 
-from collections.abc import Callable
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
 from popup_gui import system
 from popup_gui.dialogs.questionnaire.page import QuestionPage
-from popup_gui.hub.drafts.question import QuestionnaireDraft
 from popup_gui.look import icons
 from popup_gui.look.theme import font
 from popup_gui.look.tokens import Color
 from popup_gui.widgets.button import QuietButton
-from popup_gui.widgets.field import FieldContext
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.label import Words
 from popup_gui.widgets.layout import Item, beside_gutter
@@ -28,7 +24,7 @@ class LinePage(QuestionPage):
 
     _field: LineField
 
-    def _build(self, icon: icons.Icon, *below: Item, how: str = "", placeholder: str = "") -> None:
+    def _lay_out_field(self, icon: icons.Icon, *below: Item, how: str = "", placeholder: str = "") -> None:
         hint = one_line(self._input.placeholder or placeholder)
         self._field = LineField(self._context.tr, self.accessibleName(), self._text, self._typed, hint)
         self._remark = Words(font(12))
@@ -49,10 +45,6 @@ class LinePage(QuestionPage):
         onward = tr("skip") if self._draft.is_skipped(self._step) else tr("next")
         return [("Enter", onward), *self._own_hints(), ("Esc", tr("cancel"))]
 
-    @property
-    def _text(self) -> str:
-        return self._draft.filling(self._step).text
-
     def _own_hints(self) -> list[Hint]:
         return []
 
@@ -61,7 +53,7 @@ class LinePage(QuestionPage):
         self._explain()
 
     def _explain(self) -> None:
-        raise NotImplementedError
+        """Update the message below the field, after the text has changed."""
 
     def _say(self, text: str, ink: Color = Color.SECONDARY) -> None:
         self._remark.say(text, ink)
@@ -70,10 +62,8 @@ class LinePage(QuestionPage):
 
 
 class NumberPage(LinePage):
-    def __init__(self, draft: QuestionnaireDraft, context: FieldContext, go_on: Callable[[], None]) -> None:
-        super().__init__(draft, context, go_on)
-        self._bounds = {"least": draft.written(self._input.least or 0), "most": draft.written(self._input.most or 0)}
-        self._build(icons.number)
+    def _build(self) -> None:
+        self._lay_out_field(icons.number)
         self._field.editor.setInputMethodHints(Qt.InputMethodHint.ImhPreferNumbers)
         self._explain()
 
@@ -100,7 +90,7 @@ class NumberPage(LinePage):
             self._say("" if plain == typed else tr("The answer will be {number}").format(number=one_line(plain, 120)))
 
     def _reason(self, fault: numerals.Fault) -> str:
-        tr, mark = self._context.tr, self._draft.decimal_mark
+        tr, mark, written = self._context.tr, self._draft.decimal_mark, self._draft.written
         if fault == "ambiguous":
             typed = numerals.halfwidth(self._text)
             whole, fraction = typed.replace(",", "").replace(".", ""), typed.replace(",", mark).replace(".", mark)
@@ -111,15 +101,14 @@ class NumberPage(LinePage):
             "decimal comma": tr("Use a point for decimals, as in 1.5"),
             "too small": tr("It must be at least {least}."),
             "too large": tr("It must be at most {most}."),
-        }[fault].format(**self._bounds)
+        }[fault].format(least=written(self._input.least or 0), most=written(self._input.most or 0))
 
 
 class SecretPage(LinePage):
-    def __init__(self, draft: QuestionnaireDraft, context: FieldContext, go_on: Callable[[], None]) -> None:
-        super().__init__(draft, context, go_on)
+    def _build(self) -> None:
         core_dumps.forbid()
-        tr = context.tr
-        self._build(icons.lock)
+        tr = self._context.tr
+        self._lay_out_field(icons.lock)
         self._show = QuietButton(icons.eye, tr("Show"), self._toggle, tr("Show"))
         self._hide = QuietButton(icons.eye, tr("Hide"), self._toggle, tr("Hide"))
         self._field.add_button(self._show)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from popup_gui.dialogs.note import Note
 from popup_gui.hub.drafts.question import QuestionnaireDraft
@@ -63,8 +63,18 @@ class QuestionPage(Page):
         self._input = input_of(draft.request, self._step, context.tr, draft.decimal_mark)
         self.setAccessibleName(one_line(self._input.label, 1000))
         self.note = Note(context, draft.filling(self._step).note, draft.write_note, self._note_closed)
+        self._build()
 
-    def _lay_out(self, icon: icons.Icon, *body: Item, how: str = "") -> QBoxLayout:
+    def _build(self) -> None:
+        """Create the widgets that take the answer, and pass them to `_lay_out`."""
+        raise NotImplementedError
+
+    @property
+    def _text(self) -> str:
+        """The text that the person has typed as the answer."""
+        return self._draft.filling(self._step).text
+
+    def _lay_out(self, icon: icons.Icon, *body: Item, how: str = "") -> None:
         asked, how = self._input.label, how or self._input.how
         # A longer question gets a smaller and lighter font.
         typeface = font(19, BOLD) if len(asked) < 140 else font(16, MEDIUM) if len(asked) < 400 else font(14)
@@ -75,9 +85,7 @@ class QuestionPage(Page):
             # A single question has no breadcrumbs, so show its header here.
             how = f"{one_line(self._input.header, 60)} · {how}"
         manner = beside_gutter(Label(how, font(12), Color.SECONDARY, icon), None, self.note.button)
-        layout = column(self._heading, -4, manner, 4, self._marked_default() or 0, *body, margins=PAGE_MARGINS, on=self)
-        self.note.reveal_if_written()
-        return layout
+        column(self._heading, -4, manner, 4, self._marked_default() or 0, *body, margins=PAGE_MARGINS, on=self)
 
     def _marked_default(self) -> Text | None:
         """Return a warning that reveals invisible characters in the default answer, since a field cannot show them."""
@@ -94,10 +102,9 @@ class QuestionPage(Page):
 class TextPage(QuestionPage):
     _field: Field
 
-    def __init__(self, draft: QuestionnaireDraft, context: FieldContext, go_on: Callable[[], None]) -> None:
-        super().__init__(draft, context, go_on)
-        text, hint = draft.filling(self._step).text, one_line(self._input.placeholder)
-        self._field = Field(context, self.accessibleName(), text, draft.write, hint, lines=4)
+    def _build(self) -> None:
+        text, hint = self._text, one_line(self._input.placeholder)
+        self._field = Field(self._context, self.accessibleName(), text, self._draft.write, hint, lines=4)
         if text and text == self._question.default_text:
             # Select the suggested answer, so that typing replaces it.
             cursor = self._field.editor.textCursor()

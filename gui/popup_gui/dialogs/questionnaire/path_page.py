@@ -14,11 +14,9 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QSizePolicy
 from popup_gui import system, workers
 from popup_gui.dialogs.attachment_bar import accept_as_copy
 from popup_gui.dialogs.questionnaire.line_pages import LinePage
-from popup_gui.hub.drafts.question import QuestionnaireDraft
 from popup_gui.look import icons
 from popup_gui.look.tokens import RING, TINT, Color
 from popup_gui.widgets.button import Face, LineButton, QuietButton
-from popup_gui.widgets.field import FieldContext
 from popup_gui.widgets.guarding import report_uncovering
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.layout import beside_gutter, column, keeps_room_when_hidden
@@ -90,21 +88,17 @@ class _Suggestion(LineButton):
 
 
 class RemotePathPage(LinePage):
-    def __init__(self, draft: QuestionnaireDraft, context: FieldContext, go_on: Callable[[], None]) -> None:
-        super().__init__(draft, context, go_on)
-        tr = context.tr
-        self._build(icons.folder, how=tr("A path on {machine}").format(machine=self._draft.machine))
-        self._explain()
+    """The page for a path on another machine. The path is plain text, because this computer cannot check it."""
 
-    def _explain(self) -> None:
-        words = self._context.tr("This path is on {machine}, so this computer's files are not offered.")
-        self._say(words.format(machine=self._draft.machine))
+    def _build(self) -> None:
+        tr, machine = self._context.tr, self._draft.machine
+        self._lay_out_field(icons.folder, how=tr("A path on {machine}").format(machine=machine))
+        self._say(tr("This path is on {machine}, so this computer's files are not offered.").format(machine=machine))
 
 
 class PathPage(LinePage):
-    def __init__(self, draft: QuestionnaireDraft, context: FieldContext, go_on: Callable[[], None]) -> None:
-        super().__init__(draft, context, go_on)
-        tr = context.tr
+    def _build(self) -> None:
+        tr = self._context.tr
         self._found = Completions()
         self._job: workers.Job | None = None
         # Indexes of the suggestion selected with the arrow keys, and of the first visible suggestion.
@@ -113,11 +107,11 @@ class PathPage(LinePage):
         self._completes_when_found = False
         self._rows = [_Suggestion(partial(self._press_row, place)) for place in range(_ROWS)]
         placeholder = tr("Type a path, or drop a file here")
-        self._build(icons.folder, beside_gutter(column(*self._rows)), placeholder=placeholder)
-        self._field.add_button(QuietButton(icons.file, tr("Choose a file"), partial(self._pick, False), tr("File…")))
-        self._field.add_button(
-            QuietButton(icons.folder, tr("Choose a folder"), partial(self._pick, True), tr("Folder…"))
-        )
+        self._lay_out_field(icons.folder, beside_gutter(column(*self._rows)), placeholder=placeholder)
+        choose_file = QuietButton(icons.file, tr("Choose a file"), partial(self._pick, False), tr("File…"))
+        choose_folder = QuietButton(icons.folder, tr("Choose a folder"), partial(self._pick, True), tr("Folder…"))
+        self._field.add_button(choose_file)
+        self._field.add_button(choose_folder)
         self.setAcceptDrops(True)
         self._show_suggestions()
         self._explain()

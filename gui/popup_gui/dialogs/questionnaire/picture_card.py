@@ -1,11 +1,10 @@
 """An option's card with a picture above its label."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from PySide6.QtCore import QEvent, QRectF, QSize
 from PySide6.QtGui import QEnterEvent, QPainter, QResizeEvent
-from PySide6.QtWidgets import QCheckBox, QRadioButton
 
 from popup_gui.dialogs.cards import OptionCard
 from popup_gui.dialogs.illustrations.canvas import Canvas
@@ -21,19 +20,11 @@ _LEAST_HEIGHT = 80
 _MOST_HEIGHT = 320
 
 
-def picture_height(pictures: list[Picture], width: int) -> int:
-    """Return one picture height for all of a question's cards, so that their labels line up."""
-    room = width - 2 * (RING + px(_INSET))
-    tallest = max((picture.height * min(1, room / picture.width) for picture in pictures), default=0)
-    return max(px(48), min(round(tallest), px(_MOST_HEIGHT)))
-
-
 class PictureCard(OptionCard):
+    # The pictures of all the question's options. The tallest sets every card's height, so that the labels line up.
+    all_pictures: Sequence[Picture] = ()
     _canvas: Canvas | None = None
     _enlarge: QuietButton | None = None
-
-    def set_height_rule(self, height_for: Callable[[int], int]) -> None:
-        self._picture_height = height_for
 
     def set_picture(self, tr: Translate, picture: Picture | None, enlarge: Callable[[], None]) -> None:
         self._canvas = Canvas(self, tr, picture)
@@ -64,6 +55,11 @@ class PictureCard(OptionCard):
         if self._enlarge:
             self._enlarge.hide()
 
+    def _picture_height(self, width: int) -> int:
+        room = width - 2 * (RING + px(_INSET))
+        tallest = max((picture.height * min(1, room / picture.width) for picture in self.all_pictures), default=0)
+        return max(px(48), min(round(tallest), px(_MOST_HEIGHT)))
+
     def _words_top(self) -> int:
         width = self.width()
         return min(self._picture_height(width) + px(_INSET), self.height() - super().heightForWidth(width))
@@ -79,11 +75,3 @@ class PictureCard(OptionCard):
         else:
             paint.box(painter, room, px(7), color(Color.WELL, 0.5))
         super()._paint_words(painter)
-
-
-class RadioPicture(PictureCard, QRadioButton):
-    pass
-
-
-class CheckPicture(PictureCard, QCheckBox):
-    pass

@@ -69,7 +69,7 @@ class Comments(QObject):
     def show_field(self) -> None:
         """Show the text field for the comment that is being edited."""
         lines = self._draft.editing
-        if lines is None or not self._is_shown(lines):
+        if lines is None or not self._reader.shows(lines[1]):
             return
         if self.field is None:
             tr, text = self._context.tr, self._draft.remarks[lines].text
@@ -184,13 +184,11 @@ class Comments(QObject):
     def _is_on_excerpt(self) -> bool:
         return isinstance(self._reader, DiffView) and isinstance(self._reader.diff, Excerpt)
 
-    def _is_shown(self, lines: Lines) -> bool:
-        return self._reader.shows(lines[1])
-
     def _index(self) -> None:
         self.by_row = {}
-        for lines in filter(self._is_shown, sorted(self._draft.remarks)):
-            self.by_row.setdefault(self._reader.row_of(lines[1]), []).append(lines)
+        for lines in sorted(self._draft.remarks):
+            if self._reader.shows(lines[1]):
+                self.by_row.setdefault(self._reader.row_of(lines[1]), []).append(lines)
         self.earlier_by_row = {}
         for comment in self._earlier:
             if self._is_on_excerpt or self._reader.shows(comment.line):

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -9,17 +10,16 @@ from popup_gui import system
 from popup_gui.dialogs.form_dialog import FormDialog
 from popup_gui.dialogs.note import Note
 from popup_gui.dialogs.review.bars import ModeBar
-from popup_gui.dialogs.review.decision_button import DecisionButton
 from popup_gui.dialogs.review.pane import Pane
 from popup_gui.hub.drafts.review import ReviewDraft
 from popup_gui.look.motion import shake
 from popup_gui.look.theme import BOLD, font, px
 from popup_gui.look.tokens import Color
-from popup_gui.widgets.button import Look
+from popup_gui.widgets.button import Button, Look
 from popup_gui.widgets.field import FieldContext
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.label import Hairline
-from popup_gui.widgets.layout import Growing, column, row
+from popup_gui.widgets.layout import Growing, column, holder, row
 from popup_gui.widgets.shortcut_bar import Hint
 from popup_gui.widgets.text import Text
 from popup_protocol.kinds.review import KIND, Decision, decisions
@@ -28,6 +28,13 @@ from popup_protocol.text.visible import one_line
 
 # Below this width the footer has room for the two decisions only.
 _LEAST_WIDTH_WITH_NOTE_BUTTON = 520
+
+
+class _DecisionButton(Button):
+    """The "Approve" or "Request changes" button. It never has the focus, so its ring shows that it is selected."""
+
+    def has_ring(self) -> bool:
+        return self._look is Look.PRIMARY
 
 
 class ReviewDialog(FormDialog[ReviewDraft]):
@@ -45,19 +52,17 @@ class ReviewDialog(FormDialog[ReviewDraft]):
         self._pane = Pane(draft, self.context)
         self._modes = ModeBar(context.tr, draft.pick_next_mode) if request.next_modes else None
         self._note = Note(self.context, draft.note, draft.write_note, self._focus_form)
-        self._approve = DecisionButton("1", partial(self._decide, "approved"))
-        self._request_changes = DecisionButton("2", partial(self._decide, "changes_requested"))
-        self._note_button = QWidget()
-        row(self._note.button, 6, on=self._note_button)
-        self._footer = QWidget()
+        self._approve = _DecisionButton("", partial(self._decide, "approved"), key="1")
+        self._request_changes = _DecisionButton("", partial(self._decide, "changes_requested"), key="2")
+        for button in (self._approve, self._request_changes):
+            button.decisive = True
+            button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._note_button = holder(row(self._note.button, 6))
         buttons = self._note_button, self._approve, self._request_changes
         controls = row(Growing(self._shortcuts), *buttons, margins=(18, 7, 12, 7))
-        column(Hairline(), self._modes or 0, controls, on=self._footer)
+        self._footer = holder(column(Hairline(), self._modes or 0, controls))
         self._note.setContentsMargins(14, 4, 2, 6)
-        self._column = column(
-            Hairline(), self._heading(), Growing(self._pane), self._note, self._attachments, self._footer, on=self
-        )
-        self._note.reveal_if_written()
+        column(Hairline(), self._heading(), Growing(self._pane), self._note, self._attachments, self._footer, on=self)
         self._pane.changed.connect(self._show_hints)
         self.after_input()
 
@@ -72,7 +77,7 @@ class ReviewDialog(FormDialog[ReviewDraft]):
             return self._note.keymap()
         if self._pane.is_typing:
             return self._pane.keymap()
-        keys = {"N": self._note.open, "Ctrl+V": self._paste_files, "Esc": self.close_requested}
+        keys = {"N": self._note.open, "Ctrl+V": self._attachments.paste, "Esc": self.close_requested}
         if self.draft.request.format != "diff":
             keys["Ctrl+U"] = self._pane.toggle_source
         if self.awaited:
@@ -128,9 +133,7 @@ class ReviewDialog(FormDialog[ReviewDraft]):
             return 0
         for text in texts:
             text.setMaximumHeight(px(64))
-        heading = QWidget()
-        column(column(*texts, margins=(13, 3, 4, 3)), Hairline(), on=heading)
-        return heading
+        return holder(column(column(*texts, margins=(13, 3, 4, 3)), Hairline()))
 
     def _show_hints(self) -> None:
         self._shortcuts.set_hints(self._hints())

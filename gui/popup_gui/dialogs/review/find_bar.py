@@ -1,7 +1,6 @@
 """The review's find bar. It searches the source text instead of the rows, so even 4 MiB takes milliseconds."""
 
 import re
-from collections.abc import Callable
 from functools import partial
 from itertools import takewhile
 
@@ -16,16 +15,16 @@ from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.label import Hairline, Label
 from popup_gui.widgets.layout import Growing, column, row
 from popup_gui.widgets.reading.reader import Reader, folded
+from popup_protocol.language import Translate
 from popup_protocol.text.anchors import start_of_line
 
 
 class FindBar(QWidget):
-    def __init__(self, context: FieldContext, reader: Reader, on_close: Callable[[], None]) -> None:
+    def __init__(self, tr: Translate, reader: Reader) -> None:
         super().__init__()
-        self._tr = tr = context.tr
+        self._tr = tr
         self._reader = reader
-        self._on_close = on_close
-        self._source = self._text = ""
+        self._text = folded(reader.source)
         # Where the search began, and where the current match is.
         self._origin = 0
         self._position = -1
@@ -38,7 +37,6 @@ class FindBar(QWidget):
         reader.grown.connect(self._search_again)
 
     def open(self) -> None:
-        self._read_source()
         self._origin = start_of_line(self._text, self._reader.line_in_source(self._reader.cursor_row))
         self.show()
         self.field.setFocus()
@@ -46,7 +44,7 @@ class FindBar(QWidget):
         self._reader.set_query(folded(self.field.editor.text()))
 
     def dismiss(self) -> None:
-        self._on_close()
+        self._reader.setFocus()
         self.hide()
         self._reader.set_query("")
 
@@ -65,7 +63,6 @@ class FindBar(QWidget):
             self._origin = max(0, self._position)
 
     def _search(self, typed: str) -> None:
-        self._read_source()
         self._reader.set_query(folded(typed))
         self._show(self._next(self._origin) if typed else -1)
 
@@ -85,11 +82,6 @@ class FindBar(QWidget):
         found = reader.row_in_source(text.count("\n", 0, position) + 1, position - text.rfind("\n", 0, position) - 1)
         reader.put_cursor(reader.nearest_stop(found), reveals=False)
         reader.reveal(found)
-
-    def _read_source(self) -> None:
-        if self._reader.source is not self._source:
-            self._source = self._reader.source
-            self._text = folded(self._source)
 
     @property
     def _pattern(self) -> re.Pattern[str]:

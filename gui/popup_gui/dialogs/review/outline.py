@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import Counter
 
-from PySide6.QtCore import QEvent, QRectF, Qt, Signal
+from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QFontMetricsF, QMouseEvent, QPainter
 
 from popup_gui.dialogs.review.comments import Comments
@@ -30,11 +30,9 @@ class Outline(RowView):
         self._reader = reader
         self._comments = comments
         self._current = 0
-        self._hovered: int | None = None
         self._counts: Counter[int] = Counter()
         self.clearance = px(40)
         self.setAccessibleName(tr("Outline"))
-        self.viewport().setMouseTracking(True)
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         reader.cursor_moved.connect(self._follow_cursor)
         reader.arranged.connect(self._follow_view)
@@ -94,9 +92,6 @@ class Outline(RowView):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._hover(self.row_at(event.position().y()))
 
-    def leaveEvent(self, event: QEvent) -> None:
-        self._hover(None)
-
     def _section(self, row: int) -> Section:
         """Return the section that a row shows. For a folder row, return the folder's first file."""
         index = self._reader.listing[row - 1]
@@ -104,11 +99,8 @@ class Outline(RowView):
 
     def _hover(self, row: int | None) -> None:
         if row != self._hovered:
-            self._hovered = row
-            self.setToolTip("")
-            if row:
-                set_tip(self, one_line(self._section(row).tip, 400))
-            self.viewport().update()
+            set_tip(self, one_line(self._section(row).tip, 400) if row else "")
+        super()._hover(row)
 
     def _paint_total(self, painter: QPainter, words: QRectF) -> None:
         tr, reader = self._tr, self._reader
@@ -161,7 +153,6 @@ def _paint_at_right(painter: QPainter, words: QRectF, text: str, ink: Color) -> 
     """Paint the text at the right end of `words`, and shrink `words` by its width."""
     if text:
         width = paint.text_width(text, font(11.5))
-        paint.label(
-            painter, QRectF(words.right() - width, words.y(), width, words.height()), text, font(11.5), color(ink)
-        )
+        place = QRectF(words.right() - width, words.y(), width, words.height())
+        paint.label(painter, place, text, font(11.5), color(ink))
         words.setRight(words.right() - width - px(5))

@@ -21,7 +21,7 @@ from popup_gui.look.tokens import TINT, Color
 from popup_gui.widgets.field import FieldContext
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.label import Words
-from popup_gui.widgets.layout import Growing, column, discard, row
+from popup_gui.widgets.layout import Growing, column, discard, holder, row
 from popup_gui.widgets.reading.diff_view import DiffView
 from popup_gui.widgets.reading.plan_view import PlanView
 from popup_gui.widgets.reading.reader import Reader
@@ -41,11 +41,11 @@ class Pane(QWidget):
     _find: FindBar | None
     _text_column: QBoxLayout
 
-    def __init__(self, draft: ReviewDraft, context: FieldContext, shows_source: bool = False) -> None:
+    def __init__(self, draft: ReviewDraft, context: FieldContext) -> None:
         super().__init__()
         self._draft = draft
         self._context = context
-        self.shows_source = shows_source
+        self.shows_source = False
         self._column = column(on=self)
         self._since = self._look_back()
         if self._since and draft.shows_changes is None:
@@ -119,10 +119,10 @@ class Pane(QWidget):
         if self.reader.section_count > 1:
             hints.append(("[ ]", tr("file") if is_diff else tr("heading")))
         hints += self._hunks.hints() if self._hunks else []
-        switch = [("D", tr("all") if self.shows_changes else tr("what changed"))] * (
-            self.keymap().get("D") == self._switch
-        )
-        return [*hints, (f"{ctrl} F", tr("find")), *switch]
+        hints.append((f"{ctrl} F", tr("find")))
+        if self._since and not self._since.is_same:
+            hints.append(("D", tr("all") if self.shows_changes else tr("what changed")))
+        return hints
 
     def showEvent(self, event: QShowEvent) -> None:
         if self._draft.cursor_line:
@@ -145,6 +145,7 @@ class Pane(QWidget):
         reader, line = self.reader, self._draft.cursor_line
         start = reader.nearest_stop(reader.row_of(line, 0)) if line else reader.first_stop()
         reader.cursor_row = reader.anchor_row = start
+        # True while the row where the cursor should start has not been parsed yet.
         self._is_placing = not reader.is_complete and (not line or line > reader.lines_of(reader.count - 1)[1])
 
     def _cursor_moved(self) -> None:
@@ -169,15 +170,14 @@ class Pane(QWidget):
 
     def _go_by_comment(self, by: int) -> None:
         reader = self.reader
-        rows = [reader.nearest_stop(row) for row in sorted({*self.comments.by_row, *self.comments.earlier_by_row})][
-            ::by
-        ]
+        commented = sorted({*self.comments.by_row, *self.comments.earlier_by_row}, reverse=by < 0)
+        rows = [reader.nearest_stop(row) for row in commented]
         if rows:
             reader.put_cursor(next((row for row in rows if (row - reader.cursor_row) * by > 0), rows[0]))
 
     def _open_find(self) -> None:
         if self._find is None:
-            self._find = FindBar(self._context, self.reader, self.reader.setFocus)
+            self._find = FindBar(self._context.tr, self.reader)
             self._text_column.insertWidget(0, self._find)
         self._find.open()
 
@@ -248,8 +248,7 @@ class Pane(QWidget):
             self._hunks = Hunks(tr, reader, self._draft, self._say)
             self._outline.mark_clicked.connect(self._hunks.toggle_viewed)
         self._notice = Words(font(12))
-        self._notice_bar = QWidget()
-        row(self._notice, margins=(10, 4, 10, 4), on=self._notice_bar)
+        self._notice_bar = holder(row(self._notice, margins=(10, 4, 10, 4)))
         sheets.box(self._notice_bar, (Color.ORANGE, TINT))
         page = QWidget()
         self._text_column = column(reader, self._notice_bar, on=page)
@@ -261,8 +260,6 @@ class Pane(QWidget):
         self._body_column = column(Growing(row(self._outline, Growing(page))), on=self._body)
         self._column.addWidget(self._body)
         self._show_since()
-        # True until the cursor is on its initial row, which may not have been parsed yet.
-        self._is_placing = True
         self._place_cursor()
         reader.cursor_moved.connect(self._cursor_moved)
         reader.grown.connect(self._grown)

@@ -1,7 +1,7 @@
 """A diff view with old and new line numbers, syntax colours and word-level changes. It is read-only by default."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 
 from PySide6.QtCore import QRectF
@@ -51,7 +51,7 @@ class DiffView(Reader):
         self._heights: dict[int, int] = {}
         self._colours = RowStyles(self, diff_styles.syntax_colours, self._restyle, "colours")
         self._words = RowStyles(self, diff_styles.changed_words, self._restyle, "changed words")
-        self._gutter_lines: dict[int, CodeLine] = {}
+        self._gutter_line = lru_cache(_MOST_KEPT_LINES)(self._lay_out_gutter)
         self._ink, self._quiet_ink = color(Color.TEXT), color(Color.SECONDARY)
         self._tints = {Kind.HUNK: color(Color.BLUE, 0.06)} | {kind: color(tint, 0.13) for kind, tint in _TINTS.items()}
         self._measure_gutter()
@@ -151,9 +151,8 @@ class DiffView(Reader):
 
     def forget_layouts(self) -> None:
         self._lines.clear()
-        self._gutter_lines.clear()
+        self._gutter_line.cache_clear()
         self._heights.clear()
-        self.more_lines.forget_layouts()
 
     def _restyle(self, rows: list[int]) -> None:
         for row in rows:
@@ -237,16 +236,11 @@ class DiffView(Reader):
         numbers = "".join(f"{number or '':>{self._digits + 2}}" for number in (old, new)[self._is_source :])
         return f" {numbers} {signs:>{1 + bool(self.diff.merge_signs)}}"
 
-    def _gutter_line(self, row: int) -> CodeLine:
+    def _lay_out_gutter(self, row: int) -> CodeLine:
         """Return a row's line numbers and +/- sign, laid out as one text because calls to Qt are slow."""
-        if (line := self._gutter_lines.get(row)) is None:
-            sign, ink = _SIGNS.get(self.diff.kinds[row], ("", Color.SECONDARY))
-            text = self._gutter_text(self.diff.old[row], self.diff.new[row], self.diff.merge_signs.get(row, sign))
-            if len(self._gutter_lines) > _MOST_KEPT_LINES:
-                del self._gutter_lines[next(iter(self._gutter_lines))]
-            inks = [(len(text) - 2, len(text), ink)] if sign else []
-            line = self._gutter_lines[row] = CodeLine(text, font(11, mono=True), 2 * self.gutter, inks)
-        return line
+        sign, ink = _SIGNS.get(self.diff.kinds[row], ("", Color.SECONDARY))
+        text = self._gutter_text(self.diff.old[row], self.diff.new[row], self.diff.merge_signs.get(row, sign))
+        return CodeLine(text, font(11, mono=True), 2 * self.gutter, [(len(text) - 2, len(text), ink)] if sign else [])
 
     def _line(self, row: int) -> CodeLine:
         if (line := self._lines.get(row)) is None:

@@ -1,5 +1,7 @@
 """Extra context lines around a hunk. They are drawn dimmed, and cannot be selected or commented on."""
 
+from functools import lru_cache
+
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
@@ -15,7 +17,7 @@ class MoreLines:
     def __init__(self) -> None:
         # Maps a hunk's heading row or last row to the lines drawn below that row, as {line number: text}.
         self.by_row: dict[int, dict[int, str]] = {}
-        self._laid_out: dict[tuple[int, int], CodeLine] = {}
+        self._line = lru_cache(1000)(_laid_out)
 
     def add(self, diff: Diff, hunk: range, lines: dict[int, str]) -> bool:
         """Add context lines around a hunk, except those that its neighbours show. Return whether anything changed."""
@@ -29,30 +31,23 @@ class MoreLines:
         before = self.by_row.get(hunk.start, {}), self.by_row.get(hunk[-1], {})
         above = self.by_row[hunk.start] = {number: text for number, text in lines.items() if floor < number < first}
         below = self.by_row[hunk[-1]] = {number: text for number, text in lines.items() if first < number < ceiling}
-        self.forget_layouts()
         return (above, below) != before
 
-    def forget_layouts(self) -> None:
-        self._laid_out.clear()
-
     def height(self, row: int, width: int) -> int:
-        return sum(self._line(row, number, width).height for number in self.by_row.get(row, ()))
+        return sum(self._line(text, width).height for text in self.by_row[row].values())
 
     def paint(self, painter: QPainter, row: int, rect: QRectF, gutter: int, width: int) -> None:
         ink, y = color(Color.SECONDARY), rect.y()
         # Right-align with the new file's line numbers, which end two columns and a gap before the text.
         right = gutter - px(7) - paint.text_width("  ", font(11, mono=True))
-        for number in self.by_row.get(row, ()):
-            line = self._line(row, number, width)
+        for number, text in self.by_row[row].items():
+            line = self._line(text, width)
             if -line.height < y < painter.viewport().height():
                 left = right - paint.text_width(str(number), font(11, mono=True))
                 paint.label(painter, QRectF(left, y, gutter, line_height()), str(number), font(11, mono=True), ink)
                 line.draw(painter, gutter, y, ink)
             y += line.height
 
-    def _line(self, row: int, number: int, width: int) -> CodeLine:
-        if (row, number) not in self._laid_out:
-            text = self.by_row[row][number]
-            shown = visible(text[:ROW_CHARACTERS]) + "…" * (len(text) > ROW_CHARACTERS)
-            self._laid_out[row, number] = CodeLine(shown, font(12, mono=True), width)
-        return self._laid_out[row, number]
+
+def _laid_out(text: str, width: int) -> CodeLine:
+    return CodeLine(visible(text[:ROW_CHARACTERS]) + "…" * (len(text) > ROW_CHARACTERS), font(12, mono=True), width)

@@ -1,26 +1,18 @@
 """A view of a Markdown plan, which renders each Markdown block as one row."""
 
 from bisect import bisect_right
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
-from PySide6.QtCore import QPointF, QRectF, QUrl
-from PySide6.QtGui import (
-    QAbstractTextDocumentLayout,
-    QDesktopServices,
-    QPainter,
-    QPalette,
-    QTextCharFormat,
-    QTextCursor,
-    QTextDocument,
-    QTextOption,
-)
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QAbstractTextDocumentLayout, QPainter, QPalette, QTextCharFormat, QTextCursor, QTextDocument
 
 from popup_gui import workers
 from popup_gui.look.theme import color, font, px
-from popup_gui.look.tokens import RING, Color
+from popup_gui.look.tokens import Color
 from popup_gui.widgets.code_colours import CodeColours
-from popup_gui.widgets.document import Writer
+from popup_gui.widgets.document import Writer, set_text_rules
+from popup_gui.widgets.links import open_link
 from popup_gui.widgets.reading.reader import Reader, Section
 from popup_protocol.language import Translate
 from popup_protocol.text.anchors import start_of_line
@@ -48,7 +40,7 @@ class PlanView(Reader):
         self.source = self._plan.source
         self.gutter = px(26)
         self._blocks: dict[int, Block] = {}
-        self._drawn: dict[int, _Drawn] = {}
+        self._laid_out = lru_cache(_MOST_KEPT)(self._lay_out)
         self._colours = CodeColours(self, self._recolour)
         self._top_level = 6
         self.setAccessibleName(tr("Plan"))
@@ -95,16 +87,14 @@ class PlanView(Reader):
         return phrase_pattern(query)
 
     def forget_layouts(self) -> None:
-        self._drawn.clear()
+        self._laid_out.cache_clear()
 
     def text_height(self, row: int) -> int:
         return self._laid_out(row).height
 
     def text_clicked(self, row: int, point: QPointF) -> None:
         drawn = self._laid_out(row)
-        url = QUrl(drawn.document.documentLayout().anchorAt(point - QPointF(self.gutter, drawn.top)))
-        if url.scheme() in ("http", "https"):
-            QDesktopServices.openUrl(url)
+        open_link(drawn.document.documentLayout().anchorAt(point - QPointF(self.gutter, drawn.top)))
 
     def paint_text(self, painter: QPainter, row: int, rect: QRectF) -> None:
         document, writer, top, _ = self._laid_out(row)
@@ -117,31 +107,21 @@ class PlanView(Reader):
         document.documentLayout().draw(painter, context)
         painter.restore()
 
-    def _laid_out(self, row: int) -> _Drawn:
-        if (drawn := self._drawn.get(row)) is None:
-            if row not in self._blocks:
-                self._blocks = (self._blocks if len(self._blocks) < 5 * _MOST_KEPT else {}) | self._plan.blocks_around(
-                    row
-                )
-            if len(self._drawn) > _MOST_KEPT:
-                del self._drawn[next(iter(self._drawn))]
-            drawn = self._drawn[row] = self._lay_out(self._blocks[row], is_first=row == 0)
-            self._colours.fetch()
-        return drawn
-
-    def _lay_out(self, block: Block, is_first: bool) -> _Drawn:
-        document, option = QTextDocument(), QTextOption()
-        option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
-        option.setTabStopDistance(px(30))
+    def _lay_out(self, row: int) -> _Drawn:
+        if row not in self._blocks:
+            if len(self._blocks) >= 5 * _MOST_KEPT:
+                self._blocks.clear()
+            self._blocks |= self._plan.blocks_around(row)
+        block, document = self._blocks[row], QTextDocument()
         document.setUndoRedoEnabled(False)
-        document.setDefaultTextOption(option)
         document.setDefaultFont(font(14))
-        document.setDocumentMargin(RING)
+        set_text_rules(document)
         writer = Writer(document, font(14), True, True, self._colours.spans_of)
         writer.write([block])
+        self._colours.fetch()
         self._mark_matches(document)
         document.setTextWidth(max(px(120), self.viewport().width() - self.gutter - px(12)))
-        above = px(10) if is_first or block.level else 0 if block.marker else px(2)
+        above = px(10) if row == 0 or block.level else 0 if block.marker else px(2)
         below = px(5) if block.level in (1, 2) else 0 if block.marker else px(2)
         return _Drawn(document, writer, above, above + round(document.size().height()) + below)
 

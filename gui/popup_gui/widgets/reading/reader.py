@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
 
 from popup_gui.look import paint
@@ -72,10 +72,8 @@ class Reader(RowView):
         self.query = ""
         # Indexed by line number: 1 if the line has changed since the last review.
         self.changed_lines = bytearray()
-        self._hovered: int | None = None
         self._drag: str | None = None
         self._shows_cursor = self._was_painted = False
-        self.viewport().setMouseTracking(True)
 
     # Methods for subclasses to implement. A "line" is a line of the input, counted from 1.
 
@@ -201,9 +199,7 @@ class Reader(RowView):
             self.scroll_by(by * px(40))
 
     def turn_page(self, by: int) -> None:
-        before = self.top_row, self.top_offset
-        self.scroll_pages(by * 0.85)
-        if before == (self.top_row, self.top_offset):
+        if not self.scroll_pages(by * 0.85):
             self.go_to_end(by)
             return
         rows = [row for row, rect in self.in_view().items() if rect.top() >= self.clearance / 2]
@@ -318,11 +314,3 @@ class Reader(RowView):
         drag, self._drag = self._drag, None
         if drag == "gutter":
             self.comment_wanted.emit()
-
-    def leaveEvent(self, event: QEvent) -> None:
-        self._hover(None)
-
-    def _hover(self, row: int | None) -> None:
-        if row != self._hovered:
-            self._hovered = row
-            self.viewport().update()

@@ -1,6 +1,7 @@
 """Computes one kind of diff styling, such as syntax colours, on a worker. Only the visible rows are styled."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Generic, TypeVar
 
@@ -15,20 +16,15 @@ T = TypeVar("T")
 _MOST_BATCHES = 60
 
 
+@dataclass
 class RowStyles(Generic[T]):
-    def __init__(
-        self,
-        owner: QObject,
-        find: Callable[[Diff, range], dict[int, list[T]]],
-        on_found: Callable[[list[int]], None],
-        lane: str,
-    ) -> None:
-        self._owner = owner
-        self._find = find
-        self._on_found = on_found
-        self._lane = lane
-        self._batches: dict[range, dict[int, list[T]]] = {}
-        self._is_fetching = False
+    owner: QObject
+    find: Callable[[Diff, range], dict[int, list[T]]]
+    # Called with the rows that have just got a style.
+    on_found: Callable[[list[int]], None]
+    lane: str
+    _batches: dict[range, dict[int, list[T]]] = field(default_factory=dict)
+    _is_fetching: bool = False
 
     def of(self, row: int) -> list[T]:
         return next((found.get(row, []) for batch, found in reversed(self._batches.items()) if row in batch), [])
@@ -41,10 +37,10 @@ class RowStyles(Generic[T]):
         if (row := next((row for row in rows if not any(row in batch for batch in near)), None)) is not None:
             self._is_fetching = True
             batch = batch_of(diff, row)
-            work = partial(self._find, diff, batch)
-            workers.run(work, partial(self._found, batch), owner=self._owner, lane=self._lane)
+            work = partial(self.find, diff, batch)
+            workers.run(work, partial(self._found, batch), owner=self.owner, lane=self.lane)
 
     def _found(self, batch: range, found: dict[int, list[T]]) -> None:
         self._is_fetching = False
         self._batches = dict([*self._batches.items(), (batch, found)][-_MOST_BATCHES:])
-        self._on_found([row for row, styles in found.items() if styles and row in batch])
+        self.on_found([row for row, styles in found.items() if styles and row in batch])

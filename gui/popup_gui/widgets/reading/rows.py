@@ -4,7 +4,7 @@ Qt's item views measure every row before they can scroll by pixels. This view ke
 into that row, so it needs no total height.
 """
 
-from PySide6.QtCore import QRectF, QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QRectF, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QApplication
 
@@ -28,6 +28,9 @@ class RowView(QAbstractScrollArea):
         self.verticalScrollBar().sliderReleased.connect(lambda: self.scroll_by(0))
         self.top_row = 0
         self.top_offset = 0
+        # The row under the pointer.
+        self._hovered: int | None = None
+        self.viewport().setMouseTracking(True)
         # The margin that `reveal` leaves between a row and the edge of the view.
         self.clearance = 0
         # The rows in view and the furthest scroll position, cached because each frame needs them several times.
@@ -64,11 +67,14 @@ class RowView(QAbstractScrollArea):
     def row_at(self, y: float) -> int | None:
         return next((row for row, rect in self.in_view().items() if rect.top() <= y < rect.bottom()), None)
 
-    def scroll_by(self, pixels: int) -> None:
+    def scroll_by(self, pixels: int) -> bool:
+        """Scroll by this many pixels, and return whether the view moved."""
+        before = self.top_row, self.top_offset
         self.scroll_to(self.top_row, self.top_offset + pixels)
+        return before != (self.top_row, self.top_offset)
 
-    def scroll_pages(self, pages: float) -> None:
-        self.scroll_by(round(pages * self.viewport().height()))
+    def scroll_pages(self, pages: float) -> bool:
+        return self.scroll_by(round(pages * self.viewport().height()))
 
     def scroll_to(self, row: int, offset: int = 0) -> None:
         """Scroll to `offset` pixels below the top of `row`, clamped to the scrollable range."""
@@ -124,6 +130,9 @@ class RowView(QAbstractScrollArea):
         notch = QApplication.wheelScrollLines() * px(20)
         self.scroll_by(-(event.pixelDelta().y() or round(event.angleDelta().y() / 120 * notch)))
 
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover(None)
+
     def paintEvent(self, event: QPaintEvent) -> None:
         damaged = QRectF(event.rect())
         with paint.painting(self.viewport()) as painter:
@@ -132,6 +141,11 @@ class RowView(QAbstractScrollArea):
                     self.paint_row(painter, row, rect)
             self.paint_over(painter)
         self.painted()
+
+    def _hover(self, row: int | None) -> None:
+        if row != self._hovered:
+            self._hovered = row
+            self.viewport().update()
 
     def _move(self, place: tuple[int, int]) -> None:
         if place != (self.top_row, self.top_offset):

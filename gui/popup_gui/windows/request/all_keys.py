@@ -14,7 +14,7 @@ from popup_gui.widgets.button import Button
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.label import Label
 from popup_gui.widgets.layout import Growing, beside_gutter, column, row
-from popup_gui.widgets.scrolling import PageArea, scroll_pages
+from popup_gui.widgets.scrolling import PageArea
 from popup_gui.widgets.shortcut_bar import Hint, key_cap
 from popup_protocol.language import Translate
 
@@ -106,7 +106,7 @@ class AllKeys(QWidget):
     def keymap(self) -> Keymap:
         """Return only this view's own keys, so that the hidden dialog's shortcuts do not work."""
         pages = {"Up": -0.15, "Down": 0.15, "PageUp": -0.8, "PageDown": 0.8}
-        return {**{key: partial(scroll_pages, self._area, by) for key, by in pages.items()}, "Esc": self._close}
+        return {**{key: partial(self._area.scroll_by, by) for key, by in pages.items()}, "Esc": self._close}
 
     def resizeEvent(self, event: object) -> None:
         if (columns := 2 if self.width() >= px(600) else 1) != self._columns:

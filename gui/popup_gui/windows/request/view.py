@@ -30,7 +30,7 @@ class RequestView(AgentPage):
         if self._state != before:
             self.host.follow_entry()
             self._say_if_unsent()
-        header = " · ".join(filter(None, (entry.payload.asker.header or self.host.dialog.tool_name, origin.title)))
+        header = " · ".join(filter(None, (entry.payload.asker.header or self.host.dialog.view.name, origin.title)))
         deadline = entry.deadline if entry.awaited and not entry.held else None
         self.top_bar.show_names(header, entry.topic, origin, deadline)
         if entry.awaited:

@@ -66,7 +66,7 @@ class ChangesView(QWidget):
         self._tr = tr = context.tr
         self._close = close
         self.setAccessibleName(tr("The changes"))
-        self.pane = Pane(draft, context, shows_source=False)
+        self.pane = Pane(draft, context)
         layout = column(Hairline(), Growing(self.pane), on=self)
         if warning:
             layout.insertLayout(0, row(Words(font(12), Color.ORANGE_TEXT, warning), margins=(20, 0, 20, 6)))
