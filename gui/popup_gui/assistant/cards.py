@@ -38,7 +38,8 @@ class CardContext:
     chat: Chat
     open_call: Callable[[ToolCall], None]
     open_settings: Callable[[], None]
-    # Moves the focus off a button. Call it before removing one, or Qt may focus a button of the request instead.
+    # Moves the focus from the given widget to the question field. Call it before hiding or removing a widget, because
+    # Qt could otherwise give the focus to a button that answers the request.
     rest_focus: Callable[[QWidget], None]
 
 
@@ -96,7 +97,7 @@ class _Bubble(QWidget):
 
 
 class ReplyCard(Card):
-    """The model's reply, as a `Text` for each section. One long `Text` would scroll, and be slow to redraw."""
+    """The model's reply. It is split into several `Text` widgets, because one long widget is slow to redraw."""
 
     def __init__(self, reply: Reply, context: CardContext) -> None:
         super().__init__()
@@ -116,8 +117,7 @@ class ReplyCard(Card):
 
     def _redraw(self) -> None:
         sources = sections(self._latest)
-        # Remove surplus sections. The final reply can be shorter than the stream, which may include the model's
-        # thinking.
+        # Remove surplus sections. The reply can shrink when it is complete, because the model's reasoning is dropped.
         while len(self._sections) > len(sources):
             discard(self._sections.pop()[0])
         for place, source in enumerate(sources):
@@ -126,8 +126,7 @@ class ReplyCard(Card):
                 self._column.addWidget(self._sections[-1][0])
             text, shown = self._sections[place]
             if source != shown:
-                # Scroll to the end of the section, because a single section can be tall enough to have its own scroll
-                # bar.
+                # A very tall section has its own scroll bar. If it was scrolled to the end, keep it there as it grows.
                 bar = text.verticalScrollBar()
                 was_at_end = bar.value() == bar.maximum()
                 self._sections[place] = text.set_markdown(source, keeps_place=True), source
@@ -138,7 +137,7 @@ class ReplyCard(Card):
 def sections(source: str) -> list[str]:
     """Split Markdown into sections, so that appending text never moves an earlier split.
 
-    Splits come only outside code fences, before an unindented line that follows a blank line.
+    A new section starts only at an unindented line that follows a blank line, and never inside a code block.
     """
     done: list[str] = []
     lines: list[str] = []

@@ -19,9 +19,9 @@ _SAVE_DRAFT_MS = 100
 class Chat(QObject):
     # Emitted when items were removed or reordered.
     rearranged = Signal()
-    # An item is new or has changed.
+    # Emitted with an item of the conversation that is new or has changed.
     item_changed = Signal(object)
-    # `is_busy`, `about` or `draft` has changed, other than by typing.
+    # Emitted when `is_busy`, `about` or `draft` changes, except when the person's typing changes `draft`.
     state_changed = Signal()
 
     def __init__(self, parent: QObject, has_history: Callable[[], bool]) -> None:
@@ -29,7 +29,7 @@ class Chat(QObject):
         self._has_history = has_history
         self.transcript = Transcript()
         self.draft = conversation.load_draft()
-        # The `Scene.about` of the request on screen, or "" if there is none.
+        # The id of the request or session on screen, or "" if there is none.
         self.about = ""
         self._saving = QTimer(self, singleShot=True, interval=_SAVE_DRAFT_MS)
         self._saving.timeout.connect(self._save_draft)
@@ -58,7 +58,7 @@ class Chat(QObject):
             self._saving.start()
 
     def wake(self) -> None:
-        """Start the assistant's process early, while the person types, and load any questions asked from a terminal."""
+        """Start the assistant's process before the first question is sent, and have it send the saved conversation."""
         if not self.is_busy:
             self.link.send(Do(type="open"))
 
@@ -142,7 +142,7 @@ class Chat(QObject):
     def _save_draft(self) -> None:
         """Save the typed question, or the one still being answered, so that it returns to the field after a crash."""
         text = self.draft or (self._latest.text if self.is_busy and self._latest else "")
-        # If the history is off, save the text only while a request is on screen, so that none stays on disk afterwards.
+        # With the history turned off, no text may stay on disk, so save the text only while a request is on screen.
         is_kept = bool(self.about) or self._has_history()
         try:
             conversation.save_draft(text if is_kept else "")

@@ -31,7 +31,7 @@ class Conversation(PageArea):
         self._chat = chat = context.chat
         self._cards: dict[str, Card] = {}
         self._most = _CARDS_AT_ONCE
-        # The distance from the bottom at which to keep the view as cards are added or grow. None turns this off.
+        # While cards are added or grow, the view is kept this many pixels from the bottom. If None, it is left alone.
         self._from_end: int | None = 0
         tr = context.tr
         about = tr("It reads the asker's project and explains. It can never answer for you.")

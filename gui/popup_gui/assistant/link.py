@@ -1,4 +1,4 @@
-"""The window's connection to the assistant's process. No call here blocks."""
+"""The window's connection to the assistant's process. Sending and receiving never block the Qt thread."""
 
 import logging
 

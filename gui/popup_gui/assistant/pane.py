@@ -40,7 +40,7 @@ class PaneActions:
     collapse: Callable[[], None]
     back_to_request: Callable[[], None]
     open_settings: Callable[[], None]
-    # Called with the width that the person dragged the sidebar to, before scaling by the text size.
+    # Saves the sidebar's width after the person has dragged it. The width is in pixels at a text size of 100%.
     remember_width: Callable[[int], None]
 
 
@@ -161,7 +161,7 @@ class ChatPane(_Sidebar):
         self._stop = SmallButton(tr("Stop"), chat.stop)
         self._conversation = Conversation(CardContext(tr, chat, self._open, actions.open_settings, self._rest_focus))
         self._column.addWidget(self._conversation, 1)
-        # This warning stays in view however far the conversation is scrolled.
+        # The warning that the last answer was about another request. It is outside the area that scrolls.
         self._elsewhere = Words(font(12))
         self._column.addLayout(column(self._elsewhere, margins=(px(12), 0, px(8), 0)))
         self._column.addLayout(row(Growing(self._field), self._stop, margins=(px(8), px(2), px(8), px(8))))
@@ -213,7 +213,7 @@ class ChatPane(_Sidebar):
             self._actions.back_to_request()
 
     def _move_focus(self, by: int) -> None:
-        """Move the focus for Tab: upwards from the field, card by card, reaching each Skip button before its Run."""
+        """Move the focus for Tab. The order runs upwards from the field, and in each card Skip comes before Run."""
         buttons = [button for button in self.findChildren(SmallButton) if button.isVisible()]
         buttons.sort(key=lambda button: (button.mapTo(self, button.rect().center()).y(), -button.x()))
         stops: list[QWidget] = [*(button for button in buttons if button is not self._stop), self._editor]

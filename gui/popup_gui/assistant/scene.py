@@ -1,4 +1,7 @@
-"""Describes the window to the assistant. It uses only what agents sent, so it cannot leak a draft or a typed secret."""
+"""Builds the description of the current request that the assistant's model is given.
+
+The description never uses a draft, so it cannot leak an unsent answer or a typed secret.
+"""
 
 import hashlib
 import re
@@ -21,7 +24,7 @@ _LEFT_OUT = "(Left out, because the file may hold credentials.)"
 
 
 def about(shown: Entry | Session) -> str:
-    """Return the id of a request or session for `Scene.about`. It stays the same after a restart."""
+    """Return a short id for a request or session. The id stays the same after the GUI restarts."""
     name = shown.uid if isinstance(shown, Entry) else repr(tuple(shown.key))
     return hashlib.sha256(name.encode()).hexdigest()[:12]
 
@@ -64,7 +67,10 @@ def _cut(text: str, most: int = MOST_REQUEST_CHARACTERS) -> str:
 
 
 def _without_credential_files(request: dict[str, Any]) -> dict[str, Any]:
-    """A request's fields without the lines of any credential file. The assistant's process masks the rest."""
+    """Return a request's fields without the contents of any file that may hold credentials.
+
+    Credentials in other text are masked later, by the assistant's process.
+    """
     named = [
         request.get("path"),
         *(request.get("subject", "").split("\n") if request.get("action") != "command" else ()),

@@ -14,7 +14,7 @@ _BRIEF_CHARACTERS = 100
 
 
 def asked_about(tr: Translate, question: Question) -> str:
-    """Return a caption naming the request that a question was about, or just the project if asked from a terminal."""
+    """Return a caption with the topic and project of the request that the person asked the assistant about."""
     subject = " · ".join(filter(None, (one_line(question.topic, 60), project_name(question.project))))
     return tr("Asked about: {subject}").format(subject=subject or tr("another request"))
 

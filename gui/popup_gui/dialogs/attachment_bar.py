@@ -118,8 +118,8 @@ class AttachmentBar(QWidget):
         png = bytes(source.data("image/png").data()) if source.hasFormat("image/png") else b""
         if 0 < len(png) <= attachments.MOST_FILE_BYTES:
             return self._add(name, lambda: png)
-        # Encoding is slow, so attach an empty file now and let a worker fill it. The thumbnail and packing jobs queue
-        # behind that worker, so even an answer that is sent immediately contains the picture.
+        # Encoding is slow, so attach an empty file now and write the picture to it on a worker thread. The job that
+        # reads an answer's files waits for that worker, so even an answer sent immediately contains the picture.
         return self._add(name, bytes, png or QImage(source.imageData()))
 
     def _fill(self, attached: Attached, picture: QImage | bytes) -> None:

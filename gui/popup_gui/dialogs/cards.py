@@ -71,7 +71,7 @@ class Card(Pressable):
     def paintEvent(self, event: QPaintEvent) -> None:
         face, chosen = paint.grown(QRectF(self.rect()), -RING), self._chosen.value
         with paint.painting(self) as painter:
-            # A card fades in from half visible, so that its first frame can be read.
+            # Start the fade-in at 60% opacity, so that the card is readable in its first frame.
             painter.setOpacity(0.6 + 0.4 * self.entrance.value)
             painter.translate(0, round(RING * (1 - self.entrance.value) - self.hover.value))
             paint.box(painter, face, CARD_RADIUS, color(Color.CARD), color(Color.LINE))

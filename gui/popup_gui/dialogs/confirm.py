@@ -1,4 +1,4 @@
-"""The dialog for confirm-action."""
+"""The dialog in which the person confirms or declines an action (the `confirm-action` tool)."""
 
 from dataclasses import replace
 from functools import partial
@@ -27,6 +27,7 @@ from popup_protocol.text.visible import one_line
 
 # Buttons up to this total width share the footer with the key hints. Wider ones get their own row and can wrap.
 _MOST_FOOTER_BUTTONS = 300
+# A stretch factor so large that the buttons take the free width before the margins beside them get any.
 _FIRST_CLAIM = 10_000
 
 

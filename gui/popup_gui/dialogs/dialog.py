@@ -26,15 +26,17 @@ def fits_top_bar(topic: str) -> bool:
 class Dialog(QWidget, Generic[D]):
     """The widget that draws one kind of request, and edits its draft.
 
-    The window ignores Enter and Ctrl+Enter until the person starts to answer: by pressing a digit in `keymap`,
-    clicking, or typing in a field. A draft whose `is_taken_up` is true counts as already started. A widget that sends
-    the answer on a click must set `decisive = True`.
+    The window ignores Enter and Ctrl+Enter until the person has started to answer. Pressing a digit shortcut, clicking
+    and typing in a field all count as starting, and so does a draft that already holds a choice or text.
+
+    Set `decisive = True` on any widget that sends the answer when it is clicked.
     """
 
     kind: ClassVar[str]
     # True if the request is a host's own prompt. Cancelling such a request returns it to the host's terminal.
     leaves_to_terminal = False
-    # Letter shortcuts that make a choice and open a field. The input guard checks them for stray typing.
+    # The letter shortcuts that select a choice and open a text field. The window treats them with extra care, because
+    # such a letter may be the start of a word that was meant for another program.
     choosing_letters: ClassVar[tuple[str, ...]] = ()
 
     # Emitted with the UiResponse to send. Emit it only in response to an action by the person.
@@ -47,7 +49,7 @@ class Dialog(QWidget, Generic[D]):
         self.draft = draft
         self.context = context
         self.awaited = True
-        # The key under which the window's size and position are saved.
+        # The name under which the window's size and position are saved for this dialog.
         self.layout_name = self.kind
         self.natural_width = 640
         # How long the dialog stays on screen as a toast.
@@ -67,7 +69,7 @@ class Dialog(QWidget, Generic[D]):
         return self.heightForWidth(width)
 
     def keymap(self) -> Keymap:
-        """The shortcuts that work right now. Other keys go to the widget with the focus."""
+        """Return the shortcuts that work right now. Other keys go to the widget with the focus."""
         return {}
 
     def take_focus(self) -> None:
@@ -77,7 +79,7 @@ class Dialog(QWidget, Generic[D]):
         """Called when the person closes the window."""
 
     def set_awaited(self, awaited: bool) -> None:
-        """Set whether the asker still waits for the answer. If not, the window's buttons replace the dialog's."""
+        """Set whether an agent still waits for the answer. If none does, a subclass hides its buttons."""
         self.awaited = awaited
 
     def set_keys_live(self, live: bool) -> None:
@@ -89,7 +91,7 @@ class Dialog(QWidget, Generic[D]):
 
     @property
     def keeps_escape(self) -> bool:
-        """Whether Esc must close a part of the dialog, such as a note, even after the agent has stopped waiting."""
+        """Whether a part of the dialog is open, such as a note, that Esc closes instead of closing the request."""
         return False
 
     def decides(self, chord: str) -> bool:

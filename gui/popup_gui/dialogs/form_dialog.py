@@ -76,7 +76,7 @@ class CancelSheet(QWidget):
 
 
 class FormDialog(Dialog[D]):
-    """A dialog with attachments and a cancel sheet.
+    """A dialog that accepts attachments, and shows an overlay (the cancel sheet) to confirm cancelling.
 
     A subclass puts `_attachments` into its layout, and supplies `_form_keymap` and `_focus_form`.
     """
@@ -113,9 +113,8 @@ class FormDialog(Dialog[D]):
         return {**stops, "Enter": self._cancel, "Esc": self._close_sheet, **presses}
 
     def decides(self, chord: str) -> bool:
-        """Return False while a cancel sheet opened by the person is showing, so that Enter works in the sheet even
-        before the person has chosen an answer.
-        """
+        # The window blocks deciding keys until the person starts to answer. Exempt a cancel sheet that the person
+        # has opened, so that they can confirm it with Enter.
         return super().decides(chord) and not (self._sheet and self._person_opened_sheet)
 
     def close_requested(self) -> None:

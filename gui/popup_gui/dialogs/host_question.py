@@ -1,4 +1,4 @@
-"""The dialog for questions that a host itself asks. Cancelling it returns them to the host's terminal."""
+"""The dialog for questions from a host's built-in question tool. If cancelled, the host asks them in its terminal."""
 
 from popup_gui.dialogs.questionnaire.dialog import QuestionnaireDialog
 from popup_protocol.kinds.host_question import KIND

@@ -1,4 +1,4 @@
-"""The dialog for notify-user: one toast."""
+"""The content of a toast, which shows a message from the `notify-user` tool."""
 
 from PySide6.QtCore import QPointF, QRectF, QSize
 from PySide6.QtGui import QMouseEvent, QPaintEvent, QResizeEvent
@@ -91,7 +91,7 @@ class NoticeDialog(Dialog[Draft[Notice]]):
         self.lingers_seconds = 300
         self._arrange()
         self.updateGeometry()
-        # The surrounding layouts keep the old height until they are activated again.
+        # Recompute the parent's layout now, because it would otherwise report the toast's old height.
         if (parent := self.parentWidget()) and (layout := parent.layout()):
             layout.activate()
         self.expanded.emit()

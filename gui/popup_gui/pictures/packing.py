@@ -1,4 +1,4 @@
-"""Attached pictures: thumbnails for the dialog, and copies small enough for a tool's result."""
+"""Makes thumbnails of attached pictures, and copies of them that are small enough for a tool's result."""
 
 import ctypes
 import errno
@@ -16,14 +16,14 @@ from popup_gui import workers
 from popup_gui.hub.drafts.attachments import MOST_FILE_BYTES, MOST_TOTAL_BYTES, RESULT_PICTURE_BYTES, Attached, lost
 from popup_protocol.wire.messages import Attachment
 
-# Pictures are handled one at a time, because each takes tens of megabytes once it is decoded.
+# The name of the worker queue for pictures. It runs one job at a time, because a decoded picture takes much memory.
 LANE = "pictures"
 
 # The image formats that may be decoded. SVG is excluded, because an SVG file can refer to other files.
 _FORMATS = (b"png", b"jpeg", b"gif", b"webp", b"bmp")
 # Scale pictures down to this many pixels on the longest side, because language models shrink larger ones anyway.
 _LONGEST_SIDE = 1568
-# This is the size of a 6K screenshot. A larger picture would take too much memory, so it is sent as a plain file.
+# Enough pixels for a 6K screenshot. A larger picture would take too much memory to decode, and is sent as a plain file.
 _MOST_PIXELS = 21_000_000
 _LEAST_ROOM = 50_000
 _M_MMAP_THRESHOLD = -3
@@ -48,7 +48,7 @@ def write_pasted(picture: QImage | bytes, path: Path, others: Sequence[Path]) ->
 
 
 def encoded(image: QImage, most_bytes: int) -> tuple[str, bytes]:
-    """An image's format and data: PNG if that fits the limit, or else JPEG, shrunk until it fits."""
+    """Encode an image within `most_bytes`, and return (format, data). Prefer PNG, or else shrink it as a JPEG."""
     if len(data := _written(image, b"png")) <= most_bytes:
         return "png", data
     flat = image
@@ -96,7 +96,7 @@ def _packed(attached: Attached, reader: QImageReader | None, most_bytes: int) ->
 
 
 def _read(reader: QImageReader, side: int) -> QImage:
-    """Read the picture, scaled to fit `side`. The reader does the scaling, because QImage.scaled holds the GIL."""
+    """Read the picture, scaled to fit `side`. Scale while reading, because QImage.scaled holds the GIL."""
     _return_large_blocks()
     size = reader.size()
     # JPEG is exempt from the pixel limit, because it is decoded directly at the smaller size.

@@ -1,4 +1,4 @@
-"""Computes syntax colours and word-level changes for diff rows. Both are slow, so use `workers.run`."""
+"""Computes syntax colours and word-level changes for diff rows. Both are slow, so call them on a worker thread."""
 
 import re
 from bisect import bisect_right
@@ -16,10 +16,12 @@ _BATCH_ROWS = 200
 _LEAD_ROWS = 600
 _MOST_CHARACTERS = 60_000
 _WORD = re.compile(r"[A-Za-z0-9_]+|\s+|‹U\+\w+›|.")
+# Matches a run of removed rows followed by a run of added rows, in the bytes of `Diff.kinds`.
 _CHANGE = re.compile(b"(\x02+)\x05?(\x01+)")
 _MOST_WORDS = 150
-# How many added lines to compare with each removed line, and the minimum similarity for a match.
+# Each removed line is compared with this many added lines, to find the one that replaced it.
 _CANDIDATES = 6
+# Two lines count as versions of each other only if they share at least this fraction of their words.
 _LEAST_LIKENESS = 0.5
 
 
@@ -31,7 +33,7 @@ def shown(diff: Diff, row: int) -> str:
 
 
 def batch_of(diff: Diff, row: int) -> range:
-    """The rows that are styled together with this one. They are all in one hunk."""
+    """Return the batch of rows that are styled together with this row. A batch never extends beyond one hunk."""
     first = _hunk_start(diff, row)
     first += (row - first) // _BATCH_ROWS * _BATCH_ROWS
     limit = min(first + _BATCH_ROWS, len(diff))
@@ -40,7 +42,7 @@ def batch_of(diff: Diff, row: int) -> range:
 
 
 def syntax_colours(diff: Diff, batch: range) -> dict[int, list[Span]]:
-    """The syntax colours of each row in a batch. Old and new lines are lexed separately, as two programs."""
+    """Return the syntax colours of each row in a batch. The old and the new version of the code are lexed apart."""
     if (file := diff.file_at(batch.start)) is None:
         return {}
     start = _hunk_start(diff, batch.start)

@@ -79,7 +79,7 @@ class _Helper:
 
     def ask(self, request: bytes) -> list[tuple[int, int, str]]:
         with self._lock:
-            # If the helper does not acknowledge the request, it had already ended, so try again with a new one.
+            # Try a second time if the process does not acknowledge the request, because it may have exited while idle.
             for _ in range(2):
                 process = self._process = self._process or self._start()
                 assert process.stdin and process.stdout

@@ -59,7 +59,7 @@ def spans(text: str, language: str, file_name: str = "") -> list[tuple[int, int,
 
 
 def _with_commands(tokens: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
-    """Highlight every command name in a shell line, so that the person approving it sees them. Pygments misses most."""
+    """Mark each command name in a shell script's tokens, because Pygments colours only the shell's built-ins."""
     at_start = True
     for kind, token in tokens:
         if token in _COMMAND_SEPARATORS and kind in ("Token.Operator", "Token.Punctuation"):

@@ -22,7 +22,7 @@ def shows_focus(widget: QWidget) -> bool:
 
 
 class Pressable(QPushButton):
-    """The base of every button: it has an accessible name, and tracks the pointer."""
+    """The base of every button. It sets the name for screen readers, and animates `hover` under the pointer."""
 
     def __init__(self, name: str, on_press: Callable[[], object], takes_focus: bool = False) -> None:
         super().__init__()
@@ -116,7 +116,7 @@ class Button(Pressable):
 
 
 class SmallButton(Button):
-    """A smaller button, which is outside Qt's tab order."""
+    """A smaller `Button`, which the Tab key skips."""
 
     def __init__(self, text: str, on_press: Callable[[], object], look: Look = Look.PLAIN, key: str = "") -> None:
         super().__init__(text, on_press, look, key=key)
@@ -162,7 +162,7 @@ class Face:
 
 
 class LineButton(Pressable):
-    """A button with one line of small text, a dot and icons. When room is short, only the text is cut."""
+    """A button with one line of small text, and an optional dot and icons. If it is too narrow, the text is cut."""
 
     # The horizontal and vertical margins around the button's box.
     inset = (0, 0)

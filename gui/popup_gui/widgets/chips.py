@@ -22,7 +22,7 @@ _GAP = 6
 
 @dataclass(frozen=True)
 class ChipFace:
-    """What one chip shows."""
+    """The text, icon and colours of one chip."""
 
     text: str
     # The meaning of the icon and the colours, for the tooltip and for screen readers.
@@ -105,7 +105,7 @@ class ChipRow(QWidget):
         return min(face.appearance().width + 1, max(px(70), min(px(170), self.width() - px(110))))
 
     def _end_from(self, first: int) -> int:
-        """The index after the last chip that fits, if the row starts with the chip at `first`."""
+        """Return the index after the last chip that fits, if the row starts with the chip at `first`."""
         room = self.width() + _GAP - (self._width_of(self._fold(first)) + _GAP if first else 0)
         for index in range(first, self._count):
             room -= self._width_of(self._face_of(index)) + _GAP

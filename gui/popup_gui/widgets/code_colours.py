@@ -13,7 +13,7 @@ from popup_protocol.text.blocks import Block
 # A cache key: the language, the preceding code that the lexer needs as context, and the block's code.
 _Code = tuple[str, str, str]
 _MOST_KEPT = 200
-# After this long, the remaining blocks stay plain, so that slow lexers do not delay the colours of other requests.
+# Stop colouring a text's blocks after this long, so that slow lexers do not delay the colours of other texts.
 _PATIENCE_SECONDS = 2.5
 
 

@@ -1,4 +1,4 @@
-"""Writes blocks into a QTextDocument, and paints what is around them: boxes, quote bars, rules, grids, check boxes."""
+"""Writes parsed paragraphs, code and tables into a QTextDocument, and paints their boxes, lines and check boxes."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -29,7 +29,7 @@ from popup_protocol.text.visible import MARK
 
 SpansOf = Callable[[Block], list[Span]]
 
-# Marks where a very long line was split. A sender cannot fake it, because `visible` escapes this character.
+# The character that marks where we split a very long line. An agent's text cannot contain it, because it is escaped.
 SOFT_BREAK = "\u2060"
 _HEADING_SIZES = {1: 19, 2: 16, 3: 14}
 _INDENTS = {"l": 24, "q": 14}
@@ -94,7 +94,7 @@ class Writer:
             self._cursor.insertText(SOFT_BREAK)
         gap = self._gap_before(block)
         if self._table:
-            # Qt ignores the top margin of what follows a table.
+            # Put the gap below the table, because Qt ignores the top margin of a paragraph that follows a table.
             grid = self._table.format()
             grid.setBottomMargin(gap)
             self._table.setFormat(grid)

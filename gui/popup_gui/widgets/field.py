@@ -44,7 +44,7 @@ class Editor(QTextEdit):
         self.document().setDocumentMargin(1)
 
     def text(self) -> str:
-        # toPlainText would turn no-break spaces into spaces.
+        # Avoid `toPlainText`, because it turns no-break spaces into ordinary ones.
         return self.document().toRawText().replace("\u2029", "\n").replace("\u2028", "\n")
 
     @property
@@ -123,7 +123,7 @@ class FieldFrame(QWidget):
         with paint.painting(self) as painter:
             paint.box(painter, face, px(9), color(Color.FIELD), color(Color.RED if self._is_faulty else Color.BORDER))
             if self.has_cursor and not self._is_faulty:
-                # An inactive window gets no focus events, so there the ring does not fade in.
+                # In an inactive window, draw the ring at full strength, because no focus event starts its fade-in.
                 paint.focus_ring(painter, face, px(9), self._ring.value if self._editor.hasFocus() else 1)
 
 

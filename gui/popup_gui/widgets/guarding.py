@@ -10,7 +10,7 @@ _GEOMETRY_EVENTS = (QEvent.Type.Show, QEvent.Type.Hide, QEvent.Type.Move, QEvent
 
 
 class GuardNews(QObject):
-    """The signals that every guarded window listens to."""
+    """The signals that tell each window to restart its input guard."""
 
     # Emitted with one of our windows and the screen region that it has just stopped covering.
     uncovered = Signal(QWidget, QRegion)

@@ -38,7 +38,7 @@ class ItemList(QTableView):
         self.setCurrentIndex(self.model().index(max(0, min(row, self.model().rowCount() - 1)), 0))
 
     def step(self, rows: int) -> None:
-        """Move the cursor by `rows`. If it is off screen, a step of one moves it to a visible row instead."""
+        """Move the cursor by `rows`. If the cursor is scrolled out of view and `rows` is ±1, move it into view."""
         here, view = self.currentIndex().row(), self.viewport().rect()
         if abs(rows) > 1 or here < 0 or not self.isVisible() or self.visualRect(self.currentIndex()).intersects(view):
             self.select(here + rows)

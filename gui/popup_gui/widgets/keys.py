@@ -73,7 +73,7 @@ def key_name(event: QKeyEvent) -> str:
 
 
 def hotkey_of(event: QKeyEvent) -> Hotkey:
-    """Return the key combination with the system's modifier names, undoing Qt's Control/Command swap on macOS."""
+    """Return the pressed keys as a global hotkey. On macOS, Qt swaps Control and Command, so swap them back."""
     control, meta = _Modifier.ControlModifier, _Modifier.MetaModifier
     if system.IS_MAC:
         control, meta = meta, control

@@ -17,7 +17,7 @@ from popup_protocol.text.visible import beginning
 
 
 def whole_hint(tr: Translate) -> str:
-    """The hint shown after truncated text."""
+    """Return the hint that follows truncated text, which names the shortcut for showing the whole request."""
     return tr("{key} shows the whole").format(key=f"{system.CTRL_NAME}+O")
 
 

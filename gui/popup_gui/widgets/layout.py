@@ -23,7 +23,8 @@ class Growing(NamedTuple):
 Item = QWidget | QLayout | Growing | int | None
 Margins = tuple[int, int, int, int]
 
-# Content starts 24 px from the edge. Controls add 4 px for their focus ring, and scroll bars add a gutter.
+# The margins of a dialog's page. Each control has 4 px around it for its focus ring, so content appears 24 px from the
+# edge. The right margin is smaller, to leave room for a scroll bar.
 PAGE_MARGINS = (20, 0, 20 - GUTTER, 0)
 _ANY_WIDTH = 1 << 16
 

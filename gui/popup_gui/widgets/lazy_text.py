@@ -1,7 +1,9 @@
 """A text browser for text of any length.
 
-Qt lays out text on the GUI thread, so the document holds only the parts of a long text that are near the view.
-More parts are added during scrolling. A second scroll bar covers Qt's own and shows the position in the whole text.
+Laying out a long text would freeze the window, so the text is split into parts. The document holds only the parts near
+the view, and more are added during scrolling.
+
+A second scroll bar covers Qt's own and shows the position in the whole text.
 """
 
 import time
@@ -18,13 +20,13 @@ from popup_protocol.text.blocks import Syntax
 from popup_protocol.text.parsing import blocks_of
 from popup_protocol.text.parts import Parts
 
-# A text with more parts than this is assumed to be tall, and is laid out only as far as it is read.
+# A text with more parts than this counts as long. Its height is not measured, and it is laid out only near the view.
 _MEASURED_PARTS = 2
 # Parts above the view are removed from the document once there are more than this many.
 _MOST_PARTS_ABOVE = 4
-# After writing for this long, return to the event loop so that keys and other requests are handled.
+# After adding text to the document for this long, return to the event loop, so that the window stays responsive.
 _TURN_SECONDS = 0.008
-# The CPU time after which to return to the event loop, even if the scroll target has not been written yet.
+# A longer limit, in CPU time, that applies while the document does not yet reach the position being scrolled to.
 _LONGEST_TURN_SECONDS = 0.025
 
 
@@ -37,15 +39,16 @@ class LazyText(QTextBrowser):
         self._parts = Parts("", "plain")
         self._boxes_code = True
         self._writer: Writer | None = None
-        # The index of the first part in the document, and the start position of each part in the document.
+        # The index of the first part that the document holds.
         self._first = 0
+        # The position in the document at which each of its parts starts.
         self._starts: list[int] = []
         self._is_arranging = self._has_all_selected = self._is_going_up = False
         self._colours = CodeColours(self, self._rewrite)
         self._whole_bar: ScrollBar | None = None
         self._fill_soon = QTimer(self, singleShot=True, interval=5)
         self._fill_soon.timeout.connect(self._arrange)
-        # The scroll position to go to once enough text has been written, or 0.
+        # A scroll position that the document is still too short for, or 0. The view goes there as text is added.
         self._owed_place = 0
         # The target of a jump in progress. A long jump takes several event loop iterations, because all text before the
         # target must first be split into parts.
@@ -92,14 +95,14 @@ class LazyText(QTextBrowser):
         return self._parts.has(_MEASURED_PARTS)
 
     def _show_parts(self, parts: Parts, keeps_place: bool, position: int) -> None:
-        """Replace the text, and scroll to `position` in the source unless `keeps_place` is set."""
+        """Replace the text. Unless `keeps_place` is set, scroll to the character at offset `position`."""
         self._parts = parts
         self._has_all_selected = False
         self._jump_soon.stop()
         if keeps_place and self._parts.has(self._first):
             self._rewrite()
         elif position:
-            # Jump synchronously, because the document still shows the old text.
+            # Split the text up to `position` now, because a gradual jump would leave the old text on screen meanwhile.
             self._parts.reach(position)
             self._go_to(position)
         else:

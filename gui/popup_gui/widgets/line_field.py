@@ -58,7 +58,7 @@ class LineField(FieldFrame):
         self._row.addWidget(button)
 
     def labelled(self) -> QLayout:
-        """A row with the field's name before the field."""
+        """Return a row that shows the field's name, followed by the field."""
         label = Label(self.editor.accessibleName(), font(13))
         label.setFixedWidth(px(72))
         return row(label, Growing(self))

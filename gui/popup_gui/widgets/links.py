@@ -43,7 +43,7 @@ def link_addresses(document: QTextDocument) -> None:
 
 class LinkedParagraph(paint.Paragraph):
     def __init__(self, text: str, font: QFont, whole: str) -> None:
-        """`text` is `whole` or a truncated version of it. A URL that the truncation cut is not made a link."""
+        """Show `text`, which is the beginning of `whole`. A URL that is cut off in `text` does not become a link."""
         super().__init__(text, font)
         real = {address for _, address in addresses_in(whole[: len(text) + 2100])}
         self._links = [(start, address) for start, address in addresses_in(self._layout.text()) if address in real]

@@ -64,7 +64,7 @@ def _sheet() -> str:
 
 
 def passing_menu(parent: QWidget) -> Menu:
-    """A menu that deletes itself when it closes."""
+    """Return a menu that deletes itself when it closes."""
     menu = Menu(parent)
     menu.setFont(font(13))
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

@@ -22,7 +22,7 @@ class ScrollBar(QScrollBar):
     _cover: "ScrollBar | None" = None
 
     def cover(self) -> "ScrollBar":
-        """Overlay a second scroll bar that represents the whole text, when only part of the text is laid out."""
+        """Create and return a scroll bar that covers this one, to show the position in a partly laid out text."""
         self._cover = ScrollBar(self)
         self._cover.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self._cover.resize(self.size())
@@ -118,7 +118,7 @@ class WidgetArea(QAbstractScrollArea):
         self.built: dict[int, QWidget] = {}
 
     def step_from(self, index: int, by: int) -> int:
-        """Return the index that an arrow key moves to. If widget `index` is off screen, pick a visible one."""
+        """Return `index + by`, or the index of a visible widget if the one at `index` is scrolled out of view."""
         view = self.viewport().rect()
         if index not in self.built or self.built[index].geometry().intersects(view):
             return index + by

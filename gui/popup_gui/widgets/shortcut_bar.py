@@ -19,7 +19,7 @@ _LINE_HEIGHT = 20
 # A key hint, as (key names, action).
 Hint = tuple[str, str]
 
-# The name of the window property that holds the label of the F1 hint. If it is unset, no F1 hint is shown.
+# A window in which F1 lists all shortcuts sets this Qt property to the words for that hint. Its bars then show them.
 ALL_KEYS_WORDS = "allKeysWords"
 
 
@@ -51,7 +51,7 @@ class ShortcutBar(QLabel):
         return self.sizeHint()
 
     def shown_hints(self) -> list[Hint]:
-        """The hints that fit the bar's present width."""
+        """Return the hints that fit the bar's present width."""
         all_keys = self._names_all_keys and self.window().property(ALL_KEYS_WORDS)
         last: list[Hint] = [("F1", all_keys)] if all_keys else []
         shown: list[Hint] = []
@@ -79,7 +79,7 @@ class ShortcutBar(QLabel):
 
 
 def cap_text(keys: str) -> str:
-    """The text on a key cap. Digits are separated by commas, since "1 3" would read as 13."""
+    """Return the text for a key cap. Separate digits by commas, because "1 3" would read as 13."""
     return re.sub(r"(?<=\d) (?=\d)", ", ", keys)
 
 
@@ -93,7 +93,7 @@ def _width_of(hints: Sequence[Hint]) -> int:
 
 
 def key_cap(keys: str) -> QWidget:
-    """A key cap as a widget of its own, for use outside the bar."""
+    """Return a widget that shows a key's name in a small box, as the shortcut bar does."""
     cap = Label(cap_text(keys), font(11), inset=px(6))
     cap.setFixedSize(cap.sizeHint().width(), px(_LINE_HEIGHT))
     sheets.box(cap, Color.CONTROL, radius=px(5))

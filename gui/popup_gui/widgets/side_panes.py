@@ -15,7 +15,7 @@ from popup_gui.widgets.shortcut_bar import Hint
 
 
 class SidePane(QWidget):
-    # Part of the key under which the window's size and position are saved while this pane is open.
+    # The window's size and position are saved separately for each set of open panes, which this name identifies.
     name: ClassVar[str]
     is_on_left: ClassVar[bool]
     natural_width: int
@@ -35,7 +35,7 @@ class SidePane(QWidget):
         return {}
 
     def all_keys(self) -> list[Hint]:
-        """Return the key hints that the F1 help lists for this pane, under its accessible name."""
+        """Return this pane's key hints, for the list of all shortcuts that F1 opens."""
         return []
 
     def set_keys_live(self, live: bool) -> None:
@@ -64,8 +64,8 @@ class SidePanes:
     def __init__(self, content: QWidget) -> None:
         self.open: list[SidePane] = []
         self.middle = row()
-        self._row = row(Growing(self.middle, 3), on=content)
         # The request's stretch factor (3) is larger than a pane's (2), so it gets more of a narrow window's width.
+        self._row = row(Growing(self.middle, 3), on=content)
 
     @property
     def focused(self) -> SidePane | None:

@@ -1,4 +1,4 @@
-"""Controls for settings."""
+"""Controls for choosing a setting's value: an on/off switch, a row of segments, and a drop-down list."""
 
 from collections.abc import Callable, Mapping
 from functools import partial

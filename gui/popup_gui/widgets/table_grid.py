@@ -8,7 +8,7 @@ from popup_gui.look.tokens import Color
 
 
 def area(table: QTextTable) -> QRectF:
-    """Return a table's rectangle without margins. Qt's rectangle includes them, and starts at the first cell's text."""
+    """Return the rectangle that a table's grid covers. Qt's own rectangle is offset, and includes the margins."""
     shape, whole = table.format(), table.document().documentLayout().frameBoundingRect(table)
     whole.adjust(0, 0, -shape.leftMargin(), -shape.topMargin() - shape.bottomMargin())
     return QRectF(_corner(table, 0, 0), whole.size())

@@ -64,7 +64,7 @@ class Text(LazyText):
         return self._set(code, "code", language=language)
 
     def set_markdown(self, source: str, boxes_code: bool = True, keeps_place: bool = False) -> "Text":
-        """Show Markdown. Pass `keeps_place` when the source has only grown at its end, so that the view stays put."""
+        """Show Markdown. Pass `keeps_place` to keep the scroll position, for example when text was only appended."""
         self._boxes_code = boxes_code
         return self._set(source, "markdown", keeps_place)
 
@@ -93,7 +93,7 @@ class Text(LazyText):
         return data
 
     def loadResource(self, type: int, name: QUrl | str) -> QImage:
-        # Return an empty image. If this returned None, Qt would open the file itself.
+        # Return a blank image for every resource, because Qt would load the named file itself if it got None.
         image = QImage(1, 1, QImage.Format.Format_ARGB32)
         image.fill(0)
         return image

@@ -79,7 +79,7 @@ def _decoded(data: str, size: QSize) -> QImage:
     buffer.setData(b64decode(data))
     reader = QImageReader(buffer)
     whole = reader.size()
-    # Check the format and size again, because the broker that checked them may be on another machine.
+    # Do not rely on the sender's check of the format and size, because the sender may be on another machine.
     if bytes(reader.format().data()) not in _FORMATS or whole.width() * whole.height() > MOST_SENT_PIXELS:
         return QImage()
     reader.setScaledSize(size)

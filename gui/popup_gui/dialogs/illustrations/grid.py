@@ -16,7 +16,7 @@ def columns_for(count: int) -> int:
 
 
 class Grid(WidgetArea):
-    """A grid of widgets. If it is too tall, its rows shrink towards their `sizeHint`, and then the grid scrolls."""
+    """A grid of widgets. Rows that do not fit shrink as far as their `sizeHint`, and then the grid scrolls."""
 
     def __init__(self, cells: Sequence[QWidget], least_width: int) -> None:
         super().__init__(px(30))

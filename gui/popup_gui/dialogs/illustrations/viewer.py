@@ -1,6 +1,6 @@
 """Shows a picture as large as the screen allows.
 
-The viewer is a popup, like a menu, so the request's window stays active but gets no keys that could answer it.
+The viewer is a popup, like a menu. It takes all key presses while it is open, so none of them can answer the request.
 """
 
 from collections.abc import Sequence

@@ -41,7 +41,7 @@ class ChangesWell(QWidget):
 
 
 class _View(DiffView):
-    """A diff that hides redundant rows: each file's first `@@` line, and the file name if there is only one file."""
+    """A diff view that hides each file's first `@@` line. It also hides file names, unless `names_files` is set."""
 
     def __init__(self, tr: Translate, text: str, names_files: bool) -> None:
         self._names_files = names_files
@@ -84,7 +84,7 @@ class _View(DiffView):
         kinds = self.diff.kinds
         first = min((row for kind in _CHANGED if (row := kinds.find(kind)) >= 0), default=0)
         end = next((row for row in range(first, self.count) if kinds[row] not in _CHANGED), self.count)
-        # Allow for the pinned file name, which covers the top of the view.
+        # Keep the change below the file name, which is drawn over the top of the view.
         covered = self.height_of(0) if self._names_files else 0
         spare = self.viewport().height() - sum(map(self.height_of, range(first, end)))
         self.scroll_to(first, -max(spare, covered))

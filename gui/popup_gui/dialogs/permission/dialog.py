@@ -71,8 +71,8 @@ class PermissionDialog(Dialog[PermissionDraft]):
         self._leave = Button(view.cancel, self.close_requested)
         self._send = Button("", self._submit)
         self._leave.decisive = self._send.decisive = True
-        # The button that confirms a choice which opens a panel or field. It is placed where a double click on that
-        # choice cannot hit it.
+        # Some choices, such as "always allow", need a second click on this button. The button is kept away from the
+        # choices, so that a double click on a choice cannot also confirm it.
         self._confirm = Button("", self._submit)
         self._confirm.decisive = True
         self._edit_beside = SmallButton(tr("Edit the rule"), self._edit_rules)
@@ -110,8 +110,8 @@ class PermissionDialog(Dialog[PermissionDraft]):
             ways_out = ["Esc"] * bool(leaves) + ["Up"] * editor.on_first_line
             return {**keys, **dict.fromkeys(ways_out, self._leave_note)}
         request = self.draft.request
-        # Do not let Space press the selected choice. Otherwise stray typing such as "2 errors" would select choice 2
-        # and then press it, instead of being detected by the input guard.
+        # Space is not a shortcut while the selected choice has the focus. If the person types "2 errors" into this
+        # window by accident, the space is then recognised as stray typing instead of pressing choice 2.
         is_on_choice = self._focused_pick is not None and self._focused_pick == self.draft.picked
         can_press = isinstance(self.focused, QAbstractButton) and not is_on_choice
         return {
@@ -155,7 +155,7 @@ class PermissionDialog(Dialog[PermissionDraft]):
 
     @property
     def _choices(self) -> dict[Pick, QAbstractButton]:
-        """The cards or the buttons, whichever are in use."""
+        """The widget for each choice: a button in the compact layout, and otherwise a card."""
         return dict(self._buttons) if self._is_row else dict(self._cards)
 
     @property
@@ -253,7 +253,7 @@ class PermissionDialog(Dialog[PermissionDraft]):
             shaken = self._row if self._is_row else self._card_list
             left = _FOOTER_MARGINS[0] if self._is_row else PAGE_MARGINS[0]
             shake(self, lambda by: shaken.move(left + by, shaken.y()))
-        # If part of the grant panel is still below the view, scroll to it instead of sending.
+        # Send only once the list of granted permissions has been scrolled to its end. Until then, scroll it by a page.
         elif self._panel.isHidden() or not self._panel.scroll_by(0.8):
             self.responded.emit(response)
 
@@ -310,8 +310,8 @@ class PermissionDialog(Dialog[PermissionDraft]):
             self._focus_ring()
 
     def _share_height(self, width: int, room: int, wanted: int) -> None:
-        """Divide the height. The panel that lists the granted permissions gets up to three fifths, and the command or
-        diff gets as much of the rest as it needs.
+        """Divide the `room` height between two areas. The list of granted permissions gets up to three fifths. The
+        command or diff gets the rest, up to its `wanted` height.
         """
         is_narrow, directions = width < px(_NARROW), QBoxLayout.Direction
         self._below.setDirection(directions.TopToBottom if is_narrow else directions.LeftToRight)
@@ -326,7 +326,7 @@ class PermissionDialog(Dialog[PermissionDraft]):
         self._subject.setFixedHeight(max(0, min(wanted, room - taken)))
 
     def _room(self, buttons: list[Button]) -> int:
-        """Return the height that remains after subtracting the note and a footer with these buttons."""
+        """Return the dialog's height without the note field and without a footer that holds these buttons."""
         left, top, right, bottom = _FOOTER_MARGINS
         footer = self._row.height_of(buttons, self.width() - left - right) + top + bottom + 1 if self.awaited else 0
         return self.height() - _TOP_GAP - _BOTTOM_GAP - footer - self._note_height

@@ -1,4 +1,4 @@
-"""The panel that lists what "always allow" or a mode change grants, with an editor for the rules and their duration."""
+"""The panel that lists the permissions which a choice such as "always allow" grants, with an editor for its rules."""
 
 from collections.abc import Callable
 from functools import partial
@@ -31,7 +31,7 @@ class GrantPanel(PageArea):
         # The editor's tab stops: the rule fields and the duration control. Empty until the editor is opened.
         self.stops: list[QWidget] = []
         self._editor = QWidget()
-        # The editor must not widen the panel's content, or the text below it would be clipped on the right.
+        # Ignore the editor's preferred width, because a wide editor would push the panel's text past the right edge.
         self._editor.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._words, self._warning = Words(font(13)), Words(font(13))
         self._warning_row = warning_row(self._warning, Color.ORANGE_TEXT)

@@ -24,7 +24,7 @@ _INKS = {"": Color.TEXT, "quiet": Color.SECONDARY, "warning": Color.ORANGE_TEXT,
 _MOST_HIGHLIGHTS = 100
 _LEAST_PART_HEIGHT = 84
 _ANY_WIDTH = 1_000_000
-# To locate a word to highlight, search for it together with up to this many preceding characters of its line.
+# The search for a word to highlight includes this many preceding characters, so that it finds the right occurrence.
 _LEAD_CHARACTERS = 80
 
 
@@ -36,7 +36,7 @@ class Subject(WidgetArea):
     """
 
     def __init__(self, tr: Translate, heading: Heading, parts: Sequence[Part], names_files: bool) -> None:
-        """Pass `names_files` to show file headings in a diff. They are redundant if the title names the only file."""
+        """Pass `names_files` to show each file's name in a diff. Omit it if the title already names the only file."""
         super().__init__(px(20))
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._fade.wanted = False
@@ -165,7 +165,10 @@ def _is_cut(area: QAbstractScrollArea) -> bool:
 
 
 def _highlight(text: Text, part: Prose) -> None:
-    """Highlight the words in `part.marks`. Search for each, because escaping invisible characters shifts offsets."""
+    """Highlight in red the ranges of text that `part.marks` lists.
+
+    Each range is found by searching for its text, because escaping invisible characters changes the offsets.
+    """
     selections, position = [], 0
     for start, end, _ in part.marks[:_MOST_HIGHLIGHTS]:
         word = part.text[start:end].partition("\n")[0]

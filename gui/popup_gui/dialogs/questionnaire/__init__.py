@@ -1,4 +1,4 @@
-"""The dialog for ask-user-question."""
+"""The dialog that asks one or more questions (the `ask-user-question` tool)."""
 
 from popup_gui.dialogs.questionnaire.dialog import QuestionnaireDialog
 

@@ -41,8 +41,9 @@ class ChoicePage(QuestionPage):
         self._other_index = len(options)
         self._entering = True
         self._clicked_at = 0.0
-        # If `_needs_pointing` is set, Enter picks an option only after the person moves the cursor (`_has_pointed`).
+        # True once the person has moved the focus to an option with the keyboard.
         self._has_pointed = False
+        # If True, Enter does not pick the focused option until `_has_pointed` is True.
         self._needs_pointing = self._question.optional
         self._illustrated = [index for index, option in enumerate(options) if option.image]
         self._rows: Rows | Grid
@@ -125,7 +126,7 @@ class ChoicePage(QuestionPage):
         if not self._illustrated:
             return {}
         keys = {"Z": partial(self._enlarge, self._focus)}
-        # Left and Right move between the picture cards. On the first or last card, they change the step as usual.
+        # Left and Right move between the picture cards. Past the first or last card, they go to the adjacent question.
         if self._focus > 0:
             keys["Left"] = partial(self._point_at, self._focus - 1)
         if self._focus < self._other_index - 1:
@@ -234,8 +235,8 @@ class ChoicePage(QuestionPage):
         if on_other and not several and not skips and not self._text.strip():
             self._type_other()
             return
-        # If there is a note, Enter picks an option only after the cursor has moved. A note often means that no option
-        # fits, and the person may have pressed Enter twice when closing it.
+        # If the person wrote a note, Enter picks an option only after they have moved the focus to one. A note often
+        # means that no option fits, and this Enter may be an accidental repeat of the one that closed the note.
         in_doubt = self._needs_pointing or bool(self._draft.filling(self._step).note.strip())
         if not several and (self._has_pointed or not in_doubt):
             self._choose_and_go_on(self._focus)

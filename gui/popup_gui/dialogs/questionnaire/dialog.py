@@ -1,4 +1,4 @@
-"""The questionnaire: one page at a time, between the breadcrumbs and the buttons."""
+"""The dialog that shows one question at a time, with a progress bar above it and Back and Next buttons below."""
 
 from functools import partial
 
@@ -184,8 +184,9 @@ class QuestionnaireDialog(FormDialog[QuestionnaireDraft]):
         self._page.move(by, self._page.y())
 
     def _share_height(self) -> None:
-        """Divide the height left over by the question between the pictures and the details text. Each gets at least a
-        fifth of the dialog's height.
+        """Limit the heights of the pictures and the details text, so that the question below them stays in view.
+
+        Neither limit is lower than about a fifth of the dialog's height.
         """
         if not (self._details or self._gallery):
             return
@@ -193,7 +194,7 @@ class QuestionnaireDialog(FormDialog[QuestionnaireDraft]):
         left = self.height() - self._height_around_page(width) - self._page.heightForWidth(width)
         if self._gallery:
             text = self._details.heightForWidth(width - PAGE_MARGINS[0] - PAGE_MARGINS[2]) if self._details else 0
-            # A picture's share shrinks as the text grows, so that the options stay in view.
+            # Divide by the text scale, so that pictures get less room when large text needs more for the options.
             self._gallery.setMaximumHeight(max(left - min(text, left // 2) - 6, round(fifth / theme.scale)))
             left -= min(self._gallery_height(width), self._gallery.maximumHeight() + 6)
         if self._details:

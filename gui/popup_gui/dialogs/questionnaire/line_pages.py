@@ -1,4 +1,4 @@
-"""Questions that are answered in one line: a number, or a secret. path_page.py adds paths."""
+"""The pages for questions whose answer is a number or a secret, typed into a single-line field."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
@@ -77,7 +77,7 @@ class NumberPage(LinePage):
         self._explain(insists=True)
 
     def _explain(self, insists: bool = False) -> None:
-        """Show feedback on the number. Show errors in red only if `insists`, as the person may still be typing."""
+        """Show feedback on the typed number. An error is grey during typing, and red if `insists` is set."""
         tr, typed = self._context.tr, self._text.strip()
         try:
             number = self._draft.number(self._step)

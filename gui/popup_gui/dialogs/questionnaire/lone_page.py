@@ -1,7 +1,7 @@
 """The page for a request with a single question, with the field for extra information below it.
 
-This page combines two steps of the draft: the question step focuses the question, and the review step focuses
-the field. The keys therefore work as they do in a longer questionnaire.
+The draft still has two steps, as a longer questionnaire would: the question, and then the review. Here both are on one
+page. Going to the review step only moves the focus from the question to the field.
 """
 
 from collections.abc import Callable
@@ -51,7 +51,7 @@ class LonePage(Page):
             return self._question.keymap()
         if self._field.has_cursor:
             return {"Up": self.setFocus} if self._field.editor.on_first_line else {}
-        # The focus is on the question as a whole, not on an option, so use the same keys as a row of the review page.
+        # The focus is on the question as a whole. Its digits and letters still work, and Space or Up goes into it.
         shortcuts = {key: act for key, act in self._question.keymap().items() if len(key) == 1}
         return {**shortcuts, "Space": self._to_question, "Up": self._to_question, "Down": self._field.setFocus}
 

@@ -20,7 +20,7 @@ from popup_protocol.text.visible import one_line, visible
 
 
 class Page(QWidget):
-    """The base of a questionnaire's pages. By default the focus goes to `_field`."""
+    """The base of a questionnaire's pages. A subclass either sets `_field` or overrides the methods that use it."""
 
     note: Note | None = None
     _field: FieldFrame
@@ -40,7 +40,7 @@ class Page(QWidget):
         return [self._field]
 
     def insist_on_a_choice(self) -> None:
-        """Stop the next Enter from picking an answer. Called when submitting returns to this unanswered page."""
+        """Called when the person tries to submit with this page unanswered. A repeated Enter must not answer it."""
 
     def holds_back(self) -> bool:
         """Return True to block the next step because the answer is invalid. The page then shows the reason."""
@@ -82,7 +82,7 @@ class QuestionPage(Page):
         if not self._input.required:
             how = f"{how} · {self._context.tr('Optional')}"
         if self._draft.is_lone and self._input.header:
-            # A single question has no breadcrumbs, so show its header here.
+            # Show the question's header here, because a single question has no row of steps to show it in.
             how = f"{one_line(self._input.header, 60)} · {how}"
         manner = beside_gutter(Label(how, font(12), Color.SECONDARY, icon), None, self.note.button)
         column(self._heading, -4, manner, 4, self._marked_default() or 0, *body, margins=PAGE_MARGINS, on=self)

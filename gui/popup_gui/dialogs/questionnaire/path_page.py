@@ -30,12 +30,12 @@ _MOST_ENTRIES = 100_000
 
 
 class Completions(NamedTuple):
-    # What was typed, up to and including its last separator.
+    # The typed text, up to and including its last path separator.
     folder: str = ""
     # The entries of `folder` that start with the rest of the typed text. Folder names end with a separator.
     names: tuple[str, ...] = ()
     exists: bool = False
-    # The plain path, if the typed text has shell quoting or similar syntax. Otherwise empty.
+    # The typed path with its shell quoting or similar syntax removed, or "" if it has none.
     meant: str = ""
 
 

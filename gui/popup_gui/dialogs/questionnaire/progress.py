@@ -1,4 +1,4 @@
-"""A questionnaire's progress bar and breadcrumbs."""
+"""A questionnaire's progress bar, and the row below it with a button for each step."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""Two bars in the review dialog: one for changes since the last review, and one for the mode after approval."""
+"""Two bars of the review dialog. One reports changes since the last review, and one picks a host's permission mode."""
 
 from collections.abc import Callable
 

@@ -103,7 +103,7 @@ class Comments(QObject):
         self._index()
         self._reader.put_cursor(self._reader.nearest_stop(self._reader.row_of(lines[1])))
 
-    # The `Annotations` protocol, which the `Reader` widget calls.
+    # The methods that the `Reader` widget calls to measure, paint and click the comments below its rows.
 
     def height_below(self, row: int) -> int:
         here = self.by_row.get(row)

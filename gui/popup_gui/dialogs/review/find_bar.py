@@ -1,4 +1,4 @@
-"""The review's find bar. It searches the source text instead of the rows, so even 4 MiB takes milliseconds."""
+"""The review's find bar. For speed, it searches the whole source text at once instead of row by row."""
 
 import re
 from functools import partial
@@ -25,8 +25,9 @@ class FindBar(QWidget):
         self._tr = tr
         self._reader = reader
         self._text = folded(reader.source)
-        # Where the search began, and where the current match is.
+        # The offset in the text at which the search starts.
         self._origin = 0
+        # The offset of the current match, or -1 if there is none.
         self._position = -1
         self.field = Field(FieldContext(tr), tr("Find"), "", self._search, tr("Find"))
         self._tally = Label("", font(12), Color.SECONDARY)

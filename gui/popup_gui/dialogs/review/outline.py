@@ -19,7 +19,7 @@ from popup_protocol.text.visible import one_line
 
 
 class Outline(RowView):
-    """The list of sections. Row 0 shows the totals, and the other rows show the entries of `Reader.listing`."""
+    """The list beside a review's text. Row 0 shows the totals, and each other row shows a file, folder or heading."""
 
     # Emitted with a file's index when its "viewed" mark is clicked.
     mark_clicked = Signal(int)
@@ -123,7 +123,7 @@ class Outline(RowView):
 
     def _mark(self, row: int) -> None:
         section = self._reader.section_at(row)
-        # A folder sorts just before its first file.
+        # Find the section's row. The listing has `~i` for the folder above file `i`, so sort `~i` just before `i`.
         place = bisect_left(self._reader.listing, (section, True), key=lambda index: (max(index, ~index), index >= 0))
         if (current := place + 1 if section >= 0 else 0) != self._current:
             self._current = current

@@ -34,7 +34,10 @@ _WAIT_FOR_COMPARISON_SECONDS = 0.04
 
 
 class Pane(QWidget):
-    """Shows a review's draft, with or without an open request. Switching views replaces `reader` and `comments`."""
+    """The pane in which the person reads a plan or diff and comments on it.
+
+    Do not keep `reader` or `comments`, because both are replaced when the pane switches to the source or the changes.
+    """
 
     # Emitted when the shortcuts, the key hints or the number of comments may have changed.
     changed = Signal()
@@ -182,8 +185,9 @@ class Pane(QWidget):
         self._find.open()
 
     def _look_back(self) -> Since | None:
-        """Compare the content with the last review's on a worker. Wait briefly for the result, so that a fast
-        comparison appears in the first frame.
+        """Return the changes since the last review, or None if there was no such review or the result is not ready.
+
+        A worker thread compares the two texts. Wait briefly for it, so that a quick result is in the first frame.
         """
         draft, done = self._draft, Event()
         if not draft.has_looked_back:
@@ -197,7 +201,10 @@ class Pane(QWidget):
         return draft.since() if draft.has_looked_back else None
 
     def _looked_back(self) -> None:
-        """Handle a comparison that finished late. Switch to the changes only if the person has not started reading."""
+        """Show the changes since the last review, if they arrived after the pane was built.
+
+        If the person has already started reading, mark the changes in the text instead of replacing the text.
+        """
         draft = self._draft
         if self._since or draft.since() is None:
             return

@@ -35,7 +35,10 @@ class DiffView(Reader):
     def __init__(
         self, tr: Translate, text: str | Diff, is_source: bool = False, whole: Callable[[], Diff] | None = None
     ) -> None:
-        """With `is_source`, show `text` as plain numbered lines. `whole`, if given, returns the fully parsed diff."""
+        """Show `text` as a diff, or as plain numbered lines if `is_source` is set.
+
+        Only the first rows are parsed at once. A worker then parses the rest, or calls `whole` for it if given.
+        """
         super().__init__()
         self._tr = tr
         self._is_source = is_source
@@ -130,8 +133,9 @@ class DiffView(Reader):
         return min(starts) if starts else self.stop_from(self.diff.files[0].row if self.diff.files else 0, 1) or 0
 
     def nearest_stop(self, row: int) -> int:
-        """Return the nearest row that the cursor can be on. In a "what changed" view, prefer the same file."""
+        """Return the nearest row that the cursor can be on."""
         stop, file = super().nearest_stop(row), self.diff.file_at(row)
+        # A view of the changes since the last review has rows that the cursor skips. Avoid jumping to the next file.
         if self._is_excerpt and file and stop >= file.end and (above := self.stop_from(row, -1) or 0) > file.row:
             return above
         return stop
@@ -237,7 +241,7 @@ class DiffView(Reader):
         return f" {numbers} {signs:>{1 + bool(self.diff.merge_signs)}}"
 
     def _lay_out_gutter(self, row: int) -> CodeLine:
-        """Return a row's line numbers and +/- sign, laid out as one text because calls to Qt are slow."""
+        """Lay out a row's line numbers and +/- sign. They form one text, because each call to Qt is slow."""
         sign, ink = _SIGNS.get(self.diff.kinds[row], ("", Color.SECONDARY))
         text = self._gutter_text(self.diff.old[row], self.diff.new[row], self.diff.merge_signs.get(row, sign))
         return CodeLine(text, font(11, mono=True), 2 * self.gutter, [(len(text) - 2, len(text), ink)] if sign else [])

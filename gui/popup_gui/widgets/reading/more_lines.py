@@ -20,7 +20,7 @@ class MoreLines:
         self._line = lru_cache(1000)(_laid_out)
 
     def add(self, diff: Diff, hunk: range, lines: dict[int, str]) -> bool:
-        """Add context lines around a hunk, except those that its neighbours show. Return whether anything changed."""
+        """Add context lines around a hunk, skipping any that an adjacent hunk shows. Return whether any are new."""
         file = diff.file_at(hunk.start)
         assert file
         last_above = next(filter(None, reversed(diff.new[file.row : hunk.start])), 0)
@@ -38,7 +38,7 @@ class MoreLines:
 
     def paint(self, painter: QPainter, row: int, rect: QRectF, gutter: int, width: int) -> None:
         ink, y = color(Color.SECONDARY), rect.y()
-        # Right-align with the new file's line numbers, which end two columns and a gap before the text.
+        # Right-align each number with the diff's column of new line numbers.
         right = gutter - px(7) - paint.text_width("  ", font(11, mono=True))
         for number, text in self.by_row[row].items():
             line = self._line(text, width)

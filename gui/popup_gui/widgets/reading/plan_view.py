@@ -20,7 +20,7 @@ from popup_protocol.text.blocks import Block
 from popup_protocol.text.plan import Index, Plan
 from popup_protocol.text.wrapping import phrase_pattern
 
-# This many parts are parsed immediately, for the first frame. A worker parses the rest in batches.
+# The plan is split into parts. This many are parsed at once for the first frame, and a worker thread parses the rest.
 _FIRST_PARTS = 1
 _MOST_BATCH_PARTS = 100
 _MOST_KEPT = 120

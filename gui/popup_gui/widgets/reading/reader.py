@@ -18,7 +18,7 @@ _FIRST_FRAME_MS = 15
 
 
 def folded(text: str) -> str:
-    """The text in lower case, with its length unchanged. İ is replaced first, since it would become two characters."""
+    """Return the text in lower case with the same length. Replace İ first, because its lower case is two characters."""
     return text.replace("İ", "i").lower()
 
 
@@ -67,7 +67,7 @@ class Reader(RowView):
         super().__init__()
         self.annotations: Annotations | None = None
         self.clearance = px(56)
-        # The selection runs from the anchor to the cursor.
+        # The selected rows are those from `anchor_row` to `cursor_row`.
         self.cursor_row = self.anchor_row = 0
         self.query = ""
         # Indexed by line number: 1 if the line has changed since the last review.
@@ -89,7 +89,7 @@ class Reader(RowView):
         raise NotImplementedError
 
     def section_at(self, row: int) -> int:
-        """The index of the section that the row is in, or -1 above the first section."""
+        """Return the index of the file or heading that the row belongs to, or -1 if the row comes before the first."""
         raise NotImplementedError
 
     def text_height(self, row: int) -> int:
@@ -113,7 +113,7 @@ class Reader(RowView):
         return self.lines_of(row)[0]
 
     def shows(self, line: int) -> bool:
-        """Whether a row shows this line of the input."""
+        """Return whether the view has a row for this line of the input."""
         return self.is_complete or line <= self.lines_of(self.count - 1)[1]
 
     def takes_comment(self, row: int) -> bool:
@@ -131,11 +131,11 @@ class Reader(RowView):
         raise NotImplementedError
 
     def start_work(self) -> None:
-        """Start the workers. This is called after the first frame, which they would otherwise slow down."""
+        """Start parsing and colouring in the background. This is called only after the first frame is drawn."""
         raise NotImplementedError
 
     def pattern_for(self, query: str) -> str:
-        """The regular expression that finds a phrase in the source."""
+        """Return the regular expression that finds the search phrase in `source`."""
         return re.escape(query)
 
     def first_stop(self) -> int:
@@ -218,7 +218,7 @@ class Reader(RowView):
             self.put_cursor(self.nearest_stop(row), reveals=False)
 
     def set_query(self, query: str) -> None:
-        """Highlight the visible matches of `query`, which must already have been passed through `folded`."""
+        """Highlight the visible matches of `query`, which must be in lower case (see `folded`)."""
         if query != self.query:
             self.query = query
             self.forget_layouts()

@@ -33,8 +33,9 @@ class RowView(QAbstractScrollArea):
         self.viewport().setMouseTracking(True)
         # The margin that `reveal` leaves between a row and the edge of the view.
         self.clearance = 0
-        # The rows in view and the furthest scroll position, cached because each frame needs them several times.
+        # The cached result of `in_view`, which each frame needs several times.
         self._in_view: dict[int, QRectF] | None = None
+        # The cached maximum scroll position, as (row, offset).
         self._furthest: tuple[int, int] | None = None
 
     @property
@@ -81,7 +82,7 @@ class RowView(QAbstractScrollArea):
         if not self.count:
             return
         self._move(self._normalised(min(row, self.count - 1), offset))
-        # Clamp to the end only when the last row is visible, to avoid measuring the last rows before then.
+        # Check for scrolling past the end only when the last row is visible, because the check must measure that row.
         if self.count - 1 in self.in_view():
             self._move(min((self.top_row, self.top_offset), self._end()))
         if not (bar := self.verticalScrollBar()).isSliderDown():
