@@ -99,7 +99,6 @@ class App(QObject):
             open_menu=lambda: self._tray.open_menu(),
             open_history=lambda: self._tray.open_history(),
             open_assistant_settings=partial(self._open_settings_at, "assistant"),
-            phone=self._the_phone,
         )
         self._windows = WindowManager(context)
         self._tray: Tray = Tray(

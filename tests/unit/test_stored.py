@@ -4,12 +4,13 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from PySide6.QtCore import QRect
 
 from popup_broker.web import push
 from popup_gui.hub.phone.sent import Ledger
 from popup_gui.hub.project_colors import ProjectColors
 from popup_gui.hub.reviews.store import ReviewStore
-from popup_gui.windows.geometry import Placement, Rect, WindowState
+from popup_gui.windows.geometry import Placement, WindowState
 from popup_protocol.discovery import access, pairings
 from popup_protocol.reach import alerts
 from popup_protocol.storage import conversation, paths, phone, service_keys, settings
@@ -18,7 +19,7 @@ from popup_protocol.wire.codec import BadMessage, decode
 from tests.harness.memory import Clock, Gui
 
 RELEASED = Path(__file__).parent / "released"
-LAPTOP = Rect(0, 0, 1366, 768)
+LAPTOP = QRect(0, 0, 1366, 768)
 
 
 def write(path, data):
@@ -130,8 +131,8 @@ def test_projects_get_different_colours_that_outlast_a_restart(tmp_path):
 
 def test_a_place_on_an_unplugged_monitor_is_pulled_back():
     placement = Placement(x=2400, y=900, width=1600, height=500)
-    assert placement.rect(1600, 500, placement.screen([LAPTOP])) == Rect(0, 268, 1366, 500)
-    assert placement.screen([LAPTOP, second := Rect(1366, 0, 2560, 1440)]) == second
+    assert placement.rect(1600, 500, placement.screen([LAPTOP])) == QRect(0, 268, 1366, 500)
+    assert placement.screen([LAPTOP, second := QRect(1366, 0, 2560, 1440)]) == second
 
 
 @pytest.mark.parametrize("data", [b"", b"{", b'{"version":2,"windows":{"main":{"layouts":{"a":{"x":1e99}}}}}'])

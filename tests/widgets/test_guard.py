@@ -89,7 +89,7 @@ def test_the_lock_passes_to_the_next_request_and_the_summon_key_lifts_it(stage):
 def test_the_focus_is_taken_only_from_someone_who_is_not_busy(stage, monkeypatch, idle, in_terminal, takes_focus):
     taken = []
     monkeypatch.setattr(system.platform(), "idle_seconds", lambda: idle)
-    monkeypatch.setattr(system, "take_focus", taken.append)
+    monkeypatch.setattr(system.platform(), "take_focus", taken.append)
     stage.ask(in_terminal=in_terminal)
     assert bool(taken) == takes_focus
 

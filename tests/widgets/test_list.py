@@ -267,7 +267,7 @@ def desktop(monkeypatch):
 @pytest.mark.parametrize("why", ["another window is in front", "it is left waiting"])
 def test_a_prompt_stays_back_behind_its_terminal_and_then_comes_without_the_focus(stage, desktop, monkeypatch, why):
     taken = []
-    monkeypatch.setattr(system, "take_focus", taken.append)
+    monkeypatch.setattr(system.platform(), "take_focus", taken.append)
     entry = stage.confirm({"terminal": TERMINAL, "shown_in_terminal": True})
     stage.qtbot.waitUntil(lambda: stage.manager.context.attention.never_takes_focus(entry))
     assert (stage.window.isVisible(), stage.manager.context.attention.having(Standing.KEPT_BACK)) == (False, [entry])

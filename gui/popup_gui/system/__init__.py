@@ -7,9 +7,9 @@ import shutil
 import sys
 from functools import cache
 
-from PySide6.QtCore import QProcess, QRect
+from PySide6.QtCore import QProcess
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication
 
 from popup_gui.system.base import Platform
 
@@ -46,20 +46,8 @@ def platform() -> Platform:
     return Platform()
 
 
-def can_place_windows() -> bool:
-    return platform().can_place_windows
-
-
 def has_compositor() -> bool:
     return platform().has_compositor()
-
-
-def take_focus(window: QWidget) -> None:
-    platform().take_focus(window)
-
-
-def blur_behind(window: QWidget, area: QRect) -> None:
-    platform().blur_behind(window, area)
 
 
 def play_sound() -> None:

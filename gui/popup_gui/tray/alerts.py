@@ -12,7 +12,6 @@ from popup_gui.config.preferences import Preferences
 from popup_gui.hub.drafts.draft import Draft
 from popup_gui.hub.inbox import Inbox
 from popup_gui.tray.tray import Tray
-from popup_gui.widgets.field import FieldContext
 from popup_gui.windows.manager import WindowManager
 from popup_gui.windows.toasts.window import Toast
 from popup_protocol.kinds import notice
@@ -77,8 +76,5 @@ class Alerts(QObject):
             self._tray.notify(topic, tr("An agent is waiting for your answer."))
 
     def say(self, topic: str, text: str, on_click: Callable[[], object], level: notice.Level = "info") -> None:
-        draft, context = (
-            Draft(notice.Notice(topic=topic, message=text, level=level)),
-            FieldContext(self._preferences.tr_own),
-        )
-        self._windows.post(topic, Toast(notice.KIND, draft, context, "popup-mcp", on_click, asked_for=True))
+        draft = Draft(notice.Notice(topic=topic, message=text, level=level))
+        self._windows.post(topic, Toast(draft, on_click=on_click, asked_for=True))

@@ -157,7 +157,7 @@ class Frame(QWidget):
             grip.setVisible(not self.isMaximized())
         if self._margin or self.isMaximized():
             self.clearMask()
-            system.blur_behind(self, panel.adjusted(5, 5, -5, -5))
+            system.platform().blur_behind(self, panel.adjusted(5, 5, -5, -5))
         elif not system.has_compositor():
             # With no compositor to blend the corners, a mask cuts them off.
             self.setMask(edges.rounded_region(panel, WINDOW_RADIUS))

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal
 
 from pydantic import Field
+from PySide6.QtCore import QRect
 
 from popup_protocol.model import Model
 from popup_protocol.storage import records
@@ -14,22 +15,17 @@ MOST_OF_SCREEN = 0.85
 _Pixels = Annotated[int, Field(ge=-1_000_000, le=1_000_000)]
 
 
-class Rect(NamedTuple):
-    x: int
-    y: int
-    width: int
-    height: int
+def pulled_onto(screen: QRect, rect: QRect) -> QRect:
+    """Return the rectangle, shrunk and moved just enough to lie within the screen."""
+    width, height = min(rect.width(), screen.width()), min(rect.height(), screen.height())
+    x = max(screen.x(), min(rect.x(), screen.x() + screen.width() - width))
+    y = max(screen.y(), min(rect.y(), screen.y() + screen.height() - height))
+    return QRect(x, y, width, height)
 
-    def overlap(self, other: "Rect") -> int:
-        across = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
-        down = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
-        return max(0, across) * max(0, down)
 
-    def pulled_onto(self, screen: "Rect") -> "Rect":
-        width, height = min(self.width, screen.width), min(self.height, screen.height)
-        x = max(screen.x, min(self.x, screen.x + screen.width - width))
-        y = max(screen.y, min(self.y, screen.y + screen.height - height))
-        return Rect(x, y, width, height)
+def screen_under(rect: QRect, screens: Sequence[QRect]) -> QRect:
+    """Return the screen that the rectangle overlaps most, or the first screen if it overlaps none."""
+    return max(screens, key=lambda screen: (screen & rect).width() * (screen & rect).height())
 
 
 class Placement(Model):
@@ -40,16 +36,16 @@ class Placement(Model):
     width: _Pixels | None = None
     height: _Pixels | None = None
 
-    def screen(self, screens: Sequence[Rect]) -> Rect:
+    def screen(self, screens: Sequence[QRect]) -> QRect:
         """Return the screen that the saved position overlaps most, or the first screen if none is saved."""
         if self.x is None or self.y is None:
             return screens[0]
-        return max(screens, key=Rect(self.x, self.y, self.width or 400, self.height or 300).overlap)
+        return screen_under(QRect(self.x, self.y, self.width or 400, self.height or 300), screens)
 
-    def rect(self, width: int, height: int, screen: Rect) -> Rect:
-        x = screen.x + (screen.width - width) // 2 if self.x is None else self.x
-        y = screen.y + (screen.height - height) * 2 // 5 if self.y is None else self.y
-        return Rect(x, y, width, height).pulled_onto(screen)
+    def rect(self, width: int, height: int, screen: QRect) -> QRect:
+        x = screen.x() + (screen.width() - width) // 2 if self.x is None else self.x
+        y = screen.y() + (screen.height() - height) * 2 // 5 if self.y is None else self.y
+        return pulled_onto(screen, QRect(x, y, width, height))
 
 
 class _Window(Model):

@@ -1,10 +1,10 @@
 """Defines the window templates, and manages the one window that is created from each template."""
 
 from collections.abc import Hashable
+from typing import cast
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from popup_gui.hub.sessions.session import Session
 from popup_gui.windows.request.window import RequestWindow
 from popup_gui.windows.template import QueueWindow, Template, WindowContext
 from popup_gui.windows.toasts.turns import TurnToasts
@@ -39,7 +39,7 @@ class WindowManager(QObject):
         self._paused_for = ""
         context.hub.changed.connect(self._soon.start)
         context.preferences.look_changed.connect(self._rebuild)
-        TurnToasts(self, context, self._post_unless_listed, self._is_watching, self._show_session)
+        TurnToasts(self, context, self._request_window, self.post)
 
     def window(self, label: str) -> QueueWindow:
         if label not in self._windows:
@@ -48,34 +48,18 @@ class WindowManager(QObject):
         return self._windows[label]
 
     def bring_back(self) -> bool:
-        self.context.unread.restore()
-        return self.window("main").bring_back()
+        self.context.hub.unread.restore()
+        return self._request_window().bring_back()
 
     def post(self, key: Hashable, toast: Toast) -> None:
-        window = self.window("toast")
-        assert isinstance(window, ToastWindow)
-        window.post(key, toast)
+        cast(ToastWindow, self.window("toast")).post(key, toast)
 
-    def _post_unless_listed(self, key: Hashable, toast: Toast) -> None:
-        """Post a toast, unless the person is looking at the waiting list, which shows the same information. A toast
-        that the person asked for is always posted.
-        """
-        window = self._windows.get("main")
-        if toast.asked_for or not (isinstance(window, RequestWindow) and window.is_watching_list):
-            self.post(key, toast)
-
-    def _is_watching(self, session: Session) -> bool:
-        window = self._windows.get("main")
-        return isinstance(window, RequestWindow) and window.is_watching(session)
-
-    def _show_session(self, session: Session) -> None:
-        window = self.window("main")
-        assert isinstance(window, RequestWindow)
-        window.show_session(session)
+    def _request_window(self) -> RequestWindow:
+        return cast(RequestWindow, self.window("main"))
 
     def _refresh_after_input(self) -> None:
         """Refresh, but pause first for a very large request, so that input is handled between saving and drawing it."""
-        newest = self.context.inbox.entries[-1:]
+        newest = self.context.hub.inbox.entries[-1:]
         if newest and newest[0].weight > _HEAVY_BYTES and newest[0].uid != self._paused_for:
             self._paused_for = newest[0].uid
             QTimer.singleShot(_PAUSE_MS, self, self._soon.start)

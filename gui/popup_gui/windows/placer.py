@@ -8,20 +8,16 @@ from PySide6.QtGui import QCursor, QGuiApplication
 from popup_gui import system
 from popup_gui.look.theme import px
 from popup_gui.windows.frame import Frame
-from popup_gui.windows.geometry import MOST_OF_SCREEN, Placement, Rect, WindowState
+from popup_gui.windows.geometry import MOST_OF_SCREEN, Placement, WindowState, pulled_onto, screen_under
 
 _LEAST_WIDTH, _LEAST_HEIGHT = 380, 300
 
 
-def screens() -> list[Rect]:
+def screens() -> list[QRect]:
     """The usable area of each screen, beginning with the screen that has the pointer."""
     in_use = QGuiApplication.screenAt(QCursor.pos()) or QGuiApplication.primaryScreen()
     ordered = sorted(QGuiApplication.screens(), key=lambda screen: screen is not in_use)
-    return [_rect(screen.availableGeometry()) for screen in ordered]
-
-
-def _rect(rect: QRect) -> Rect:
-    return Rect(rect.x(), rect.y(), rect.width(), rect.height())
+    return [screen.availableGeometry() for screen in ordered]
 
 
 class Placer(QObject):
@@ -35,7 +31,7 @@ class Placer(QObject):
         self._layout = ""
         self._height_for: Callable[[int], int] | None = None
         # The window's last automatic geometry. If the actual one differs, the person has moved or resized the window.
-        self._placed = self._screen = Rect(0, 0, 0, 0)
+        self._placed = self._screen = QRect()
         # The height of the bars above the dialog. It is left out of the size that is saved.
         self._strip_height = 0
         self._is_maximised = False
@@ -54,12 +50,11 @@ class Placer(QObject):
         self._screen = screen = saved.screen(screens())
         width = self.width_of(layout, natural_width)
         height = max(saved.height or self._fitted_height(width), self._least[1])
-        x, y, width, height = saved.rect(width, height, screen)
-        self._put(Rect(x, y - strip_height, width, height + strip_height))
+        self._put(saved.rect(width, height, screen).adjusted(0, -strip_height, 0, 0))
 
     def width_of(self, layout: str, natural_width: int) -> int:
         saved = self._state.placement(self._label, layout)
-        most = saved.screen(screens()).width
+        most = saved.screen(screens()).width()
         return min(max(saved.width or min(natural_width, int(most * MOST_OF_SCREEN)), px(_LEAST_WIDTH)), most)
 
     def follow_state(self) -> None:
@@ -72,9 +67,8 @@ class Placer(QObject):
         """Make room for bars above the dialog. The window grows upward, so that nothing moves under the pointer."""
         if self._height_for and strip_height != self._strip_height:
             self._remember()
-            (x, y, width, height), more = self._placed, strip_height - self._strip_height
-            self._strip_height = strip_height
-            self._put(Rect(x, y - more, width, height + more))
+            more, self._strip_height = strip_height - self._strip_height, strip_height
+            self._put(self._placed.adjusted(0, -more, 0, 0))
 
     def let_go(self) -> None:
         """Save the geometry and stop fitting the content. Call this before hiding the window or removing its
@@ -89,46 +83,46 @@ class Placer(QObject):
 
     @property
     def _least(self) -> tuple[int, int]:
-        return min(px(_LEAST_WIDTH), self._screen.width), min(px(_LEAST_HEIGHT), self._screen.height * 2 // 3)
+        return min(px(_LEAST_WIDTH), self._screen.width()), min(px(_LEAST_HEIGHT), self._screen.height() * 2 // 3)
 
     def _fitted_height(self, width: int) -> int:
         assert self._height_for
-        return min(self._height_for(width - 2) + 2, int(self._screen.height * MOST_OF_SCREEN) - self._strip_height)
+        return min(self._height_for(width - 2) + 2, int(self._screen.height() * MOST_OF_SCREEN) - self._strip_height)
 
     def _grow(self) -> None:
         if self._height_for and not self._saved.height and not self._settled.isActive():
-            height = self._fitted_height(self._placed.width) + self._strip_height
-            if height > self._placed.height:
-                self._put(self._placed._replace(height=height))
+            missing = self._fitted_height(self._placed.width()) + self._strip_height - self._placed.height()
+            if missing > 0:
+                self._put(self._placed.adjusted(0, 0, 0, missing))
 
-    def _put(self, rect: Rect) -> None:
-        self._placed = rect.pulled_onto(self._screen)
+    def _put(self, rect: QRect) -> None:
+        self._placed = pulled_onto(self._screen, rect)
         if not self._frame.isMaximized():
-            self._frame.set_panel(QRect(*self._placed), self._least)
+            self._frame.set_panel(self._placed, self._least)
 
     def _accept_window_managers_choice(self) -> None:
         if not self._frame.isMaximized():
-            self._placed = _rect(self._frame.panel)
+            self._placed = self._frame.panel
 
     def _noticed(self) -> None:
-        if self._frame.isVisible() and _rect(self._frame.panel) != self._placed:
+        if self._frame.isVisible() and self._frame.panel != self._placed:
             self._settled.start()
         else:
             self._settled.stop()
 
     def _remember(self) -> None:
         self._settled.stop()
-        now, before = _rect(self._frame.panel), self._placed
+        now, before = self._frame.panel, self._placed
         if not self._height_for or now == before or not self._frame.isVisible() or self._frame.isMinimized():
             return
         # Do not save a screen-sized geometry. The window manager may still be un-maximising after Qt reports it done.
-        if self._frame.isMaximized() or _rect(self._frame.geometry()) in screens():
+        if self._frame.isMaximized() or self._frame.geometry() in screens():
             return
         changes: dict[str, int] = {}
-        if system.can_place_windows():
-            changes |= {"x": now.x, "y": now.y + self._strip_height}
-        if now[2:] != before[2:]:
-            changes |= {"width": now.width, "height": now.height - self._strip_height}
+        if system.platform().can_place_windows:
+            changes |= {"x": now.x(), "y": now.y() + self._strip_height}
+        if now.size() != before.size():
+            changes |= {"width": now.width(), "height": now.height() - self._strip_height}
         self._placed = now
-        self._screen = max(screens(), key=now.overlap)
+        self._screen = screen_under(now, screens())
         self._state.remember(self._label, self._layout, **changes)

@@ -1,7 +1,7 @@
 """The base class of the settings window, the history window and the quit confirmation."""
 
-from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QGuiApplication, QKeyEvent
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLayout, QWidget
 
 from popup_gui import system
@@ -44,14 +44,15 @@ class SmallWindow(Frame):
         self.set_topic(title)
         place = Placement(x=self.panel.x(), y=self.panel.y()) if self.isVisible() else Placement()
         wanted = px(height) if height else max(view.heightForWidth(px(width)), view.sizeHint().height()) + 2
-        panel = QRect(*place.rect(px(width), wanted, place.screen(screens())))
-        if self.opens_at_edge and not self.isVisible() and (screen := QGuiApplication.screenAt(panel.center())):
-            panel.moveRight(screen.availableGeometry().right())
+        screen = place.screen(screens())
+        panel = place.rect(px(width), wanted, screen)
+        if self.opens_at_edge and not self.isVisible():
+            panel.moveRight(screen.right())
         self.set_panel(panel, (380, least_height))
 
     def present(self) -> None:
         self.showNormal()
-        system.take_focus(self)
+        system.platform().take_focus(self)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         chord, focused = chord_of(event), self.focusWidget()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
 
@@ -10,17 +9,12 @@ from popup_gui.attention.table import Attention
 from popup_gui.config.preferences import Preferences
 from popup_gui.hub.entry import Entry
 from popup_gui.hub.hub import Hub
-from popup_gui.hub.inbox import Inbox
-from popup_gui.hub.unread import Unread
 from popup_gui.language import language_for
 from popup_gui.widgets.field import FieldContext
 from popup_gui.windows.frame import Frame
 from popup_gui.windows.geometry import WindowState
 from popup_protocol.language import translator
 from popup_protocol.wire.messages import UiResponse
-
-if TYPE_CHECKING:
-    from popup_gui.hub.phone.phone import Phone
 
 
 @dataclass(frozen=True)
@@ -34,31 +28,20 @@ class WindowContext:
     open_history: Callable[[], None]
     open_assistant_settings: Callable[[], None]
     attention: Attention = field(default_factory=Attention)
-    # Returns the `Phone`. The first call loads its code.
-    phone: "Callable[[], Phone] | None" = None
 
-    @property
-    def inbox(self) -> Inbox:
-        return self.hub.inbox
-
-    @property
-    def unread(self) -> Unread:
-        return self.hub.unread
-
-    def field_context(self, entry: Entry) -> FieldContext:
-        return FieldContext(translator(language_for(entry, self.preferences.settings)), self.quick_replies)
-
-    @property
-    def quick_replies(self) -> list[str]:
-        return [line for line in self.preferences.settings.quick_replies if line.strip()]
+    def field_context(self, entry: Entry | None = None) -> FieldContext:
+        """Return the translator and the quick replies for an entry's dialog, or for a page that has no entry."""
+        settings = self.preferences.settings
+        tr = translator(language_for(entry, settings)) if entry else self.preferences.tr_own
+        return FieldContext(tr, [line for line in settings.quick_replies if line.strip()])
 
     def give_up(self, entry: Entry, error: Exception) -> None:
-        if entry in self.unread.entries:
-            self.unread.remove([entry])
+        if entry in self.hub.unread.entries:
+            self.hub.unread.remove([entry])
             return
         message = f"The window could not show this request ({type(error).__name__}). Run `popup-mcp doctor`."
-        self.inbox.respond(entry, UiResponse(status="error", detail_message=message))
-        self.inbox.dismiss(entry)
+        self.hub.inbox.respond(entry, UiResponse(status="error", detail_message=message))
+        self.hub.inbox.dismiss(entry)
 
 
 @dataclass(frozen=True)
@@ -90,7 +73,3 @@ class QueueWindow(Frame):
 
     def rebuild(self) -> None:
         """Rebuild the window after a change of theme, text size or language."""
-
-    def bring_back(self) -> bool:
-        """Raise the window because the person asked for it. Return whether it has anything to show."""
-        return False

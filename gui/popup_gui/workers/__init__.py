@@ -10,7 +10,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -70,13 +70,14 @@ class _Lanes(QObject):
     sits idle.
     """
 
-    _ended = Signal(object)
+    # Emitted on a job's thread with its lane, its result and its exception.
+    _ended = Signal(str, object, object)
 
     def __init__(self) -> None:
         super().__init__()
         # The first job of each lane is the one that is running.
         self.waiting: dict[str, deque[Job]] = {}
-        self._ended.connect(self._call, Qt.ConnectionType.QueuedConnection)
+        self._ended.connect(self._hand_back, Qt.ConnectionType.QueuedConnection)
         sys.setswitchinterval(_SWITCH_SECONDS)
 
     def add(self, lane: str, job: Job) -> None:
@@ -96,13 +97,9 @@ class _Lanes(QObject):
 
     def _work(self, lane: str, work: Callable[[], Any]) -> None:
         try:
-            ending = partial(self._hand_back, lane, work(), None)
+            self._ended.emit(lane, work(), None)
         except Exception as error:  # noqa: BLE001
-            ending = partial(self._hand_back, lane, None, error)
-        self._ended.emit(ending)
-
-    def _call(self, ending: Callable[[], None]) -> None:
-        ending()
+            self._ended.emit(lane, None, error)
 
     def _hand_back(self, lane: str, result: object, error: Exception | None) -> None:
         job = self.waiting[lane].popleft()

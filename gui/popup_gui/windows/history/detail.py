@@ -36,7 +36,7 @@ class Detail(QWidget):
             return
         self._record = record
         tr = self._tr
-        when = f"{wording.day_name(tr, wording.day_of(record))} {wording.clock(record)}".strip()
+        when = f"{wording.day_name(tr, record)} {wording.clock(record)}".strip()
         self._topic.set_plain(record.topic)
         asker = asker_name(record.host, record.project, record.machine)
         device = record.device and tr("answered on {device}").format(device=one_line(record.device))

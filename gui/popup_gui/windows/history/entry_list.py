@@ -77,8 +77,7 @@ class EntryList(ItemList):
         face = QRectF(option.rect).adjusted(RING, 1, -RING, -1)
         if self._model.starts_day(row):
             heading = QRectF(face.x() + 10, face.y() + px(6), face.width() - 20, px(_LINE_HEIGHT))
-            day = wording.day_name(tr, wording.day_of(record))
-            paint.label(painter, heading, day, font(11, BOLD), color(Color.SECONDARY))
+            paint.label(painter, heading, wording.day_name(tr, record), font(11, BOLD), color(Color.SECONDARY))
             face.setTop(face.top() + px(_HEADING_HEIGHT))
         if row == self.currentIndex().row():
             border = color(Color.BLUE) if self.hasFocus() else None

@@ -4,7 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QSizePolicy
@@ -26,31 +26,26 @@ T = TypeVar("T")
 _MOST_CHOICES = 200
 
 
-class Choice(NamedTuple, Generic[T]):
-    value: T
-    text: str
-
-
-def project_choices(projects: Iterable[Project]) -> list[Choice[Project]]:
-    named = [(project, project_name(*project)) for project in itertools.islice(projects, _MOST_CHOICES)]
-    uses = Counter(name for _, name in named)
+def project_choices(projects: Iterable[Project]) -> dict[Project, str]:
+    names = {project: project_name(*project) for project in itertools.islice(projects, _MOST_CHOICES)}
+    uses = Counter(names.values())
     # Two folders of the same name are told apart by their paths.
-    return [
-        Choice(project, name if uses[name] == 1 else " · ".join(filter(None, (_end_of(project.path), project.machine))))
-        for project, name in named
+    return {
+        project: name if uses[name] == 1 else " · ".join(filter(None, (_end_of(project.path), project.machine)))
+        for project, name in names.items()
         if name
-    ]
+    }
 
 
-def host_choices(hosts: Iterable[str]) -> list[Choice[str]]:
-    return [Choice(host, host) for host in itertools.islice(hosts, _MOST_CHOICES) if host]
+def host_choices(hosts: Iterable[str]) -> dict[str, str]:
+    return {host: host for host in itertools.islice(hosts, _MOST_CHOICES) if host}
 
 
-def outcome_choices(tr: Translate) -> list[Choice[Outcome]]:
+def outcome_choices(tr: Translate) -> dict[Outcome, str]:
     names = wording.outcome_names(tr)
     names["confirmed"] = tr("Confirmed, approved or allowed")
     names["declined"] = tr("Declined, denied or sent back")
-    return [Choice(outcome, name) for outcome, name in names.items()]
+    return names
 
 
 def _end_of(path: str) -> str:
@@ -58,13 +53,13 @@ def _end_of(path: str) -> str:
 
 
 class Filter(LineButton, Generic[T]):
-    """A button whose menu narrows the list to one value, or shows all."""
+    """A button whose menu narrows the list to one value, or shows all. `choices` maps each value to its text."""
 
     inset = (RING, RING)
     face_height = 26
 
     def __init__(
-        self, name: str, everything: str, choices: Callable[[], list[Choice[T]]], on_change: Callable[[], None]
+        self, name: str, everything: str, choices: Callable[[], dict[T, str]], on_change: Callable[[], None]
     ) -> None:
         super().__init__(name, self.offer, takes_focus=True)
         self.value: T | None = None
@@ -77,21 +72,18 @@ class Filter(LineButton, Generic[T]):
     def offer(self) -> None:
         menu = passing_menu(self)
         add_heading(menu, self.accessibleName())
-        for choice in (None, *self._choices()):
-            is_chosen = self.value == (choice.value if choice else None)
-            add_choice(menu, choice.text if choice else self._everything, partial(self.choose, choice), is_chosen)
+        for value, text in ((None, self._everything), *self._choices().items()):
+            add_choice(menu, text, partial(self._choose, value, text), value == self.value)
         menu.popup(self.mapToGlobal(QPoint(RING, self.height())))
 
-    def choose(self, choice: Choice[T] | None) -> None:
-        self.value = choice.value if choice else None
-        self._text = one_line(choice.text, 32) if choice else self.accessibleName()
-        self.setAccessibleDescription(choice.text if choice else self._everything)
+    def _choose(self, value: T | None, text: str) -> None:
+        self.value = value
+        self._text = self.accessibleName() if value is None else one_line(text, 32)
+        self.setAccessibleDescription(text)
         self.updateGeometry()
         self.update()
         self._on_change()
 
     def appearance(self) -> Face:
-        ink, fill = (
-            (Color.SECONDARY, (Color.CONTROL, 1)) if self.value is None else (Color.BLUE_TEXT, (Color.BLUE, TINT))
-        )
+        ink, fill = (Color.SECONDARY, Color.CONTROL) if self.value is None else (Color.BLUE_TEXT, (Color.BLUE, TINT))
         return Face(self._text, ink, end_icon=icons.chevron_down, fill=fill, padding=11, icon_side=10)

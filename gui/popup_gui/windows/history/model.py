@@ -88,7 +88,7 @@ class HistoryModel(QAbstractListModel):
             return None
         tr, record = self.translate, self.entries[index.row()].record
         said = (one_line(record.topic), wording.question_line(record), wording.outcome(tr, record))
-        when = f"{wording.day_name(tr, wording.day_of(record))} {wording.clock(record)}"
+        when = f"{wording.day_name(tr, record)} {wording.clock(record)}"
         who = asker_name(record.host, record.project, record.machine)
         return ", ".join(filter(None, (*said, wording.answer_line(tr, record), who, when)))
 

@@ -183,11 +183,8 @@ class HistoryWindow(SmallWindow):
         self._status.setText(self._note or warning or searching)
         self._status.ink = Color.ORANGE_TEXT if warning and not self._note else Color.SECONDARY
         self._status.setVisible(bool(self._status.text()))
-        self._hints.set_hints(self._key_hints() if record and not self._status.text() else [])
-
-    def _key_hints(self) -> list[tuple[str, str]]:
-        tr = self._tr
-        return [("↑↓", tr("move")), ("Enter", tr("copy")), (f"{system.CTRL_NAME} D", tr("delete"))]
+        hints = [("↑↓", tr("move")), ("Enter", tr("copy")), (f"{system.CTRL_NAME} D", tr("delete"))]
+        self._hints.set_hints(hints if record and not self._status.text() else [])
 
     # The person's actions.
 

@@ -100,8 +100,8 @@ def day_of(record: Record) -> date | None:
     return when.date() if (when := record.local_time) else None
 
 
-def day_name(tr: Translate, day: date | None) -> str:
-    if day is None:
+def day_name(tr: Translate, record: Record) -> str:
+    if (day := day_of(record)) is None:
         return tr("No date")
     weekdays = tr("Monday Tuesday Wednesday Thursday Friday Saturday Sunday").split()
     months = tr("January February March April May June July August September October November December").split()

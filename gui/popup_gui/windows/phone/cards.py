@@ -62,7 +62,8 @@ class _Card(QWidget):
         self._follow()
 
     def state(self) -> object:
-        raise NotImplementedError
+        """Return the values that the card shows. The default suits a card that never changes."""
+        return None
 
     def items(self) -> list[Item]:
         raise NotImplementedError
@@ -132,9 +133,6 @@ class _Card(QWidget):
 
 
 class ElsewhereCard(_Card):
-    def state(self) -> object:
-        return None
-
     def items(self) -> list[Item]:
         tr = self._tr
         return self._say(tr("Manage phones in the window on the first display, or with the command popup-mcp phone."))

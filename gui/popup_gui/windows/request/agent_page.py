@@ -1,9 +1,5 @@
 """The base page for anything from an agent: a top bar, message bars, the agent's current task, and a dialog."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
-
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
@@ -15,22 +11,13 @@ from popup_gui.widgets.layout import Growing, column, discard
 from popup_gui.windows.request.context_strip import ContextStrip
 from popup_gui.windows.request.host import Host
 from popup_gui.windows.request.message_bars import MessageBar, UndoBar
-from popup_gui.windows.request.page import Page
+from popup_gui.windows.request.page import Page, PageActions
+from popup_gui.windows.request.top_bar import TopBar
 from popup_gui.windows.template import WindowContext
-from popup_gui.windows.top_bar import TopBar, WindowActions
 
 _MESSAGE_MS = 6000
 # A dialog at least this wide, such as a review, gets a button that maximises it.
 _WIDE = 760
-
-
-@dataclass(frozen=True)
-class PageActions(WindowActions):
-    """The callbacks for the buttons of the top bar, the strip of waiting requests and the undo bar."""
-
-    go_to: Callable[[Subject], None]
-    undo: Callable[[], None]
-    close_list: Callable[[], None]
 
 
 class AgentPage(Page):
@@ -38,17 +25,14 @@ class AgentPage(Page):
 
     # Emitted when `bars_height` changes, because a bar was added, removed or resized.
     bars_changed = Signal()
-    # Emitted when `natural_width` grows.
-    widened = Signal()
 
     def __init__(self, context: WindowContext, subject: Subject, host: Host, actions: PageActions) -> None:
         super().__init__(tr := host.dialog.context.tr)
         self.host = host
         self.subject = subject
-        self.natural_width = host.dialog.natural_width
         self._context = context
         self._actions = actions
-        self.top_bar = TopBar(tr, actions, host.close_requested, can_maximise=self.natural_width >= _WIDE)
+        self.top_bar = TopBar(tr, actions, host.close_requested, can_maximise=host.dialog.natural_width >= _WIDE)
         self._bars: dict[str, QWidget] = {}
         self._undoable: Entry | None = None
         self._purpose = ContextStrip(tr)
@@ -74,13 +58,11 @@ class AgentPage(Page):
         self.top_bar.show_others(waiting, unread, list_is_open)
         quiet = self._context.preferences.do_not_disturb
         self.top_bar.show_do_not_disturb(quiet.words(self.translate), quiet.end)
-        undoable = self._context.inbox.last_held
+        inbox = self._context.hub.inbox
+        undoable = inbox.last_held
         if undoable is not self._undoable:
             self._undoable = undoable
-            send_now = self._context.inbox.send_held
-            bar = (
-                UndoBar(self.translate, undoable, self._actions.undo, partial(send_now, undoable)) if undoable else None
-            )
+            bar = UndoBar(self.translate, undoable, self._actions.undo, inbox.send_held) if undoable else None
             self._set_bar("undo", bar)
 
     def say(self, message: str) -> None:

@@ -16,6 +16,7 @@ from popup_gui.widgets.label import Label
 from popup_gui.widgets.layout import Growing, beside_gutter, column, row
 from popup_gui.widgets.scrolling import PageArea
 from popup_gui.widgets.shortcut_bar import Hint, key_cap
+from popup_gui.windows.request.host import Cover
 from popup_protocol.language import Translate
 
 _CAPS = {"Up": "↑", "Down": "↓", "Left": "←", "Right": "→", "Delete": "Del", "Ctrl": system.CTRL_NAME}
@@ -92,7 +93,7 @@ def _caps_in(tr: Translate, keys: str) -> list[str]:
     return [" ".join([*held, word]) for word in words if word not in held]
 
 
-class AllKeys(QWidget):
+class AllKeys(Cover):
     def __init__(self, tr: Translate, sections: Mapping[str, Sequence[Hint]], close: Callable[[], None]) -> None:
         super().__init__()
         self._close = close
@@ -104,7 +105,6 @@ class AllKeys(QWidget):
         column(heading, Growing(self._area), margins=(20, 4, 10, 12), on=self)
 
     def keymap(self) -> Keymap:
-        """Return only this view's own keys, so that the hidden dialog's shortcuts do not work."""
         pages = {"Up": -0.15, "Down": 0.15, "PageUp": -0.8, "PageDown": 0.8}
         return {**{key: partial(self._area.scroll_by, by) for key, by in pages.items()}, "Esc": self._close}
 

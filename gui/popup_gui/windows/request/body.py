@@ -101,7 +101,7 @@ class RequestFrame(QueueWindow):
     def panes_changed(self) -> None:
         """Call this after adding a pane or removing one."""
         if self._page:
-            self._place(self._page)
+            self._place()
             self._input.buttons_moved()
 
     def changeEvent(self, event: QEvent) -> None:
@@ -207,7 +207,7 @@ class RequestFrame(QueueWindow):
         try:
             page = self._new_page(subject)
             page.bars_changed.connect(self._follow_subject)
-            page.widened.connect(self.panes_changed)
+            page.host.dialog.expanded.connect(self.panes_changed)
             page.host.covered.connect(partial(self._input.switched, asks_consent(subject)))
             self.show_page(page, guarded, is_new)
         except Exception as error:
@@ -233,7 +233,7 @@ class RequestFrame(QueueWindow):
         if view:
             view.follow()
             view.top_bar.show_maximised(self.isMaximized())
-        self._place(page)
+        self._place()
         page.show()
         if pane:
             pane.setFocus()
@@ -245,8 +245,9 @@ class RequestFrame(QueueWindow):
         self.setAccessibleDescription(view.host.dialog.accessibleDescription() if view else "")
         self._show_status()
 
-    def _place(self, page: Page) -> None:
-        view, panes, width = self._view, self.panes, px(self.template.width or page.natural_width)
+    def _place(self) -> None:
+        view, panes, page = self._view, self.panes, self._agent_page
+        width = px(self.template.width or (page.host.dialog.natural_width if page else _WIDTH_WITH_PANES))
         if view and not panes.open:
             layout = view.entry.payload.ui_hints.layout or view.host.dialog.layout_name
             self._placed_for = "", 0
@@ -296,12 +297,8 @@ class RequestFrame(QueueWindow):
         for pane in self.panes.open:
             pane.set_keys_live(status is Status.LIVE)
         tr = page.translate
-        doing = {Busy.NO: "", Busy.UNKNOWN: "", Busy.TYPING: tr("You were typing.")}
-        doing[Busy.OTHERWISE] = tr("You were using another program.")
-        reasons = {
-            Status.LOCKED: tr("Keys are locked."),
-            Status.UNREACHED: doing[self._presenter.busy],
-        }
+        doing = {Busy.TYPING: tr("You were typing."), Busy.OTHERWISE: tr("You were using another program.")}
+        reasons = {Status.LOCKED: tr("Keys are locked."), Status.UNREACHED: doing.get(self._presenter.busy, "")}
         # Suggest the summon hotkey if it would work. A focused window receives it even without a global grab.
         key_works = self._summon_key.works_everywhere or self._input.has_focus
         page.advise(reasons.get(status), self._summon_key.hotkey if key_works else None)

@@ -3,20 +3,19 @@
 import time
 
 from PySide6.QtGui import QAccessible, QAccessibleEvent
-from PySide6.QtWidgets import QWidget
 
 from popup_gui.hub.entry import Entry
 from popup_gui.hub.lifecycle import State
 from popup_gui.look import paint
 from popup_gui.look.theme import BOLD, font
 from popup_gui.look.tokens import Color
-from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.layout import column
 from popup_gui.widgets.text import Text
+from popup_gui.windows.request.host import Cover
 from popup_protocol.language import Translate
 
 
-class Departure(QWidget):
+class Departure(Cover):
     def __init__(self, tr: Translate, entry: Entry) -> None:
         super().__init__()
         why = _reason(tr, entry)
@@ -24,9 +23,6 @@ class Departure(QWidget):
         heading = Text(tr, font(16, BOLD), align=paint.CENTER).set_plain(why)
         outcome = Text(tr, font(13), Color.SECONDARY, align=paint.CENTER).set_plain(tr("Nothing was sent from here."))
         column(None, heading, outcome, None, margins=(20, 0, 10, 40), on=self)
-
-    def keymap(self) -> Keymap:
-        return {}
 
     def showEvent(self, event: object) -> None:
         QAccessible.updateAccessibility(QAccessibleEvent(self, QAccessible.Event.Alert))

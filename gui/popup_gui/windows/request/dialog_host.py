@@ -35,8 +35,7 @@ class DialogHost(Host):
 
     def __init__(self, context: WindowContext, entry: Entry) -> None:
         super().__init__(dialog_for(entry.payload.kind)(entry.draft, context.field_context(entry)))
-        self._context = context
-        self._inbox = context.inbox
+        self._hub = context.hub
         self.entry = entry
         self._revision = entry.revision
         self.dialog.responded.connect(self._responded)
@@ -120,7 +119,7 @@ class DialogHost(Host):
             self.dialog.close_requested()
         else:
             self.is_dealt_with = True
-            self._inbox.dismiss(self.entry)
+            self._hub.inbox.dismiss(self.entry)
 
     def take_focus(self) -> None:
         if self.entry.held and not self.cover:
@@ -152,7 +151,7 @@ class DialogHost(Host):
             self._bar.copy()
             return
         entry = self.entry
-        receipt = self._context.hub.respond(entry.uid, self._revision, response, entry.draft.attachments, WINDOW)
+        receipt = self._hub.respond(entry.uid, self._revision, response, entry.draft.attachments, WINDOW)
         if receipt is Receipt.INVALID:
             raise ValueError(f"the dialog for {entry.payload.kind} made a response that does not fit its request")
         if receipt is Receipt.ACCEPTED:

@@ -1,6 +1,6 @@
 """Holds a dialog, adds the keys that all dialogs share, and can show something else in the dialog's place."""
 
-from typing import Any, Protocol
+from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -14,10 +14,12 @@ from popup_gui.widgets.shortcut_bar import Hint, ShortcutBar
 from popup_gui.widgets.text import Text, toggle_source
 
 
-class Cover(Protocol):
+class Cover(QWidget):
     """A widget that is shown in place of the dialog, and receives the keys while it is shown."""
 
-    def keymap(self) -> Keymap: ...
+    def keymap(self) -> Keymap:
+        """Return the cover's shortcuts. The hidden dialog's shortcuts do not work while the cover is shown."""
+        return {}
 
 
 class Host(QWidget):
@@ -63,13 +65,12 @@ class Host(QWidget):
         return list(bars[-1].hints) if bars else []
 
     def take_focus(self) -> None:
-        if isinstance(self.cover, QWidget):
+        if self.cover:
             self.cover.setFocus()
         else:
             self.dialog.take_focus()
 
     def cover_with(self, cover: Cover) -> None:
-        assert isinstance(cover, QWidget)
         self.cover = cover
         self._focus_under_cover = self.dialog.focused
         self._column.insertWidget(0, cover, 1)
@@ -79,7 +80,7 @@ class Host(QWidget):
         self.covered.emit()
 
     def uncover(self) -> None:
-        if isinstance(cover := self.cover, QWidget):
+        if cover := self.cover:
             self.cover = None
             self.dialog.show()
             focused = self._focus_under_cover

@@ -37,13 +37,13 @@ class MessageBar(QWidget):
 
 
 class UndoBar(MessageBar):
-    def __init__(self, tr: Translate, entry: Entry, undo: Callable[[], None], send_now: Callable[[], None]) -> None:
+    def __init__(self, tr: Translate, entry: Entry, undo: Callable[[], None], send: Callable[[Entry], None]) -> None:
         super().__init__("", Color.BLUE, Color.TEXT)
         self._tr = tr
         self.entry = entry
         self._answer = _answer_of(tr, entry)
         words = tr("Undo")
-        now = QuietButton(icons.check, tr("Send now"), send_now, tr("Send now"))
+        now = QuietButton(icons.check, tr("Send now"), lambda: send(entry), tr("Send now"))
         # Put this button under the input guard, so that double-clicking the dialog's button does not also press it.
         now.decisive = True
         self._row.addWidget(now)

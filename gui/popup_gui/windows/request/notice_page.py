@@ -15,8 +15,9 @@ from popup_gui.widgets.label import Hairline
 from popup_gui.widgets.layout import Growing, column, row
 from popup_gui.widgets.links import link_addresses
 from popup_gui.widgets.text import Text
-from popup_gui.windows.request.agent_page import AgentPage, PageActions
+from popup_gui.windows.request.agent_page import AgentPage
 from popup_gui.windows.request.host import Host
+from popup_gui.windows.request.page import PageActions
 from popup_gui.windows.template import WindowContext
 from popup_protocol.kinds.arguments import ToolRequest
 from popup_protocol.kinds.notice import KIND
@@ -24,7 +25,7 @@ from popup_protocol.kinds.notice import KIND
 
 class NoticePage(AgentPage):
     def __init__(self, context: WindowContext, entry: Entry, actions: PageActions) -> None:
-        dismiss = partial(context.unread.remove, [entry])
+        dismiss = partial(context.hub.unread.remove, [entry])
         dialog = _WholeNotice(entry.draft, context.field_context(entry), dismiss, actions.go_to_terminal)
         super().__init__(context, entry, Host(dialog), actions)
         self._entry = entry

@@ -1,7 +1,11 @@
 """The base of whatever fills the middle of the request window."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 from PySide6.QtWidgets import QWidget
 
+from popup_gui.attention.table import Subject
 from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.layout import discard
 from popup_gui.windows.request.footer_bar import FooterBar, KeyHint
@@ -9,12 +13,25 @@ from popup_protocol.language import Translate
 from popup_protocol.storage.hotkey import Hotkey
 
 
+@dataclass(frozen=True)
+class PageActions:
+    """The actions of the request window that a page's buttons can call."""
+
+    open_menu: Callable[[], None]
+    open_list: Callable[[], None]
+    close_list: Callable[[], None]
+    go_to: Callable[[Subject], None]
+    go_to_terminal: Callable[[], None]
+    end_do_not_disturb: Callable[[], None]
+    set_aside: Callable[[], None]
+    toggle_maximised: Callable[[], None]
+    undo: Callable[[], None]
+
+
 class Page(QWidget):
     """The central content of the request window, rebuilt each time that it is shown. A request's page can appear alone,
     but all other pages appear only next to the waiting list.
     """
-
-    natural_width = 640
 
     def __init__(self, translate: Translate) -> None:
         super().__init__()
@@ -22,9 +39,6 @@ class Page(QWidget):
         self.reach_bar: FooterBar | None = None
         self._advice: tuple[object, ...] = ()
         self._key_hint: KeyHint | None = None
-
-    def natural_height(self, width: int) -> int:
-        return 0
 
     def keymap(self) -> Keymap:
         """Return the shortcuts that work while the page has the keyboard focus."""

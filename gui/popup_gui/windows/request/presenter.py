@@ -47,7 +47,7 @@ class Presenter:
         if may_take_focus and self.busy is Busy.NO and not never_takes_focus:
             self._input.takes_focus()
             self._show(with_focus=True)
-            system.take_focus(self._window)
+            system.platform().take_focus(self._window)
         else:
             self._input.leaves_focus()
             self._show(with_focus=False)
@@ -56,7 +56,7 @@ class Presenter:
     def summon(self) -> None:
         self._show(with_focus=True)
         self._input.summoned()
-        system.take_focus(self._window)
+        system.platform().take_focus(self._window)
 
     def minimise(self) -> None:
         self.minimised = True

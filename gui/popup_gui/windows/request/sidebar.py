@@ -122,5 +122,5 @@ class Sidebar(QObject):
 
     def _ask(self) -> None:
         if self._chat and (shown := self._window.shown):
-            waiting = self._context.inbox.queue(self._window.label)
+            waiting = self._context.hub.inbox.queue(self._window.label)
             self._chat.ask(scene_of(shown, self._context.hub.origin(shown), waiting))

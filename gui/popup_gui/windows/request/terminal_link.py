@@ -22,16 +22,10 @@ _LOOK_MS = 1000
 _LANE = "terminals"
 
 
-def go_to_terminal(
-    origin: Origin, tr: Translate, owner: QObject, report: Callable[[str | None], object] | None
-) -> None:
+def go_to_terminal(origin: Origin, tr: Translate, owner: QObject, report: Callable[[str | None], object]) -> None:
     """Raise the agent's terminal window. Call `report` with None on success, or with the reason for failure."""
     from popup_gui.system.tabs import select_tab
     from popup_gui.system.terminals import select_pane, trace
-
-    def done(problem: str | None) -> None:
-        if report:
-            report(problem)
 
     def arrive(trail: "Trail") -> None:
         window, client = _window_of(origin.project, trail)
@@ -40,20 +34,20 @@ def go_to_terminal(
         workers.run(partial(select_tab, client.pids if client else trail.pids), lane="tabs")
         if window is not None:
             system.platform().raise_other_window(window)
-            done(None)
+            report(None)
         elif trail.pane and not trail.pane.clients:
-            done(tr("It runs in tmux pane {pane}, and no terminal is attached.").format(pane=trail.pane.id))
+            report(tr("It runs in tmux pane {pane}, and no terminal is attached.").format(pane=trail.pane.id))
         elif trail.pane:
-            done(tr("Its tmux pane is selected, but the terminal's window was not found."))
+            report(tr("Its tmux pane is selected, but the terminal's window was not found."))
         else:
-            done(tr("Its terminal's window was not found."))
+            report(tr("Its terminal's window was not found."))
 
     if machine := origin.machine:
-        done(tr("It runs on {machine}, so its terminal is not known here.").format(machine=one_line(machine, 40)))
+        report(tr("It runs on {machine}, so its terminal is not known here.").format(machine=one_line(machine, 40)))
     elif terminal := origin.terminal:
         workers.run(partial(trace, terminal, origin.heard_at, True), arrive, owner=owner, lane=_LANE)
     else:
-        done(tr("This agent did not say where its terminal is."))
+        report(tr("This agent did not say where its terminal is."))
 
 
 def check_if_in_front(origin: Origin, owner: QObject, report: Callable[[bool], object]) -> None:

@@ -23,18 +23,19 @@ class WaitingStrip(QWidget):
         self._tr = tr
         self._origin_of = origin_of
         self._queue: list[Entry] = []
+        self.shown_height = 0
         self._chips = ChipRow(tr, tr("Waiting requests"), self._face, lambda index: go_to(self._queue[index]))
         self.setFixedHeight(px(26) + 10)
         row(self._chips, margins=(14, 0, 14, 10), on=self)
 
-    def show_queue(self, queue: list[Entry], current: Entry, width: int) -> int:
-        """Show the waiting requests if they fit in a window of this width. Return the strip's height."""
+    def show_queue(self, queue: list[Entry], current: Entry, width: int) -> None:
+        """Show the waiting requests if they fit in a window of this width."""
         self._queue = queue
         fits = current in queue and 1 < len(queue) <= _MOST_CHIPS and self._width_of_all() <= width - 30
         self._queue = queue if fits else [current]
         self._chips.set(len(self._queue), self._queue.index(current))
         self.setVisible(fits)
-        return self.maximumHeight() if fits else 0
+        self.shown_height = self.maximumHeight() if fits else 0
 
     def _width_of_all(self) -> int:
         return sum(min(self._face(index).appearance().width + 1, px(170)) + 6 for index in range(len(self._queue)))

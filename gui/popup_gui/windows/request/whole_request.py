@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QWidget
-
 from popup_gui import workers
 from popup_gui.hub.entry import Entry
 from popup_gui.look.theme import BOLD, font
@@ -13,12 +11,13 @@ from popup_gui.widgets.keys import Keymap
 from popup_gui.widgets.label import Label
 from popup_gui.widgets.layout import Growing, beside_gutter, column
 from popup_gui.widgets.text import Text
+from popup_gui.windows.request.host import Cover
 from popup_protocol.kinds.pictures import without_picture_data
 from popup_protocol.language import Translate
 from popup_protocol.text.visible import field_lines
 
 
-class WholeRequest(QWidget):
+class WholeRequest(Cover):
     def __init__(self, tr: Translate, entry: Entry, close: Callable[[], None]) -> None:
         super().__init__()
         self._close = close
@@ -32,7 +31,6 @@ class WholeRequest(QWidget):
         workers.run(lambda: "\n".join(field_lines(fields)), self._text.set_code, owner=self)
 
     def keymap(self) -> Keymap:
-        """Return only this view's own keys, so that the hidden dialog's shortcuts do not work."""
         pages = {"Up": -0.15, "Down": 0.15, "PageUp": -0.8, "PageDown": 0.8, "Space": 0.8}
         scroll = {key: partial(self._text.scroll_by, by) for key, by in pages.items()}
         ends = {"Home": self._text.scroll_to_start, "End": self._text.scroll_to_end}

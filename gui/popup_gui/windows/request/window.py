@@ -15,10 +15,11 @@ from popup_gui.hub.entry import Entry
 from popup_gui.hub.sessions.session import Session
 from popup_gui.widgets.field import Editor
 from popup_gui.widgets.keys import Keymap
-from popup_gui.windows.request.agent_page import AgentPage, PageActions
+from popup_gui.windows.request.agent_page import AgentPage
 from popup_gui.windows.request.body import RequestFrame, asks_consent
 from popup_gui.windows.request.idle_page import IdlePage
 from popup_gui.windows.request.notice_page import NoticePage
+from popup_gui.windows.request.page import PageActions
 from popup_gui.windows.request.terminal_link import TerminalWatch, go_to_terminal
 from popup_gui.windows.request.view import RequestView
 from popup_gui.windows.template import Template, WindowContext
@@ -32,6 +33,7 @@ class RequestWindow(RequestFrame):
     def __init__(self, label: str, template: Template, context: WindowContext) -> None:
         super().__init__(label, template, context)
         self._attention = context.attention
+        self._inbox = context.hub.inbox
         self._list: ListPane | None = None
         self._items: list[Item] = []
         self._departure = QTimer(self, singleShot=True)
@@ -82,7 +84,7 @@ class RequestWindow(RequestFrame):
     def bring_back(self) -> bool:
         self._departure.stop()
         self._follow_hub()
-        attention, inbox = self._attention, self.context.inbox
+        attention, inbox = self._attention, self._inbox
         attention.asked_for(attention.queue)
         first = attention.first_to_show(self.context.hub.recovery.on_screen)
         if first and self.entry not in attention.queue and not self._presenter.is_on_screen:
@@ -104,7 +106,7 @@ class RequestWindow(RequestFrame):
         self._follow_hub()
         self._attention.asked_for(self._attention.queue)
         shown, request = self.shown, self._attention.first_to_show(self.context.hub.recovery.on_screen)
-        if request is None and not self.context.inbox.last_held and not self._departure.isActive():
+        if request is None and not self._inbox.last_held and not self._departure.isActive():
             is_busy_here = isinstance(shown, Session) and self.draft is not None and self.draft.begun
             if session := shown if is_busy_here else next_turn(self._items):
                 assert isinstance(session, Session)
@@ -151,8 +153,8 @@ class RequestWindow(RequestFrame):
         self.refresh()
 
     def undo(self) -> None:
-        if entry := self.context.inbox.last_held:
-            self.context.inbox.take_back(entry)
+        if entry := self._inbox.last_held:
+            self._inbox.take_back(entry)
             self._follow_hub()
             self._switch_to(entry)
 
@@ -215,7 +217,7 @@ class RequestWindow(RequestFrame):
         }
         if self._agent_page and self._list and self._list.has_focus and self._list.is_at_rest:
             keys |= {key: partial(self._enter_with, key) for key in self._agent_page.keys_from_list()}
-        if self.context.inbox.last_held and not self._has_typing_to_undo():
+        if self._inbox.last_held and not self._has_typing_to_undo():
             keys["Ctrl+Z"] = self.undo
         return keys
 
@@ -246,7 +248,7 @@ class RequestWindow(RequestFrame):
         view = self._view
         if view is None or view.host.has_left:
             return view is not None and self._departure.isActive()
-        has_left = view.entry in self._attention.queue and view.entry not in self.context.inbox.queue(self.label)
+        has_left = view.entry in self._attention.queue and view.entry not in self._inbox.queue(self.label)
         if not (DEPARTURE_SECONDS and self._is_in_front and has_left) or view.host.is_dealt_with:
             return False
         pane = self.panes.focused
@@ -260,14 +262,14 @@ class RequestWindow(RequestFrame):
 
     def _follow_hub(self) -> None:
         context, attention, settings = self.context, self._attention, self.context.preferences.settings
-        queue, sessions = context.inbox.queue(self.label), context.hub.sessions
+        queue, sessions = self._inbox.queue(self.label), context.hub.sessions
         self._items = items_of([entry for entry in queue if entry.awaited], sessions)
-        rows = [*context.unread.entries, *sessions]
+        rows = [*context.hub.unread.entries, *sessions]
         attention.follow(time.monotonic(), queue, rows, self.shown, settings.do_not_disturb, _can_see_front_window)
         self._terminals.follow()
         self._presenter.follow_settings()
         something_waits = any(item.wants_person for item in self._items)
-        self._summon_key.follow(settings.summon_key, something_waits or context.inbox.last_held is not None)
+        self._summon_key.follow(settings.summon_key, something_waits or self._inbox.last_held is not None)
         if self._list:
             self._list.show_rows(self._items, queue, self.shown)
 
@@ -281,7 +283,7 @@ class RequestWindow(RequestFrame):
             list_is_open=self._list is not None,
             list_cursor=self._list.subject if self._list else None,
             last_shown=self.context.hub.recovery.on_screen,
-            undoable=self.context.inbox.last_held,
+            undoable=self._inbox.last_held,
             take_focus=self.context.preferences.settings.take_focus,
         )
 
@@ -347,11 +349,11 @@ class RequestWindow(RequestFrame):
             in_terminals = sum(item.state == "waiting" and not item.requests for item in items)
             turns = sum(item.session.is_unread for item in items if item.session)
             waiting = len(queue) - (self.entry in queue) + in_terminals
-            page.show_others(waiting, turns + len(self.context.unread.entries), self._list is not None)
+            page.show_others(waiting, turns + len(self.context.hub.unread.entries), self._list is not None)
             if self._view:
-                self._view.show_queue([] if self._list else queue, width)
+                self._view.strip.show_queue([] if self._list else queue, self._view.entry, width)
 
-    def _raise_terminal(self, subject: Subject, done: Callable[[str | None], object] | None = None) -> None:
+    def _raise_terminal(self, subject: Subject, done: Callable[[str | None], object] = lambda _: None) -> None:
         origin = self.context.hub.origin(subject)
         # A key that is still down would repeat into the terminal, where Esc stops the agent.
         self._input.once_keys_are_up(partial(go_to_terminal, origin, self.translate, self, done))
@@ -385,7 +387,7 @@ class RequestWindow(RequestFrame):
             self.content.setFocus()
             self.panes.remove(self._list)
             self._list = None
-        self.context.unread.remove(self._attention.list_closed())
+        self.context.hub.unread.remove(self._attention.list_closed())
 
 
 def _can_see_front_window() -> bool:

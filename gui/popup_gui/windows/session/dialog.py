@@ -26,13 +26,12 @@ from popup_gui.widgets.label import Hairline
 from popup_gui.widgets.layout import Growing, column, discard, row
 from popup_gui.widgets.line_field import LineField
 from popup_gui.widgets.shortcut_bar import Hint
-from popup_gui.windows.request.agent_page import PageActions
+from popup_gui.windows.request.page import PageActions
 from popup_gui.windows.session.changes import ChangesView, keep_comments_in_reply, place_comments
 from popup_gui.windows.session.message import Message
 from popup_gui.windows.session.reply_box import NextInstruction, ReplyBox
 from popup_gui.windows.session.wording import why_no_reply
 from popup_protocol.kinds.review import Review
-from popup_protocol.sessions.orders import Receipt
 from popup_protocol.sessions.report import MOST_LABEL_CHARACTERS
 from popup_protocol.sessions.wording import reason_words
 from popup_protocol.text.visible import one_line
@@ -270,12 +269,9 @@ class SessionDialog(Dialog[_Doings]):
             self.follow()
 
     def _order_settled(self, session: Session, settled: Settled) -> None:
-        if settled.order.action == "changes" and not settled.order.device:
-            self._changes_arrived(session, settled.receipt)
-
-    def _changes_arrived(self, session: Session, receipt: Receipt) -> None:
-        tr, comments = self.context.tr, session.draft.comments
-        if session is not self._session or self._reply_when_asked is None:
+        """Open the diff that this page asked for, or say why there is none. Ignore every other order."""
+        tr, comments, (order, receipt) = self.context.tr, session.draft.comments, settled
+        if session is not self._session or order.action != "changes" or order.device or self._reply_when_asked is None:
             return
         if receipt.fate == "done" and receipt.detail.strip():
             review = ReviewDraft(Review(topic="Changes", content=receipt.detail, format="diff"))

@@ -3,9 +3,9 @@
 from PySide6.QtCore import QTimer
 
 from popup_gui.hub.sessions.session import Session
-from popup_gui.widgets.field import FieldContext
-from popup_gui.windows.request.agent_page import AgentPage, PageActions
+from popup_gui.windows.request.agent_page import AgentPage
 from popup_gui.windows.request.host import Host
+from popup_gui.windows.request.page import PageActions
 from popup_gui.windows.session.dialog import SessionDialog
 from popup_gui.windows.session.wording import state_line
 from popup_gui.windows.template import WindowContext
@@ -15,13 +15,11 @@ _TIMES_CHANGE_MS = 20_000
 
 class SessionPage(AgentPage):
     def __init__(self, context: WindowContext, session: Session, actions: PageActions) -> None:
-        fields = FieldContext(context.preferences.tr_own, context.quick_replies)
-        self.dialog = dialog = SessionDialog(context.hub, session, fields, actions)
+        self.dialog = dialog = SessionDialog(context.hub, session, context.field_context(), actions)
         super().__init__(context, session, Host(dialog), actions)
         self._session = session
         dialog.told.connect(self.say)
         dialog.rearmed.connect(self.host.covered)
-        dialog.expanded.connect(self._widen)
         times = QTimer(self, interval=_TIMES_CHANGE_MS)
         times.timeout.connect(self.follow)
         times.start()
@@ -36,7 +34,3 @@ class SessionPage(AgentPage):
 
     def keys_from_list(self) -> list[str]:
         return [key for key in ("Ctrl+R", "Ctrl+D", "Ctrl+.", "F2") if key in self.host.keymap()]
-
-    def _widen(self) -> None:
-        self.natural_width = self.dialog.natural_width
-        self.widened.emit()

@@ -3,7 +3,7 @@
 import os
 import shlex
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from PySide6.QtGui import QHideEvent
@@ -34,7 +34,6 @@ class AssistantForm(QWidget):
         self._tr = tr
         self._settings = settings
         self._save = save
-        self._link: Link | None = None
         self._address = self._field(tr("Address"), settings.base_url, "http://localhost:11434/v1")
         self._model = self._field(tr("Model"), settings.model, "")
         self._key = LineField(tr, tr("Key"), "", lambda _: core_dumps.forbid(), "")
@@ -97,22 +96,22 @@ class AssistantForm(QWidget):
 
     # Communication with the assistant's process.
 
-    def _process(self) -> Link:
-        if self._link is None:
-            self._link = Link(self)
-            self._link.heard.connect(self._hear)
-            self._link.lost.connect(self._lost)
-        return self._link
+    @cached_property
+    def _link(self) -> Link:
+        link = Link(self)
+        link.heard.connect(self._hear)
+        link.lost.connect(self._lost)
+        return link
 
     def _store_key(self, key: str) -> None:
-        self._process().send(StoreKey(service=self._settings.service, key=key))
+        self._link.send(StoreKey(service=self._settings.service, key=key))
 
     def _test(self) -> None:
         if not self._commit():
             return
         if self._settings.is_on:
             self._say(self._tr("Testing…"), Color.SECONDARY)
-            self._process().send(Do(type="test"))
+            self._link.send(Do(type="test"))
         else:
             self._say(self._tr("Fill in the address and the model first."), Color.RED_TEXT)
 

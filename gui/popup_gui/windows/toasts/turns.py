@@ -8,9 +8,8 @@ from PySide6.QtCore import QObject, QTimer
 from popup_gui.hub.drafts.draft import Draft
 from popup_gui.hub.sessions.session import Session, Settled
 from popup_gui.hub.wording import glimpse
-from popup_gui.widgets.askers import asker_name, project_color
-from popup_gui.widgets.field import FieldContext
 from popup_gui.windows.request.terminal_link import check_if_in_front
+from popup_gui.windows.request.window import RequestWindow
 from popup_gui.windows.session.wording import settled_line
 from popup_gui.windows.template import WindowContext
 from popup_gui.windows.toasts.window import Toast
@@ -19,23 +18,19 @@ from popup_protocol.text.visible import one_line
 
 
 class TurnToasts:
-    """Posts toasts about sessions. `is_watched` returns whether the person is looking at a session's page, and `go_to`
-    opens that page.
-    """
+    """Posts toasts about sessions. A click on such a toast opens the session's page in the request window."""
 
     def __init__(
         self,
         owner: QObject,
         context: WindowContext,
+        window: Callable[[], RequestWindow],
         post: Callable[[Hashable, Toast], None],
-        is_watched: Callable[[Session], bool],
-        go_to: Callable[[Session], None],
     ) -> None:
         self._owner = owner
         self._context = context
+        self._window = window
         self._post = post
-        self._is_watched = is_watched
-        self._go_to = go_to
         context.hub.sessions.turn_ended.connect(self.turn_ended)
         context.hub.orders.settled.connect(self.order_settled)
 
@@ -46,13 +41,14 @@ class TurnToasts:
 
     def order_settled(self, session: Session, settled: Settled) -> None:
         order, is_refused = settled.order, settled.receipt.fate == "refused"
-        if is_refused and order.action != "changes" and not order.device and not self._is_watched(session):
+        if is_refused and order.action != "changes" and not order.device and not self._window().is_watching(session):
             words, _ = settled_line(self._context.preferences.tr_own, settled)
             self._say(session, words, "warning", lambda: session.settled is settled, asked_for=True)
 
     def _announce(self, session: Session, terminal_is_in_front: bool) -> None:
         tr, turn = self._context.preferences.tr_own, session.report.last_turn
-        if terminal_is_in_front or turn is None or not session.is_unread or self._is_watched(session):
+        # A person who is looking at the terminal or at the waiting list can already see that the turn has ended.
+        if terminal_is_in_front or turn is None or not session.is_unread or self._window().is_watching_list:
             return
         if turn.ending == "failed":
             self._say(session, turn.error or tr("Stopped with an error"), "error", lambda: session.is_unread)
@@ -63,15 +59,7 @@ class TurnToasts:
         self, session: Session, words: str, level: notice.Level, is_news: Callable[[], bool], asked_for: bool = False
     ) -> None:
         origin = self._context.hub.origin(session)
-        toast = Toast(
-            notice.KIND,
-            Draft(notice.Notice(topic=one_line(origin.title or origin.host, 36), message=words, level=level)),
-            FieldContext(self._context.preferences.tr_own),
-            asker_name(origin.host, origin.project, origin.machine),
-            on_click=partial(self._go_to, session),
-            asked_for=asked_for,
-            dot=project_color(origin.project, origin.machine),
-            is_news=is_news,
-        )
+        draft = Draft(notice.Notice(topic=one_line(origin.title or origin.host, 36), message=words, level=level))
+        toast = Toast(draft, origin, partial(self._window().show_session, session), asked_for, is_news=is_news)
         # Defer the toast, so that drawing never runs in the middle of a hub update.
         QTimer.singleShot(0, self._owner, partial(self._post, session.key, toast))

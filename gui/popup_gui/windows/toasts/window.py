@@ -16,6 +16,7 @@ from popup_gui import system
 from popup_gui.dialogs import dialog_for
 from popup_gui.hub.drafts.draft import Draft
 from popup_gui.hub.entry import Entry
+from popup_gui.hub.origin import Origin
 from popup_gui.look import sheets
 from popup_gui.look.theme import font, px
 from popup_gui.look.tokens import Color
@@ -26,6 +27,7 @@ from popup_gui.widgets.layout import column, discard, row
 from popup_gui.windows.placer import screens
 from popup_gui.windows.template import QueueWindow, Template, WindowContext
 from popup_gui.windows.toasts.desktop import DesktopToasts
+from popup_protocol.kinds import notice
 
 _MOST_SHOWN = 3
 _INSET = 16
@@ -33,32 +35,34 @@ _INSET = 16
 
 @dataclass(frozen=True)
 class Toast:
-    kind: str
     draft: Draft[Any]
-    context: FieldContext
-    asker: str
+    # The agent that the toast is about. None for a message about popup-mcp itself.
+    origin: Origin | None = None
     on_click: Callable[[], object] = lambda: None
     # True if the person asked for this toast. It is then shown even in Do Not Disturb mode.
     asked_for: bool = False
     # The notice's inbox entry. None for a message from the GUI itself.
     entry: Entry | None = None
-    # The colour of the asker's project.
-    dot: Color | None = None
     # The toast is removed as soon as this returns False.
     is_news: Callable[[], bool] = lambda: True
 
+    @property
+    def asker(self) -> str:
+        return asker_name(self.origin.host, self.origin.project, self.origin.machine) if self.origin else "popup-mcp"
+
 
 class _Row(QWidget):
-    def __init__(self, toast: Toast, done: Callable[[bool], None], rearrange: Callable[[], None]) -> None:
-        dialog = dialog_for(toast.kind)(toast.draft, toast.context)
+    def __init__(
+        self, toast: Toast, context: FieldContext, done: Callable[[bool], None], rearrange: Callable[[], None]
+    ) -> None:
+        dialog = dialog_for(toast.entry.payload.kind if toast.entry else notice.KIND)(toast.draft, context)
         super().__init__()
         self.toast = toast
         self._done = done
         self.divider = Hairline()
-        asker = Label(toast.asker, font(11), Color.SECONDARY, inset=0)
-        who = row(asker)
-        if toast.dot and toast.asker:
-            who.insertWidget(0, _dot(toast.dot))
+        who = row(Label(toast.asker, font(11), Color.SECONDARY, inset=0))
+        if toast.origin and toast.asker:
+            who.insertWidget(0, _dot(project_color(toast.origin.project, toast.origin.machine)))
             who.setSpacing(px(5))
         column(self.divider, column(who, 5, dialog, margins=(_INSET, 11, _INSET, 14)), on=self)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -106,15 +110,7 @@ class ToastWindow(QueueWindow):
         }
         for key, entry in waiting.items():
             if key not in self._toasts or self._toasts[key].entry is not entry:
-                origin = self.context.hub.origin(entry)
-                self._toasts[key] = Toast(
-                    entry.payload.kind,
-                    entry.draft,
-                    self.context.field_context(entry),
-                    asker_name(origin.host, origin.project, origin.machine),
-                    entry=entry,
-                    dot=project_color(origin.project, origin.machine),
-                )
+                self._toasts[key] = Toast(entry.draft, self.context.hub.origin(entry), entry=entry)
         self._arrange()
 
     def post(self, key: Hashable, toast: Toast) -> None:
@@ -152,7 +148,9 @@ class ToastWindow(QueueWindow):
             discard(self._rows.pop(key))
         for place, key in enumerate(shown):
             if key not in self._rows:
-                self._rows[key] = _Row(self._toasts[key], partial(self._done, key), self._arrange)
+                toast = self._toasts[key]
+                context = self.context.field_context(toast.entry)
+                self._rows[key] = _Row(toast, context, partial(self._done, key), self._arrange)
                 self._column.insertWidget(place, self._rows[key])
                 self._rows[key].show()
             self._rows[key].divider.setVisible(place > 0)
@@ -163,6 +161,6 @@ class ToastWindow(QueueWindow):
             screen, width = screens()[0], px(self.template.width or 0)
             height = sum(one.heightForWidth(width - 2) for one in self._rows.values()) + 2
             height += self._footer.sizeHint().height() if more else 0
-            self.set_panel(QRect(screen.x + screen.width - width - 28, screen.y + 28, width, height))
+            self.set_panel(QRect(screen.x() + screen.width() - width - 28, screen.y() + 28, width, height))
         self.set_topic(" · ".join(self._toasts[key].draft.request.topic for key in shown))
         self.setVisible(bool(shown))

@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSizePolicy
@@ -19,24 +18,13 @@ from popup_gui.widgets.drag_bar import DragBar
 from popup_gui.widgets.label import Label, Pill, tip_for
 from popup_gui.widgets.layout import Growing, column, row
 from popup_gui.widgets.pill_button import PillButton
+from popup_gui.windows.request.page import PageActions
 from popup_protocol.language import Translate
 from popup_protocol.text.visible import one_line
 
 
-@dataclass(frozen=True)
-class WindowActions:
-    """The callbacks for the top bar's buttons."""
-
-    open_menu: Callable[[], None]
-    open_list: Callable[[], None]
-    go_to_terminal: Callable[[], None]
-    end_do_not_disturb: Callable[[], None]
-    set_aside: Callable[[], None]
-    toggle_maximised: Callable[[], None]
-
-
 class TopBar(DragBar):
-    def __init__(self, tr: Translate, actions: WindowActions, on_close: Callable[[], None], can_maximise: bool) -> None:
+    def __init__(self, tr: Translate, actions: PageActions, on_close: Callable[[], None], can_maximise: bool) -> None:
         super().__init__()
         self._tr = tr
         self._deadline: float | None = None
