@@ -61,8 +61,8 @@ class App(QObject):
         identity = access.identity()
         draft_for = partial(new_draft, decimal_mark=decimal_mark())
         self._loop = QtLoop(self._tick)
-        # Delete leftover secret files after a disconnect. The shell that normally deletes them may have been killed by
-        # its host.
+        # When a broker disconnects, delete the secret files that it left behind. A shell normally deletes those files,
+        # but the agent's host may have killed that shell.
         clear_secrets_soon = QTimer(self, singleShot=True, interval=500)
         clear_secrets_soon.timeout.connect(secret_files.clear_abandoned)
         self._router = router = Router(identity, seat == MAIN_SEAT, self._loop.wake, clear_secrets_soon.start)
@@ -115,8 +115,8 @@ class App(QObject):
         self._recount_soon = QTimer(self, singleShot=True, interval=50)
         self._recount_soon.timeout.connect(self._tray.refresh)
         self._windows.refreshed.connect(self._recount_soon.start)
-        # Run the event loop between building a dialog and painting it. Both can be slow, and other agents may be
-        # waiting.
+        # Serve the brokers' socket between building a dialog and painting it, because both steps can be slow and other
+        # agents may be waiting.
         self._windows.refreshed.connect(self._loop.turn)
         inbox.draft_changed.connect(self._alerts.person_is_here)
 
@@ -210,13 +210,11 @@ class App(QObject):
         return True
 
     def _leave_if_uninstalled(self, asking_machine: str) -> None:
-        """Exit if popup-mcp was upgraded or removed, because dialogs could no longer load. A broker starts a
-        new GUI.
-        """
+        """Exit if popup-mcp was upgraded or removed, because this process can no longer import its dialogs safely."""
         if self._presence.installation_changed and not self._hub.exchange.closing:
             log.info("popup-mcp was upgraded or removed, so this GUI makes way")
             if asking_machine:
-                # Start the next GUI ourselves, because a broker on a paired machine cannot.
+                # A local broker would start the next GUI, but a broker on a paired machine cannot, so start it here.
                 program, *arguments = programs.windowless(programs.gui_command())
                 QProcess.startDetached(program, arguments)
             self._leave_soon()

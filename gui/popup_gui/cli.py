@@ -75,8 +75,8 @@ def _parser() -> argparse.ArgumentParser:
     # Hidden flags, used by brokers and by `popup-mcp doctor`.
     action.add_argument("--detach", action="store_true", help=argparse.SUPPRESS)
     action.add_argument("--probe", action="store_true", help=argparse.SUPPRESS)
-    # Runs the GUI's helper process for syntax colouring.
+    # With --lex, this program runs as the helper process that colours code for the GUI.
     action.add_argument("--lex", action="store_true", help=argparse.SUPPRESS)
-    # Sets the home folder when starting at login on Windows, where a login entry cannot set POPUP_MCP_HOME.
+    # On Windows, the login entry passes the home folder in this flag, because it cannot set POPUP_MCP_HOME.
     parser.add_argument("--home", help=argparse.SUPPRESS)
     return parser

@@ -1,1 +1,1 @@
-"""The settings that are in force in this process."""
+"""Applies the settings to the GUI, and registers the GUI to start at login."""

@@ -43,8 +43,8 @@ def run_key_value(command: list[str]) -> str:
     # Pass the home folder as a flag, because the registry's Run entries cannot set environment variables, and a wrapper
     # shell would flash a console window.
     moved = paths.moved_home()
-    # The stand-alone executable is a console program, and so is the pythonw.exe that uv made before 0.12.4. Without
-    # --detach their console would stay open all day, and closing it would end the GUI.
+    # Detach the GUI, because the stand-alone executable opens a console window, as does the pythonw.exe made by uv
+    # before 0.12.4. That console would stay open all day, and closing it would end the GUI.
     command = [*command, "--detach"]
     return subprocess.list2cmdline([*command, "--home", str(moved)] if moved else command)
 

@@ -20,7 +20,7 @@ _LOOK = {"theme", "language", "text_size", "motion", "quick_replies"}
 
 class Preferences(QObject):
     changed = Signal()
-    # Emitted when the theme, text size or language changes, so that everything on screen must be rebuilt.
+    # Emitted when a setting in `_LOOK`, such as the theme, changes. Every window must then be rebuilt.
     look_changed = Signal()
     problem_found = Signal(str)
 
@@ -34,7 +34,7 @@ class Preferences(QObject):
         live.problem_found.connect(self.problem_found.emit)
         theme.apply(self.settings)
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
-        # Editors save in several steps, so wait for the last one.
+        # Wait briefly before reloading, because text editors save a file in several steps.
         self._settled = QTimer(self, singleShot=True, interval=150)
         self._settled.timeout.connect(self.reload)
         self._watcher = QFileSystemWatcher(self)
@@ -70,7 +70,7 @@ class Preferences(QObject):
         self.look_changed.emit()
 
     def _watch(self) -> None:
-        # Qt stops watching a file that was replaced, and cannot watch one that does not exist yet.
+        # Watch the folder as well as the file, because Qt cannot watch a missing file and drops a replaced one.
         file = paths.settings_file()
         try:
             wanted = {str(path) for path in (private_folder(file.parent), file) if path.exists()}

@@ -11,13 +11,13 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QRegion
 
 
 def hair_width(painter: QPainter) -> float:
-    """The width of a thin line, in layout pixels, that covers a whole number of screen pixels."""
+    """Return the width, in logical pixels, of a thin line that covers a whole number of physical pixels."""
     scale = painter.deviceTransform().m11()
     return max(1, math.floor(scale)) / scale
 
 
 def snapped(painter: QPainter, rect: QRectF) -> QRectF:
-    """Return the rectangle aligned to physical pixels. It is rounded like Qt's widget edges, so nothing is clipped."""
+    """Return the rectangle aligned to physical pixels, rounded as Qt rounds a widget's edges to avoid clipping."""
     if painter.deviceTransform().m11().is_integer():
         return rect
     to_screen = painter.deviceTransform()
@@ -29,7 +29,7 @@ def snapped(painter: QPainter, rect: QRectF) -> QRectF:
 
 
 def hairline(painter: QPainter, rect: QRectF, ink: QColor) -> None:
-    """Fills a rectangle that is one pixel high or one pixel wide."""
+    """Draw a sharp, thin line along a rectangle that is one pixel high or one pixel wide."""
     line = QRectF(snapped(painter, rect))
     if rect.width() > rect.height():
         line.setHeight(hair_width(painter))

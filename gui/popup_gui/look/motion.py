@@ -1,4 +1,4 @@
-"""Animations. They change only how things are drawn, so input never waits for them."""
+"""Animations. They affect only drawing, so a key or click never has to wait for one to finish."""
 
 import math
 from collections.abc import Callable
@@ -65,7 +65,7 @@ def shake(owner: QWidget, move_by: Callable[[int], None]) -> None:
 
 
 class Ambient(QObject):
-    """A looping animation. Its `phase` runs from 0 to 1 repeatedly, and stops a few seconds after the last `stir`."""
+    """A looping animation. `stir` starts or prolongs it, and `phase` then cycles from 0 to 1 for a few seconds."""
 
     def __init__(self, parent: QWidget, on_step: Callable[[], None]) -> None:
         super().__init__(parent)

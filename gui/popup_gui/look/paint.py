@@ -68,10 +68,10 @@ def glow(painter: QPainter, rect: QRectF, radius: float, strength: float) -> Non
 
 
 def shadow(painter: QPainter, rect: QRectF, radius: int, reach: int) -> None:
-    """Draw a soft shadow around a box. It stretches one small picture, so the cost is the same at any size."""
+    """Draw a soft shadow around a box by stretching one small cached picture, which is cheap for a box of any size."""
     tile = _shadow_tile(radius, reach, 1 if theme.dark else 0.55)
     outer = grown(rect, reach)
-    # Shrink the corners in a short window such as a toast, or they would overlap and darken the shadow.
+    # Use smaller corner pieces in a short window such as a toast, because overlapping pieces would look darker.
     corner = min(tile.width() // 2, int(min(outer.width(), outer.height()) - 1) // 2)
     source = (0, corner, tile.width() - corner, tile.width())
     across = (outer.left(), outer.left() + corner, outer.right() - corner, outer.right())
@@ -92,7 +92,7 @@ def _shadow_tile(radius: int, reach: int, strength: float) -> QImage:
     tile.fill(0)
     body = grown(QRectF(tile.rect()), -reach)
     with painting(tile) as painter:
-        # Two layers: a wide, soft one that is offset downwards, and a narrow, dark one along the edge.
+        # Paint the shadow in two layers: a wide, soft one shifted downwards, and a narrow, dark one along the edge.
         for spread, drop, depth in ((reach * 3 // 4, reach // 4, 9), (3, 1, 20)):
             for step in range(spread):
                 ink = QColor(0, 0, 0, round(strength * depth * (1 - step / spread) ** 1.5))
@@ -179,13 +179,13 @@ class Paragraph:
             self._layout.setFormats([*(format_range(edge, 1, wide) for edge in edges), *self._code])
         self._layout.setCacheEnabled(True)
         self.line_height = round(font.pixelSize() * 1.36)
-        # Use the same baseline for every writing system, although lines in a Chinese font are taller.
+        # Fix the baseline from the main font, so that a line does not shift when it has taller Chinese characters.
         metrics = QFontMetricsF(font)
         self._baseline = round((self.line_height - metrics.height()) / 2 + metrics.ascent())
         self._width = -1.0
         self._lines = 0
         self._last_width = 0.0
-        # The line count and the last line's width, for each recent width. Qt's layouts ask for the same ones often.
+        # A cache that maps a width to (line count, last line's width), because Qt asks about the same widths often.
         self._measures: dict[float, tuple[int, float]] = {}
 
     def height(self, width: float) -> int:

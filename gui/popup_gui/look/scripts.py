@@ -1,7 +1,7 @@
-"""Replaces letters with their code points if Qt would draw them slowly or as empty boxes.
+"""Shows letters as code points if Qt would draw them slowly or as empty boxes.
 
-For a complex script with no font, Qt tries every font on the system, which takes 60 ms. For any other new script, it
-takes a few milliseconds to choose a font.
+If no font covers a complex writing system, such as Khmer, Qt tries every installed font, which takes 60 ms. Choosing a
+font for any other writing system takes a few milliseconds the first time.
 """
 
 import re
@@ -28,7 +28,7 @@ _RANGES = {
     _Script.Sinhala: "\u0d80-\u0dff\U000111e0-\U000111ff",
     _Script.Khmer: "\u1780-\u17ff\u19e0-\u19ff",
 }
-# Everything but the European, Hebrew, Arabic and East Asian scripts, symbols and emoji.
+# Matches letters of uncommon writing systems: all except European, Hebrew, Arabic, East Asian, symbols and emoji.
 _UNCOMMON = re.compile("[\u0700-\u1cff\u2c00-\u2dff\ua000-\uabff\U00010000-\U0001cfff\U0001d800-\U0001efff]")
 # If a text uses more uncommon writing systems than this, all of their letters are shown as code points. Each block of
 # 128 code points counts as one writing system.

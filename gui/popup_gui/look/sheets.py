@@ -28,7 +28,7 @@ def box(
     `margins` (left, top, right, bottom) move the box in from the widget's edges. `side` limits the border to one line,
     and `rounded` limits the radius to one side or corner. Qt ignores a radius of more than half the height.
     """
-    # A rule without a selector would also apply to every widget inside this one.
+    # Give the widget a unique name to select it by, because a rule with no selector would also style its children.
     name = widget.property("box") or f"n{next(_box_numbers)}"
     widget.setProperty("box", name)
     widget.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
@@ -39,7 +39,8 @@ def box(
     def sheet() -> str:
         rules = f"{shape} background: {css(fill) if fill else 'transparent'};"
         if border:
-            # Qt draws the sides and the corners one by one, so a translucent border would show dots where they meet.
+            # Make the border opaque. Qt draws sides and corners separately, so a translucent border would show dots
+            # where they overlap.
             rules += f"border{f'-{side}' if side else ''}: 1px solid {opaque(*filter(None, (fill, border)))};"
         return f"[box={name}] {{ {rules} }}"
 

@@ -39,7 +39,10 @@ class Theme:
         self._sheets: WeakKeyDictionary[QWidget, Callable[[], str]] = WeakKeyDictionary()
 
     def style(self, widget: QWidget, sheet: Callable[[], str]) -> None:
-        """Give a widget a style sheet, now and after each change of theme. `sheet` must not refer to the widget."""
+        """Set a widget's style sheet to the result of `sheet`, now and after each change of theme.
+
+        `sheet` must not refer to the widget, because that reference would keep the widget alive.
+        """
         self._sheets[widget] = sheet
         if (rules := sheet()) != widget.styleSheet():
             widget.setStyleSheet(rules)
@@ -81,7 +84,7 @@ def css(ink: Ink) -> str:
 
 
 def opaque(*layers: Ink) -> str:
-    """The solid CSS colour that results from painting these layers over the window's background."""
+    """Return the solid CSS colour that results from painting these layers over the window's background."""
     mixed = bytes.fromhex(color(Color.WINDOW).name()[1:])
     for layer in map(color, layers):
         pairs = zip(mixed, (layer.red(), layer.green(), layer.blue()), strict=True)

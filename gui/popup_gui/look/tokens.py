@@ -39,7 +39,7 @@ class Color(Enum):
     PINK = "#FF2D55FF", "#FF6482FF"
     YELLOW = "#D9A800FF", "#FFD60AFF"
 
-    # Variants of the colours above with a contrast of at least 4.5:1, as a fill under white text or as text.
+    # Variants with a contrast of at least 4.5:1. A _FILL colour goes under white text, and a _TEXT colour is for text.
     BLUE_FILL = "#0071E3FF", "#0071E3FF"
     RED_FILL = "#DC2F26FF", "#DC2F26FF"
     BLUE_TEXT = "#0058C2FF", "#6CB4FFFF"

@@ -44,9 +44,9 @@ def start(attach: bool, headless: bool = False) -> int:
 
 
 def must_start_apart() -> bool:
-    """Whether this launcher must start the GUI in another process and exit.
+    """Return whether this process must start the GUI as a separate process and then exit.
 
-    Windows locks popup-mcp-gui.exe while it runs, which would block upgrades.
+    That is needed when it runs as popup-mcp-gui.exe, because Windows locks a running program's file against upgrades.
     """
     return Path(sys.argv[0]).stem == "popup-mcp-gui" and not own_seat().gui_is_running()
 

@@ -58,7 +58,7 @@ def application() -> "QApplication":
     if sys.platform == "darwin":
         from popup_gui import system
 
-        # Create the platform now, because macOS must know that this is a tray application before the launch finishes.
+        # Create the `Platform` now, because it hides the Dock icon, which must happen before the launch finishes.
         system.platform()
     return created
 
@@ -70,16 +70,15 @@ def _prepare_environment() -> None:
     # Prefer X11 even on a Wayland desktop, because Wayland lets no window stay on top or position itself.
     plugins = [plugin for plugin, name in (("xcb", "DISPLAY"), ("wayland", "WAYLAND_DISPLAY")) if environment.get(name)]
     environment.setdefault("QT_QPA_PLATFORM", ";".join(plugins))
-    # If the person uses the fcitx input method, use Qt's ibus plugin. PySide6 has no fcitx plugin, but fcitx5 supports
-    # ibus.
+    # Use Qt's ibus plugin for the fcitx input method too, because PySide6 has no fcitx plugin and fcitx5 speaks ibus.
     named = " ".join(environment.get(name, "") for name in ("QT_IM_MODULE", "QT_IM_MODULES", "XMODIFIERS"))
     if "fcitx" in named or "ibus" in named:
         environment["QT_IM_MODULE"] = "ibus"
         environment.pop("QT_IM_MODULES", None)
     if "fcitx" in named:
-        # Without this, Qt requires an ibus-daemon program to be installed.
+        # Connect through the ibus portal, because Qt otherwise requires the ibus-daemon program to be installed.
         environment.setdefault("IBUS_USE_PORTAL", "1")
-    # Nothing here draws with OpenGL, whose driver would cost start-up time and memory.
+    # Turn OpenGL off, because the GUI never uses it and loading its driver costs time and memory.
     environment.setdefault("QT_XCB_GL_INTEGRATION", "none")
 
 

@@ -30,7 +30,7 @@ _SAMPLES: dict[str, dict[str, Any]] = {
         "grants": [{"kind": "rule", "tool": "Bash", "name": "make *", "scope": "project"}],
     },
 }
-# Modules not to preload: entry points, platforms (the right one is already loaded), and other processes' code.
+# Modules not to preload: entry points, code for other processes, and system-specific code, which loads when needed.
 _NOT_FOR_THIS_PROCESS = (
     "popup_gui.__main__",
     "popup_gui.headless",

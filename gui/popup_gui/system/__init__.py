@@ -21,7 +21,7 @@ CTRL_NAME = "⌘" if IS_MAC else "Ctrl"
 
 @cache
 def platform() -> Platform:
-    """The platform that Qt is running on. Call it only once the application exists."""
+    """Return the `Platform` for the desktop that Qt runs on. Do not call this before the QApplication exists."""
     name = QGuiApplication.platformName()
     if sys.platform == "win32" and name == "windows":
         from popup_gui.system.windows import Windows

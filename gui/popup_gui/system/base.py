@@ -14,13 +14,13 @@ from popup_protocol.storage.hotkey import Hotkey
 # A function that releases a grabbed hotkey, so that other programs get the key again.
 Release = Callable[[], None]
 
-# Maps a PC scan code to the character at that position on a US keyboard. Linux key codes are the same.
+# Maps a PC scan code to the character at that position on a US keyboard. Linux uses the same numbers as key codes.
 PC_POSITIONS = {
     first + offset: character
     for first, row in ((2, "1234567890"), (16, "QWERTYUIOP[]"), (30, "ASDFGHJKL"), (44, "ZXCVBNM,"))
     for offset, character in enumerate(row)
 }
-# X11 and Wayland both add 8 to Linux's numbers.
+# The same map for X11 and Wayland, whose key codes are the PC scan codes plus 8.
 XKB_POSITIONS = {code + 8: character for code, character in PC_POSITIONS.items()}
 
 # If an event appears older than this, assume that its timestamp comes from a different clock.
@@ -28,7 +28,7 @@ _OLDEST_EVENT_MS = 3_600_000
 
 
 class OtherWindow(NamedTuple):
-    """A window of any program. On macOS, which does not list other programs' windows, it is an application."""
+    """A window that belongs to any program. On macOS it stands for a whole application, as windows are not listed."""
 
     id: int
     pid: int | None
@@ -45,7 +45,7 @@ class Platform:
     can_place_windows = True
     # Whether a grabbed key also works while another program has the focus.
     has_global_keys = True
-    # How long after drawing a new window the desktop may still focus it, although it was asked not to.
+    # Some desktops focus a new window even when asked not to. This is how long after its first paint that can happen.
     forced_focus_seconds = 0.5
     # Whether our toast windows can be shown. It is False on platforms where a toast would steal the focus.
     can_show_toasts = True
@@ -55,11 +55,11 @@ class Platform:
     key_positions: Mapping[int, str] = XKB_POSITIONS
 
     def idle_seconds(self) -> float | None:
-        """The time since the last input to any program. None if the system will not tell."""
+        """Return the seconds since the last input to any program, or None if the system does not report that."""
         return math.inf
 
     def key_idle_seconds(self) -> float | None:
-        """The time since the last key in any program. None if the system cannot tell keys from the pointer."""
+        """Return the seconds since the last key in any program, or None if the system does not time keys separately."""
         return None
 
     def any_key_down(self) -> bool | None:
@@ -72,7 +72,7 @@ class Platform:
 
     def event_age(self, event: QInputEvent) -> float:
         """Return the seconds since the event was generated."""
-        # Input methods and on-screen keyboards make events without a time.
+        # Treat an event with no timestamp as new. Input methods and on-screen keyboards create such events.
         if not event.timestamp() or (now := self.event_clock_ms()) is None:
             return 0
         age = (now - event.timestamp()) % 2**32  # Most of these clocks wrap after 49 days.
@@ -83,7 +83,7 @@ class Platform:
         return event.nativeScanCode()
 
     def grab_key(self, hotkey: Hotkey, on_press: Callable[[], object]) -> Release | None:
-        """Grab a key in all programs. Returns None if the system allows no grab, or another program has the key."""
+        """Register a global hotkey and return a function that releases it, or None if the key cannot be grabbed."""
         return None
 
     def manager_name(self) -> str:
@@ -91,10 +91,10 @@ class Platform:
         return ""
 
     def before_showing(self, window: QWidget) -> None:
-        """Called when the native window exists, and is about to be put on the screen."""
+        """Prepare a window just before it is shown. Its native window already exists."""
 
     def after_first_paint(self, window: QWidget) -> None:
-        """Called once after each `before_showing`, when the window is first painted."""
+        """Finish setting up a window. This is called at the first paint after each time that the window is shown."""
 
     def after_hiding(self, window: QWidget) -> None:
         pass
@@ -116,15 +116,15 @@ class Platform:
                 QApplication.setActiveWindow(window)
 
     def can_minimise(self, window: QWidget) -> bool:
-        """Whether the desktop can minimise the window. It is known only once the window has been shown."""
+        """Return whether the desktop can minimise the window. The answer is valid only after the window was shown."""
         return True
 
     def other_windows(self) -> list[OtherWindow]:
-        """The windows of all programs, topmost first. The list is empty if the system will not tell."""
+        """Return the windows of all programs, topmost first, or an empty list if the system does not list them."""
         return []
 
     def front_window(self) -> int | None:
-        """The id of the window that has the focus."""
+        """Return the id of the window that has the focus, or None if that is unknown."""
         return None
 
     def raise_other_window(self, window: int) -> None:
@@ -134,7 +134,7 @@ class Platform:
         return True
 
     def blur_behind(self, window: QWidget, area: QRect) -> None:
-        """Blur what shows through the window, where that is cheap."""
+        """Blur the desktop behind this area of the translucent window, if the system can do that cheaply."""
 
     def _activate(self, window: QWidget) -> None:
         window.raise_()

@@ -28,7 +28,7 @@ _KEY_CODES = {
     **{f"F{number}": code for number, code in enumerate(_FUNCTION_KEYS, 1)},
     "Space": 49,
 }
-# The key code of Caps Lock. Polling skips it, because macOS reports it as held for as long as it is on.
+# `any_key_down` skips Caps Lock's key code, because macOS reports that key as held for as long as the lock is on.
 _CAPS_LOCK = 57
 _MODIFIER_FLAGS = {"Meta": 1 << 8, "Shift": 1 << 9, "Alt": 1 << 11, "Ctrl": 1 << 12}
 _HOT_KEY_PRESSED = 5
@@ -99,7 +99,7 @@ class MacOS(Platform):
 
     def before_showing(self, window: QWidget) -> None:
         native = _native_window(window)
-        # AppKit raises an exception if two behaviours of one group are set.
+        # Clear the behaviours that conflict with the wanted ones, because AppKit raises an exception on a conflict.
         rivals = (
             AppKit.NSWindowCollectionBehaviorCanJoinAllSpaces
             | AppKit.NSWindowCollectionBehaviorFullScreenPrimary
@@ -112,7 +112,7 @@ class MacOS(Platform):
         _make_non_activating(native)
 
     def after_hiding(self, window: QWidget) -> None:
-        # Defer this, because the window may be about to be shown again.
+        # Wait one turn of the event loop before giving the focus back, because the window may be shown again at once.
         QTimer.singleShot(0, self._give_focus_back)
 
     def may_be_out_of_sight(self, window: QWidget) -> bool:
@@ -147,7 +147,8 @@ class MacOS(Platform):
     def _activate(self, window: QWidget) -> None:
         # Make the panel non-activating again, because Qt resets its style whenever the window's flags change.
         _make_non_activating(_native_window(window))
-        # macOS 27 ignores this call unless the person asked for the window. The panel gets the keyboard without it.
+        # Activate our application. macOS 27 allows that only if the person asked for the window, but a non-activating
+        # panel gets the keyboard either way.
         self._application.activateIgnoringOtherApps_(True)
         self.raise_without_focus(window)
         window.activateWindow()
@@ -156,13 +157,12 @@ class MacOS(Platform):
         """Activate the previous application once our last window has gone. Otherwise the person's keys go nowhere."""
         shown = [window for window in QApplication.topLevelWidgets() if window.isVisible()]
         if self._application.isActive() and all(one.windowType() == Qt.WindowType.Tool for one in shown):
-            # The previous application still owns the menu bar, because an accessory application like ours never takes
-            # it.
+            # Find the previous application as the owner of the menu bar, which our application never takes over.
             _bring_forward(self._workspace.menuBarOwningApplication())
 
 
 def _native_window(window: QWidget) -> Any:
-    # Qt's window id is the NSView.
+    # On macOS, Qt's window id is a pointer to an NSView. Return the NSWindow that holds that view.
     return objc.objc_object(c_void_p=c_void_p(native_id(window))).window()
 
 

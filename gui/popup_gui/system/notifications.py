@@ -17,7 +17,7 @@ _PATIENCE_SECONDS = 5
 def notify(title: str, text: str, progress: float | None, replaces: int) -> int | None:
     """Show a notification, and return its id or None. This blocks, so keep it off the Qt thread."""
     hints = "{}" if progress is None else f"{{'value': <{round(progress)}>}}"
-    # Escape the body, because it is read as markup. JSON strings are valid in GVariant's text format.
+    # Escape the body, which the desktop reads as markup. Then quote both texts as JSON, which gdbus accepts as strings.
     title, body = (json.dumps(part, ensure_ascii=False) for part in (title, html.escape(visible(text), quote=False)))
     method = ["--dest", _SERVICE, "--object-path", "/org/freedesktop/Notifications", "--method", f"{_SERVICE}.Notify"]
     arguments = ["popup-mcp", str(replaces), "''", title, body, "[]", hints, "-1"]

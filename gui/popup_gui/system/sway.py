@@ -16,7 +16,7 @@ _SECONDS = 1
 
 
 def windows() -> list[OtherWindow]:
-    """All windows, the most recently used first. The list is empty under another compositor."""
+    """Return all windows, the most recently used first, or an empty list if the compositor is not sway."""
     return [OtherWindow(_id_of(node), node["pid"], node["name"] or "") for node in _window_nodes(_ask(_GET_TREE))]
 
 
@@ -28,7 +28,8 @@ def focus(window: int) -> bool:
 
 
 def _id_of(node: Any) -> int:
-    # Prefer an Xwayland window's X11 id, which WINDOWID may name. sway's own ids are far smaller, so none collide.
+    # Use the X11 id if the window has one, because the WINDOWID variable holds X11 ids. They never collide with sway's
+    # own ids, which are far smaller.
     return int(node.get("window") or node["id"])
 
 

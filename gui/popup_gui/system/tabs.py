@@ -16,7 +16,7 @@ from popup_protocol.system import programs
 from popup_protocol.system.programs import program_of
 
 _COMMAND_SECONDS = 2
-# A long timeout, because macOS first asks the person whether this program may control the terminal.
+# AppleScript gets a long timeout, because macOS first asks the person whether this program may control the terminal.
 _SCRIPT_SECONDS = 60
 _MOST_ZELLIJ_TABS = _MOST_ZELLIJ_PANES = 20
 
@@ -75,8 +75,7 @@ def select_tab(pids: Sequence[int]) -> None:
                 _select_in_zellij(process.exe(), variables)
             elif _select_in_terminal(process, name, variables, device):
                 return
-            # Carry these values to the next iteration. If the parent process is a terminal, they identify the tab
-            # within it.
+            # Remember this process's tty and environment. If a later ancestor is a terminal, they identify the tab.
             device = getattr(process, "terminal", str)() or device
             variables |= process.environ()
 
@@ -111,7 +110,7 @@ def _client_of(server: psutil.Process, session: str) -> int | None:
 
 
 def _select_in_terminal(process: psutil.Process, name: str, variables: Mapping[str, str], device: str) -> bool:
-    """Select the tab if this process is a supported terminal, and return whether it is one."""
+    """If the process is a supported terminal, select the tab that `variables` or `device` names, and return True."""
     if name == "kitty":
         # kitty has this socket only if the person has turned its remote control on.
         socket, window = variables.get("KITTY_LISTEN_ON", ""), variables.get("KITTY_WINDOW_ID", "")
@@ -148,7 +147,8 @@ def _select_in_zellij(program: str, variables: Mapping[str, str]) -> None:
     if not (session and pane.isdecimal()) or focused() in ("", wanted):
         return
     act("focus-pane-id", wanted)
-    # Some releases lack focus-pane-id, so cycle through tabs and panes. With no match, we end where we began.
+    # Some zellij releases lack focus-pane-id, so also step through every tab and pane until the wanted pane has the
+    # focus. If it is never found, the steps go full circle and the focus ends where it began.
     for _ in act("query-tab-names").splitlines()[:_MOST_ZELLIJ_TABS]:
         seen: list[str] = []
         while (here := focused()) not in seen and len(seen) < _MOST_ZELLIJ_PANES:

@@ -34,8 +34,7 @@ class TmuxClient(NamedTuple):
 class Pane:
     socket: str
     id: str
-    # The tmux clients in order of preference: those showing the pane, then those showing its session, then by latest
-    # use.
+    # The tmux clients, best first: those that show this pane, then those in its session, then the most recently used.
     clients: list[TmuxClient]
 
 
@@ -49,7 +48,10 @@ class Trail:
 
 
 def trace(terminal: Terminal, asked_at: float, thorough: bool) -> Trail:
-    """Gather the clues to an agent's terminal. `thorough` skips dead processes and reads the others' environment."""
+    """Return the processes, X11 window and tmux pane by which an agent's terminal can be found.
+
+    `thorough` selects a slower search, which drops dead processes, reads environment variables and follows zellij.
+    """
     pids, socket, pane, window = list(terminal.pids), terminal.tmux, terminal.pane, terminal.window
     if thorough or sys.platform != "linux":
         pids = _living(pids, asked_at)
@@ -63,7 +65,10 @@ def trace(terminal: Terminal, asked_at: float, thorough: bool) -> Trail:
 
 
 def choose_window(windows: Sequence[OtherWindow], pids: Sequence[int], named: int | None, project: str) -> int | None:
-    """Return a window of the first process in `pids` that has one. `windows` must be ordered topmost first."""
+    """Return the id of a window of the first process in `pids` that has one.
+
+    `windows` must be ordered topmost first. `named` is the window id from the agent's WINDOWID variable, if any.
+    """
     for pid in pids:
         if own := [window for window in windows if window.pid == pid]:
             # One process often owns several windows, so prefer the named one, then one with the project in its title.
@@ -109,8 +114,7 @@ def _living(pids: Sequence[int], since: float = float("inf")) -> list[int]:
             if process.create_time() <= since + _CLOCK_SLACK_SECONDS:
                 line = [process, *process.parents()]
                 if sys.platform == "win32":
-                    # Skip Windows Explorer. It is an ancestor process of nearly every program, but its windows are not
-                    # terminals.
+                    # Skip Windows Explorer, which is an ancestor of nearly every process but is not a terminal.
                     line = [one for one in line if program_of(one) != "explorer"]
                 return list(dict.fromkeys([*(one.pid for one in line), *pids[pids.index(pid) :]]))
     return []

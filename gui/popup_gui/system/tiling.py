@@ -21,13 +21,14 @@ class Tiling(X11):
 
     # Let toasts bypass the window manager. Otherwise a full-screen window would hide them, and sway would focus them.
     toast_flags = _Flag.X11BypassWindowManagerHint
-    # Keep a reference, because Qt does not keep a transient parent alive.
+    # Another program's full-screen window, which is our window's transient parent. Qt does not keep this wrapper alive.
     _full_screen_window: QWindow | None = None
 
     def before_showing(self, window: QWidget) -> None:
         if window.windowType() != _Flag.Window:
             return
-        # Make it a dialog so that it floats. To appear over a full-screen window, it must be that window's transient.
+        # Mark the window as a dialog so that it floats. To appear over a full-screen window, make it a child of that
+        # one.
         window.windowHandle().setFlag(_Flag.Dialog)
         if covering := self._full_screen_in_front():
             self._full_screen_window = QWindow.fromWinId(covering)

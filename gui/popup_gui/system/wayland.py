@@ -22,7 +22,7 @@ class Wayland(Platform):
         return False
 
     def before_showing(self, window: QWidget) -> None:
-        # Wayland has no window types, but tiling compositors float a window whose width is fixed when it appears.
+        # Fix the width until the first paint, because that is how to make a tiling Wayland compositor float a window.
         window.windowHandle().setMinimumWidth(window.width())
         window.windowHandle().setMaximumWidth(window.width())
 

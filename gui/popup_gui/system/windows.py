@@ -28,7 +28,8 @@ _EachWindow = ctypes.WINFUNCTYPE(wintypes.BOOL, wintypes.HWND, wintypes.LPARAM)
 _MODIFIER_FLAGS = {"Alt": 1, "Ctrl": 2, "Shift": 4, "Meta": 8}
 # The virtual key of a letter or a digit is its ASCII code.
 _VIRTUAL_KEYS = {"Space": 0x20, **{f"F{number}": 0x6F + number for number in range(1, 13)}}
-# The keys to poll. Omits mouse buttons, and input method mode keys, which can read as held while their mode is on.
+# The virtual keys that `any_key_down` checks. Mouse buttons are left out, and so are an input method's mode keys, which
+# Windows can report as held for as long as their mode is on.
 _KEYBOARD_KEYS = (*range(0x08, 0x15), 0x1B, *range(0x20, 0xE3))
 
 
@@ -43,7 +44,7 @@ class Windows(Platform):
         last = _LastInputInfo(size=ctypes.sizeof(_LastInputInfo))
         if not _user32.GetLastInputInfo(ctypes.byref(last)):
             return None
-        # The last input's time may lie a little ahead of the tick count, which wraps after 49 days.
+        # Subtract as signed 32-bit numbers, because the tick count wraps after 49 days and can lag the input's time.
         return max(0, ctypes.c_int32(self.event_clock_ms() - last.time).value) / 1000
 
     def any_key_down(self) -> bool:
@@ -104,8 +105,8 @@ class Windows(Platform):
             # Hide the window first, because showing it again moves it to the current virtual desktop.
             window.hide()
             window.show()
-        # Try the direct call first. It works after the summon hotkey, when AttachThreadInput would leave Ctrl and Alt
-        # stuck.
+        # Try SetForegroundWindow first. Windows allows it after our global hotkey, and in that case the fallback below
+        # would leave Ctrl and Alt stuck down.
         if _user32.SetForegroundWindow(wintypes.HWND(native_id(window))):
             super()._activate(window)
             return

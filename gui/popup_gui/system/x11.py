@@ -1,4 +1,4 @@
-"""X11, and X11 programs on a Wayland desktop."""
+"""The platforms for X11, and for Xwayland, which runs X11 programs on a Wayland desktop."""
 
 import ctypes
 import os
@@ -19,12 +19,12 @@ _KEY_PRESS, _CLIENT_MESSAGE, _MAPPING_NOTIFY = 2, 33, 34
 _CARDINAL = 6
 _ALL_WORKSPACES = 0xFFFFFFFF
 _MOST_PROPERTY_WORDS = 4096
-_TO_WINDOW_MANAGER = 3 << 19  # SubstructureNotify and SubstructureRedirect.
+_TO_WINDOW_MANAGER = 3 << 19  # The event mask of SubstructureNotify and SubstructureRedirect.
 # Mark our focus requests as coming from a pager (a workspace switcher). Window managers obey pagers, but may refuse
 # ordinary applications.
 _FROM_PAGER = 2
 _MODIFIER_MASKS = {"Shift": 1, "Ctrl": 4, "Alt": 8, "Meta": 64}
-# A grab matches its modifiers exactly, so it is repeated with Caps Lock, Num Lock and both.
+# X11 counts Caps Lock and Num Lock as modifiers, so a hotkey is grabbed once for each combination of the two.
 _LOCK_MASKS = (0, 2, 16, 18)
 _KEYSYMS = {"Space": 0x20, **{f"F{number}": 0xFFBD + number for number in range(1, 13)}}
 
@@ -36,7 +36,7 @@ def _native_application() -> Any:
 
 @cache
 def _qt_connection() -> Connection:
-    """Qt's own connection to the X server. Requests on it stay in order with Qt's requests."""
+    """Return Qt's own connection to the X server. Sharing it keeps our requests in order with Qt's requests."""
     return Connection(_native_application().connection())
 
 
@@ -60,8 +60,7 @@ class X11(Platform):
         return None if milliseconds is None else milliseconds / 1000
 
     def key_idle_seconds(self) -> float | None:
-        # Read the idle time of device 3, X11's virtual core keyboard, which receives the input of all physical
-        # keyboards.
+        # Device 3 is X11's virtual core keyboard, which receives the input of all physical keyboards.
         milliseconds = self._read_counter(b"DEVICEIDLETIME 3")
         return None if milliseconds is None else milliseconds / 1000
 
@@ -94,7 +93,7 @@ class X11(Platform):
         return self._property(windows[0], b"_NET_WM_NAME").decode(errors="replace") if windows else ""
 
     def is_tiling(self) -> bool:
-        """Whether the window manager is a tiling one. Only non-tiling managers list each window's allowed actions."""
+        """Return whether the window manager tiles, which shows in its lack of support for _NET_WM_ALLOWED_ACTIONS."""
         supported = self._numbers(self._root, b"_NET_SUPPORTED")
         return bool(supported) and self._server.atom(b"_NET_WM_ALLOWED_ACTIONS") not in supported
 
@@ -162,7 +161,7 @@ class X11(Platform):
 
     @cached_property
     def _counters(self) -> dict[bytes, int]:
-        """The SYNC extension's counters by name."""
+        """The ids of the X server's counters, such as IDLETIME, by name. They come from the SYNC extension."""
         if not self._server.has_extension(b"SYNC"):
             return {}
         self._server.ask("sync_initialize", 3, 1)
@@ -201,9 +200,7 @@ class _Grab:
         self._notifier.activated.connect(self._read)
 
     def follow_layout(self) -> bool:
-        """Grab the hotkey in the current layout, or at its US position if the layout lacks it. Return False
-        on failure.
-        """
+        """Grab the hotkey, and return whether that worked. If the layout lacks the key, use its US position."""
         if self._server.is_broken:
             return False
         key = self._hotkey.key
@@ -232,6 +229,6 @@ class _Grab:
             if event[0] == _MAPPING_NOTIFY:
                 self.follow_layout()
         self._notifier.setEnabled(not self._server.is_broken)
-        # The callback comes last, because it may release the grab.
+        # Call `on_press` last, because it may release this grab and close the connection.
         if pressed:
             self._on_press()

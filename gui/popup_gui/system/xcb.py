@@ -28,10 +28,10 @@ def _take(pointer: int, length: int) -> bytes:
 
 
 class Connection:
-    """A connection to the X server. Requests have libxcb's names without the `xcb_`, and take its arguments."""
+    """A connection to the X server. A request is named like its libxcb function, without the `xcb_` prefix."""
 
     def __init__(self, pointer: int | None = None) -> None:
-        """Wraps an existing connection, or opens a new one."""
+        """Wrap the libxcb connection at `pointer`, or open a new connection if none is given."""
         self._pointer = c_void_p(pointer or _returning_pointer(_core, "xcb_connect")(None, None))
         self.atom = cache(self._intern_atom)
 

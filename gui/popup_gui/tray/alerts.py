@@ -21,7 +21,7 @@ _LONGEST_TIMER_SECONDS = 86400
 
 
 class Alerts(QObject):
-    """Delivers the alerts that `Attention` says are due, as a sound, a notification or a toast."""
+    """Alerts the person with a sound, a notification or a toast. `Attention` decides when an alert is due."""
 
     def __init__(self, inbox: Inbox, preferences: Preferences, windows: WindowManager, tray: Tray) -> None:
         super().__init__()

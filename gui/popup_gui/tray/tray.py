@@ -80,7 +80,7 @@ class Tray(QObject):
 
         An agent's words belong in the title, because Linux reads the text as markup.
         """
-        # On macOS Qt's notifications need an application bundle, and without one they vanish.
+        # Skip macOS, where Qt's notifications never appear unless the program is an application bundle.
         if self.icon is None or system.IS_MAC or not QSystemTrayIcon.isSystemTrayAvailable():
             return False
         self.icon.showMessage(title, text, self.icon.icon())
@@ -125,7 +125,7 @@ class Tray(QObject):
         add_entry(self.menu, tr("Quit"), self.ask_to_quit)
 
     def _clicked(self, how: QSystemTrayIcon.ActivationReason) -> None:
-        # On macOS any click opens the menu.
+        # A left click shows the requests, except on macOS, where every click opens the menu.
         if how == QSystemTrayIcon.ActivationReason.Trigger and not system.IS_MAC:
             self._show()
 

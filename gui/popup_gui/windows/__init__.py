@@ -1,1 +1,1 @@
-"""The windows that requests appear in."""
+"""The GUI's windows: for requests, toasts, the history, the settings and adding a phone."""

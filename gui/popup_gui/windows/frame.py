@@ -27,8 +27,9 @@ _GRIP_CURSORS = {
 
 
 class _Grip(QWidget):
-    """An invisible handle that resizes the window. `across` is -1 for the left edge and 1 for the right edge, `down` is
-    -1 for the top and 1 for the bottom, and 0 means neither.
+    """An invisible handle on an edge or corner, which resizes the window.
+
+    `across` is -1 for the left edge and 1 for the right. `down` is -1 for the top and 1 for the bottom. 0 is neither.
     """
 
     def __init__(self, frame: QWidget, across: int, down: int) -> None:
@@ -138,8 +139,7 @@ class Frame(QWidget):
         inner = panel.adjusted(1, WINDOW_RADIUS, -1, -WINDOW_RADIUS)
         with paint.painting(self) as painter:
             if not self._margin or inner.contains(event.rect()):
-                # Fill one pixel extra, because at 150% scaling the edge can fall inside a pixel and leave it half
-                # transparent.
+                # Fill one extra pixel, because at 150% scaling an edge can fall inside a pixel and half cover it.
                 painter.fillRect(paint.grown(QRectF(event.rect()), 1), fill)
             else:
                 paint.shadow(painter, QRectF(panel), WINDOW_RADIUS, _SHADOW)

@@ -1,4 +1,7 @@
-"""window-state.json: the sizes and positions that the person set, per window label and layout."""
+"""Stores the sizes and positions that the person gave each window, in window-state.json.
+
+A window has one saved geometry for each layout. A layout is the name of the dialog or of the side panes that it shows.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -32,8 +32,7 @@ class WindowManager(QObject):
         super().__init__()
         self.context = context
         self._windows: dict[str, QueueWindow] = {}
-        # Defer the refresh, so that a burst of changes is drawn once, and only after the brokers have had their
-        # replies.
+        # Defer the refresh, so that replies to brokers go out first and a burst of changes is drawn only once.
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._refresh_after_input)
         self._paused_for = ""
@@ -58,7 +57,7 @@ class WindowManager(QObject):
         return cast(RequestWindow, self.window("main"))
 
     def _refresh_after_input(self) -> None:
-        """Refresh, but pause first for a very large request, so that input is handled between saving and drawing it."""
+        """Refresh the windows. If a very large request has just arrived, pause first to let Qt handle pending input."""
         newest = self.context.hub.inbox.entries[-1:]
         if newest and newest[0].weight > _HEAVY_BYTES and newest[0].uid != self._paused_for:
             self._paused_for = newest[0].uid
@@ -68,8 +67,7 @@ class WindowManager(QObject):
 
     def _refresh(self) -> None:
         hub = self.context.hub
-        # Create the request window for a live session too, because it owns the summon hotkey, which also opens
-        # sessions.
+        # A live session also needs the request window, because that window owns the hotkey that opens the session.
         has_rows = hub.inbox.queue("main") or any(session.is_live for session in hub.sessions)
         for label, has_content in (("main", has_rows), ("toast", hub.notices.waiting)):
             if has_content or label in self._windows:

@@ -14,7 +14,7 @@ _LEAST_WIDTH, _LEAST_HEIGHT = 380, 300
 
 
 def screens() -> list[QRect]:
-    """The usable area of each screen, beginning with the screen that has the pointer."""
+    """Return the usable area of each screen, beginning with the screen that has the pointer."""
     in_use = QGuiApplication.screenAt(QCursor.pos()) or QGuiApplication.primaryScreen()
     ordered = sorted(QGuiApplication.screens(), key=lambda screen: screen is not in_use)
     return [screen.availableGeometry() for screen in ordered]
@@ -71,9 +71,7 @@ class Placer(QObject):
             self._put(self._placed.adjusted(0, -more, 0, 0))
 
     def let_go(self) -> None:
-        """Save the geometry and stop fitting the content. Call this before hiding the window or removing its
-        content.
-        """
+        """Save the geometry and stop resizing to fit the content. Call this before hiding or emptying the window."""
         self._remember()
         self._height_for = None
 
@@ -115,7 +113,8 @@ class Placer(QObject):
         now, before = self._frame.panel, self._placed
         if not self._height_for or now == before or not self._frame.isVisible() or self._frame.isMinimized():
             return
-        # Do not save a screen-sized geometry. The window manager may still be un-maximising after Qt reports it done.
+        # Never save a geometry that fills a screen, because Qt can report the end of maximising before the window
+        # shrinks.
         if self._frame.isMaximized() or self._frame.geometry() in screens():
             return
         changes: dict[str, int] = {}

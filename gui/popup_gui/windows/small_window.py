@@ -1,4 +1,4 @@
-"""The base class of the settings window, the history window and the quit confirmation."""
+"""The base class of the windows for the settings, the history, adding a phone and confirming Quit."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
@@ -21,7 +21,7 @@ from popup_protocol.language import Translate
 
 class SmallWindow(Frame):
     def __init__(self) -> None:
-        # The window stays on top, or it would open behind the request window.
+        # Stay on top, because this window would otherwise open behind the request window, which is also on top.
         super().__init__(Qt.WindowType.Window | Qt.WindowType.WindowStaysOnTopHint)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._column = column(on=self.content)

@@ -51,12 +51,12 @@ class Template:
     window: "type[QueueWindow]"
     flags: Qt.WindowType
     resizable: bool
-    # None if each dialog chooses its own width.
+    # The window's width in pixels, or None if each dialog chooses its own width.
     width: int | None = None
 
 
 class QueueWindow(Frame):
-    """Shows the inbox's queue for one label, and hides when there is nothing to show."""
+    """The base class of a window that shows the requests for one label, such as "main", and hides if there are none."""
 
     # Emitted when something other than the hub has changed what the window should show.
     needs_refresh = Signal()

@@ -1,7 +1,7 @@
-"""The one way to do slow work: `run` does a job on another thread, and hands its result back on the Qt thread.
+"""Runs slow work off the Qt thread. `run` does a job on another thread, and delivers its result on the Qt thread.
 
-A job must not touch widgets, or state that the Qt thread changes. It also shares Python's interpreter lock with the
-Qt thread, so no single call in it may keep that lock for long, as a slow regular expression would.
+A job must not touch widgets, or state that the Qt thread changes. It must also avoid calls that hold Python's GIL for
+long, such as a slow regular expression, because they would freeze the window.
 """
 
 import logging
@@ -35,7 +35,7 @@ class Job:
     cancelled: bool = False
 
     def cancel(self) -> None:
-        """The job is skipped if it has not begun. Neither of its callbacks is called after this."""
+        """Skip the job if it has not begun, and call neither of its callbacks."""
         self.cancelled = True
 
     @property
@@ -61,21 +61,19 @@ def run(
 
 
 def is_idle() -> bool:
-    """Whether every job has run and has been handed back."""
+    """Return whether every job has finished and delivered its result."""
     return not _lanes().waiting
 
 
 class _Lanes(QObject):
-    """The job queues, used only on the Qt thread. Each job runs in its own short-lived thread, so no thread
-    sits idle.
-    """
+    """The job queues, one for each lane. Each job gets its own short-lived thread, so that no thread sits idle."""
 
     # Emitted on a job's thread with its lane, its result and its exception.
     _ended = Signal(str, object, object)
 
     def __init__(self) -> None:
         super().__init__()
-        # The first job of each lane is the one that is running.
+        # Each lane's jobs, of which the first is running. Only the Qt thread uses this.
         self.waiting: dict[str, deque[Job]] = {}
         self._ended.connect(self._hand_back, Qt.ConnectionType.QueuedConnection)
         sys.setswitchinterval(_SWITCH_SECONDS)

@@ -1,4 +1,4 @@
-"""The list of entries. The first row of each day is taller, and carries the day's heading."""
+"""The history window's list of entries. The first row of each day is taller, because it includes the day's heading."""
 
 from functools import lru_cache
 
@@ -29,7 +29,7 @@ class EntryList(ItemList):
     def __init__(self, model: HistoryModel) -> None:
         super().__init__(model.translate("History"), px(_ROW_HEIGHT))
         self._model = model
-        # The cache belongs to the list, so that the history's text leaves memory when the window closes.
+        # Cache the rows' text on this widget and not globally, so that closing the window frees that text.
         self._lines = lru_cache(64)(_lines)
         self.setModel(model)
         self.verticalScrollBar().valueChanged.connect(self._read_ahead)
@@ -59,7 +59,7 @@ class EntryList(ItemList):
         if not self.currentIndex().isValid():
             self.select(0)
         elif first == 0 and bar.value():
-            # New entries must not move the rows that the person is reading.
+            # Scroll down by the height of the new entries, so that the rows being read stay in place.
             self.updateGeometries()
             bar.setValue(bar.value() + self.verticalHeader().sectionPosition(last + 1))
 

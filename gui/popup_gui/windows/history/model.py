@@ -1,4 +1,4 @@
-"""The entries that match a query, newest first. They are read on a worker, and only as far as the list is scrolled."""
+"""The model of the history entries that match a query, newest first. A worker reads more as the list is scrolled."""
 
 import os
 import time
@@ -34,7 +34,7 @@ Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _READING = "history reading"
 _EDITING = "history editing"
-# A worker job returns after at most this long, so that a new query never waits long for an old one.
+# The history is read in jobs of at most this length, so that a new query never waits long for an old one.
 _STEP_SECONDS = 0.02
 # The number of rows to read at first. The view asks for more as it scrolls.
 _FIRST_ROWS = 30
@@ -51,7 +51,7 @@ class HistoryModel(QAbstractListModel):
         self.query = Query()
         self.entries: list[Found] = []
         self.problem = ""
-        # The filters' choices, the most recently used first. They are collected while no search is running.
+        # The projects and hosts that the filter menus offer, most recently used first. The dicts serve as ordered sets.
         self.projects: dict[Project, None] = {}
         self.hosts: dict[str, None] = {}
         self._span = Span(0, 0, 0)
@@ -217,7 +217,7 @@ class HistoryModel(QAbstractListModel):
 
     def _list_askers(self) -> None:
         if self._askers and self._listing is None and not self.is_searching:
-            # A failure is ignored here, because the search fails too and reports it.
+            # Ignore a read error here, because the search reads the same file and reports the error.
             step = partial(_step, self._askers[0], stops_when_found=False)
             self._listing = workers.run(step, self._listed, owner=self, failed=lambda _: None, lane=_READING)
 
@@ -235,7 +235,7 @@ class HistoryModel(QAbstractListModel):
         self.problem = f"{paths.history_file().name}: {getattr(error, 'strerror', None) or error}"
         self.state_changed.emit()
 
-    # Watching the history file for entries that any process adds.
+    # Methods that watch the history file for new entries, which any process can add.
 
     def _watch(self) -> None:
         # Add the paths again, because Qt stops watching a replaced file and cannot watch one that does not exist yet.

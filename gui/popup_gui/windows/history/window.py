@@ -138,7 +138,7 @@ class HistoryWindow(SmallWindow):
         return row(*left, delete, self._copy_all_button, self._copy_button, margins=(12, 8, 12, 8))
 
     def _build_question(self) -> QLayout:
-        """Build the confirmation page for Clear. It fills the window, so that a second click on Clear hits nothing."""
+        """Build the page that confirms "Clear…". It fills the window, so that a double click hits no other button."""
         tr = self._tr
         heading = Text(tr, font(18, BOLD), align=paint.CENTER).set_plain(tr("Clear the whole history?"))
         words = Text(tr, font(13), Color.SECONDARY, paint.CENTER)
@@ -186,7 +186,7 @@ class HistoryWindow(SmallWindow):
         hints = [("↑↓", tr("move")), ("Enter", tr("copy")), (f"{system.CTRL_NAME} D", tr("delete"))]
         self._hints.set_hints(hints if record and not self._status.text() else [])
 
-    # The person's actions.
+    # Methods that carry out the person's actions.
 
     def _find(self, _text: str = "") -> None:
         words = tuple(self._search.editor.text().split())

@@ -12,7 +12,7 @@ from popup_protocol.text.formats import format_of
 from popup_protocol.text.visible import one_line
 
 _HEADING_MARK = re.compile(r"^#{1,6} +")
-# Limits on how much of an entry is used for its row, because an entry can hold megabytes.
+# A row of the list uses only this much of an entry's text, because an entry can hold megabytes.
 _ROW_CHARACTERS = 300
 _ROW_PARTS = 40
 
@@ -24,7 +24,7 @@ _INKS: dict[Outcome, Color] = {
     "timeout": Color.ORANGE_TEXT,
     "error": Color.RED_TEXT,
 }
-# The decision to show for a record that stores its answer only as text, by request kind and outcome.
+# Maps a request's kind and outcome to a label such as "approved", for records that do not store that label.
 _IMPLIED_DECISIONS: dict[tuple[str, Outcome], Word] = {
     ("request-review", "confirmed"): "approved",
     ("request-review", "declined"): "changes requested",
@@ -87,7 +87,7 @@ def syntax_of(record: Record) -> Syntax:
 
 
 def question_line(record: Record) -> str:
-    """Summarise the question as the first line of each paragraph, without Markdown. This omits its options."""
+    """Return a one-line summary of the question: the first line of each paragraph, without Markdown marks."""
     if syntax_of(record) == "code":
         return one_line(record.question[:_ROW_CHARACTERS])
     paragraphs = record.question[:_ROW_CHARACTERS].split("\n\n")

@@ -1,6 +1,4 @@
-"""The "Add a phone" window, which shows the pairing code. Unless the GUI runs headless, a phone can be approved only
-here.
-"""
+"""The "Add a phone" window, which shows the pairing code. With a desktop, only this window can approve a phone."""
 
 from urllib.parse import urlsplit
 
@@ -30,8 +28,10 @@ _CODE_SIDE = 190
 
 
 class AddPhoneWindow(SmallWindow):
-    """The window for pairing a phone. Like a request, it is protected from stray input by the input guard. The focus
-    starts on the No button, and Enter works only after the person presses Tab or clicks.
+    """The window for pairing a phone.
+
+    Its input guard drops stray keys and clicks. The No button has the focus at first, and Enter works only after the
+    person presses Tab or clicks.
     """
 
     closed = Signal()
@@ -91,11 +91,11 @@ class AddPhoneWindow(SmallWindow):
         self._buttons.append(self._buttons.pop(0))
         self._buttons[0].setFocus()
 
-    # Content.
+    # Methods that build the window's content.
 
     @property
     def _is_for_this_computer(self) -> bool:
-        """Whether the page has an address that no phone can reach, so that only a browser here can be paired."""
+        """Whether the phone's page is served only on localhost, so that only a browser on this computer can pair."""
         serving = self._phone.serving
         return serving is not None and urlsplit(serving.url).hostname in ("localhost", "127.0.0.1", "::1")
 
@@ -139,7 +139,7 @@ class AddPhoneWindow(SmallWindow):
         # While waiting for a phone, keep buttons away from where "Add it" will appear, to prevent an accidental click.
         footer = (*self._buttons, None) if pairing and pairing.state == "open" else (*hints, None, *self._buttons)
         body = column(Growing(area), decision, Hairline(), row(*footer, margins=(12, 8, 12, 8)))
-        # This window stays on top, so in the middle of the screen it would cover the browser's Pair button.
+        # When pairing a local browser, open at the screen's edge, so as not to cover the browser's Pair button.
         self.opens_at_edge = self._is_for_this_computer
         height = 280 if self._is_for_this_computer else 560 if phone.reach and phone.reach.fingerprint else 500
         self.fill(tr, tr("Add a phone"), body, 380, height)

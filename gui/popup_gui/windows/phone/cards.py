@@ -38,8 +38,7 @@ _SAMPLE_ADDRESSES = {
 
 
 def steps(desk: PhoneDesk) -> list[Callable[[], QWidget]]:
-    # Offer the controls only in the main GUI, because only the hub that serves the page can revoke a key or close the
-    # port.
+    # Each display has its own GUI. Only the main GUI serves the phone's page, so only it can offer these controls.
     cards = (ServingCard, PhonesCard, AlertsCard) if desk.phone.is_main_seat else (ElsewhereCard,)
     return [partial(card, desk) for card in cards]
 
@@ -139,8 +138,9 @@ class ElsewhereCard(_Card):
 
 
 class ServingCard(_Card):
-    """The card that starts serving the phone's page. A choice takes effect only when the "Turn on" button is pressed,
-    so that a stray arrow key cannot open a network port.
+    """The card that starts serving the phone's page.
+
+    A choice takes effect only when "Turn on" is pressed, so that a stray arrow key cannot open a network port.
     """
 
     def state(self) -> object:

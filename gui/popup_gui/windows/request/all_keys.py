@@ -52,7 +52,7 @@ def window_keys(tr: Translate, summon_key: str, can_undo: bool) -> list[Hint]:
 
 
 def _common_keys(tr: Translate) -> list[Hint]:
-    """Keys that mean the same in every dialog that has them."""
+    """Return hints for the keys that mean the same in every dialog that has them."""
     ctrl = system.CTRL_NAME
     return [
         ("Enter", tr("go on")),

@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-# The minimum page size while a side pane is open. The window then also never shrinks between requests.
+# The minimum size of the page while a side pane, such as the waiting list, is open.
 _WIDTH_WITH_PANES, _HEIGHT_WITH_PANES = 640, 580
 
 
@@ -54,11 +54,11 @@ class RequestFrame(QueueWindow):
 
     def __init__(self, label: str, template: Template, context: WindowContext) -> None:
         super().__init__(label, template, context)
-        # Set this before the native window is created, because X11 would otherwise have to recreate it.
+        # Set the stay-on-top flag before the native window exists, because X11 would otherwise recreate the window.
         self.setWindowFlag(Qt.WindowType.WindowStaysOnTopHint, context.preferences.settings.stay_on_top)
         self.panes = SidePanes(self.content)
         self._placer = Placer(self, label, context.window_state)
-        # The layout and the width for which the window was last placed with panes open.
+        # The names of the open side panes and the width, as of the window's last placement. Empty if no pane was open.
         self._placed_for: tuple[str, int] = "", 0
         self._summon_key = SummonKey(self._summon_key_pressed)
         self._input = InputFilter(self, self)
@@ -88,9 +88,7 @@ class RequestFrame(QueueWindow):
 
     @property
     def draft(self) -> Draft[Any] | None:
-        """Return the page's draft for the input guard. On a session's page, return None while a
-        side pane is focused.
-        """
+        """The draft of the page on screen. On a session's or notice's page, None while a side pane has the focus."""
         page = self._agent_page
         return page.host.dialog.draft if page and (self._view or not self.panes.focused) else None
 
@@ -99,7 +97,7 @@ class RequestFrame(QueueWindow):
         return self._page.translate if self._page else self.context.preferences.tr_own
 
     def panes_changed(self) -> None:
-        """Call this after adding a pane or removing one."""
+        """Resize the window. Call this after a side pane is added or removed, or the page becomes wider."""
         if self._page:
             self._place()
             self._input.buttons_moved()
@@ -140,7 +138,7 @@ class RequestFrame(QueueWindow):
             return {}
         window_keys = dict(self._window_keys())
         if self._sidebar and self._sidebar.has_focus:
-            # In the sidebar Ctrl+Z undoes typing, not an answer.
+            # Leave Ctrl+Z to the sidebar's text field, where it undoes typing instead of taking an answer back.
             window_keys.pop("Ctrl+Z", None)
         return {
             **(self.panes.focused or self._page).keymap(),
@@ -158,16 +156,14 @@ class RequestFrame(QueueWindow):
         return self._sidebar
 
     def _give_keys_back(self) -> None:
-        """Focus the page and restart the input delay, so that an extra Esc or Enter meant for the sidebar is
-        dropped.
-        """
+        """Move the focus from the sidebar to the page, and briefly drop keys, in case Esc or Enter is pressed twice."""
         if self._page:
             self._page.take_focus()
             self._input.appeared()
 
     def _summon_key_pressed(self) -> None:
-        # The hotkey normally enables Enter. Skip that if the request on screen has just ended, because the person meant
-        # the hotkey for that request and not for the next one.
+        # The hotkey counts as starting to answer, so Enter works afterwards. It does not count if the request on screen
+        # has just ended, because the person meant that request and not the next one.
         was_gone = self._view is not None and self._view.host.has_left
         if self.summon() and not was_gone:
             self._input.guard.take_up()
@@ -203,7 +199,7 @@ class RequestFrame(QueueWindow):
             host.cover_with(AllKeys(tr, sections, host.uncover))
 
     def _load(self, subject: Subject, guarded: bool, is_new: bool = True) -> bool:
-        """Build and show the subject's page. If that fails, return False, and end a request with an error."""
+        """Build and show the subject's page, and return True. On failure, send the agent an error and return False."""
         try:
             page = self._new_page(subject)
             page.bars_changed.connect(self._follow_subject)
@@ -218,7 +214,7 @@ class RequestFrame(QueueWindow):
         return True
 
     def show_page(self, page: Page, guarded: bool, is_new: bool = True) -> None:
-        """Show a page. If `guarded`, it ignores input during the input delay. `is_new` is False for a redraw."""
+        """Show a page. If `guarded`, input is ignored for a moment. Pass `is_new=False` to redraw the same subject."""
         pane = self.panes.focused
         self._drop_page()
         self._page = page
@@ -257,6 +253,7 @@ class RequestFrame(QueueWindow):
         layout, (placed_layout, placed_width) = panes.layout_name, self._placed_for
         width = max(width, px(_WIDTH_WITH_PANES)) + panes.natural_width
         self._show_others(width)
+        # With the same panes open, only ever enlarge the window, so that it stays still between requests.
         if placed_layout != layout or placed_width < width:
             self._placed_for = layout, width
             # If only the width changes, do not let the window become shorter.
@@ -304,8 +301,8 @@ class RequestFrame(QueueWindow):
         page.advise(reasons.get(status), self._summon_key.hotkey if key_works else None)
 
     def _remember_focus(self) -> None:
-        # If the input guard has locked the keyboard, save the window as unfocused. Otherwise it would be restored after
-        # a crash with the focus but without the lock.
+        # Record the window as unfocused while the input guard has locked the keyboard. The lock is not saved, so after
+        # a crash the window would otherwise come back focused and accept stray keys.
         self.context.hub.recovery.remember_focus(self._input.has_focus and self._input.status is not Status.LOCKED)
 
     def _put_away(self) -> None:

@@ -24,7 +24,7 @@ _FOLDED_LINES = 1, 3
 
 
 class _Glimpse(QWidget):
-    """The beginning of a text, in at most a given number of lines."""
+    """A widget that shows the beginning of a text, in at most a given number of lines."""
 
     resized = Signal()
 
@@ -67,9 +67,7 @@ class _Glimpse(QWidget):
 
 
 class ContextStrip(QWidget):
-    """Shows the instruction and the agent's words, collapsed until the person expands them. Hidden if both
-    are empty.
-    """
+    """Shows the person's instruction and the agent's words, shortened until expanded. Hidden if both are empty."""
 
     toggled = Signal()
 

@@ -22,7 +22,7 @@ from popup_gui.windows.request.whole_request import WholeRequest
 from popup_gui.windows.template import WindowContext
 from popup_protocol.wire.messages import UiResponse
 
-# In a question, these keys count as starting to answer, which enables Enter. In an approval, they only move the focus.
+# Enter is ignored until the person starts to answer. These keys count as a start, except in a request for consent.
 _MOVES = {"Up", "Down", "Left", "Right", "Alt+Left", "Alt+Right", "Home", "End", "Tab", "Shift+Tab", "Space"}
 
 
@@ -42,7 +42,8 @@ class DialogHost(Host):
         self._bar: UnawaitedBar | None = None
         # Whether the person has answered or dismissed the entry in this window.
         self.is_dealt_with = entry.held is not None
-        # A snapshot of the draft from before the latest burst of choice keys, and the time of the last such key.
+        # The draft as it was before the latest run of digit or Space presses, and the time of the last such press. They
+        # are kept so that choices made by stray typing can be undone.
         self._before_choices: dict[str, Any] | None = None
         self._chose_at = 0.0
 

@@ -1,4 +1,4 @@
-"""The bar drawn over a dialog's footer. It says how to give the window the keyboard, or why a key did nothing."""
+"""The bar drawn over a dialog's footer. It says how to focus the window, or why a key did nothing."""
 
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QAccessible, QAccessibleEvent, QCursor, QEnterEvent, QMouseEvent, QResizeEvent

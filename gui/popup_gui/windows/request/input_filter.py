@@ -58,12 +58,12 @@ class InputFilter(QObject):
     after_input = Signal()
     # Emitted with the guard's verdict on a key press, and whether that key has any function where it was pressed.
     key_judged = Signal(Verdict, bool)
-    # The summon key also works as an ordinary key, for desktops on which it cannot be grabbed.
+    # Emitted when the global hotkey arrives as an ordinary key press, as on desktops where it cannot be grabbed.
     summon_key_pressed = Signal()
     click_dropped = Signal()
 
     def __init__(self, window: QWidget, guarded: Guarded, guards_every_click: bool = True) -> None:
-        """Without `guards_every_click`, only a click on a decisive button can be dropped."""
+        """If `guards_every_click` is False, only clicks on buttons marked `decisive` can be dropped."""
         super().__init__(window)
         self._guards_every_click = guards_every_click
         self._window = window
@@ -132,8 +132,9 @@ class InputFilter(QObject):
         self.guard.buttons_moved(time.monotonic())
 
     def buttons_changed(self) -> None:
-        """Restart the input delay after a request was withdrawn or asked again, which changes its buttons. If the
-        person is typing in a text field, delay only clicks.
+        """Ignore input for a moment, because a request was withdrawn or asked again and its buttons have changed.
+
+        If the person is typing in a text field, only clicks are ignored.
         """
         self.guard.request_changed()
         if self._text_field and self.status is Status.LIVE:
@@ -150,9 +151,7 @@ class InputFilter(QObject):
         self._follow_guard()
 
     def allows_closing(self) -> bool:
-        """Return whether to accept the desktop's request to close the window. The check is needed because closing
-        declines the request, and a stray Alt+F4 could cause it.
-        """
+        """Return whether to let the desktop close the window. A stray Alt+F4 must not decline the request."""
         return self.guard.may_close(time.monotonic())
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -187,9 +186,9 @@ class InputFilter(QObject):
         return focused if isinstance(focused, _TEXT_FIELDS) and not focused.isReadOnly() else None
 
     def _made_at(self, event: QInputEvent) -> float:
-        # Read our clock before the event's age, so that a pause between the two can only make the event seem older.
-        # Retry after a long pause, because a valid key could then seem to fall within the input delay, which would lock
-        # the keyboard.
+        # Work out when the event was made, on the monotonic clock. A pause between reading the clock and reading the
+        # event's age makes the event seem older than it is. Retry after such a pause, because the guard could mistake a
+        # valid key for one typed too early, and lock the keyboard.
         made = -math.inf
         for _ in range(_MOST_READINGS):
             now = time.monotonic()
@@ -207,7 +206,7 @@ class InputFilter(QObject):
         if self._guarded.is_summon_key(event) and not (shortcut and self.status is Status.LIVE):
             self.summon_key_pressed.emit()
             return True
-        # Windows reports AltGr as Ctrl+Alt.
+        # Do not count Ctrl+Alt as a command, because Windows reports AltGr, which types characters, that way.
         is_command = "Ctrl+" in chord and "Alt+" not in chord
         is_character = bool(event.text()) and event.text().isprintable() and not is_command
         # While an input method is composing text, a key that it passes through must not trigger a shortcut.
@@ -230,9 +229,8 @@ class InputFilter(QObject):
             return True
         self._dealt_with.start()
         if shortcut is None:
-            # Outside a text field, swallow every key that is not our shortcut, so that Qt's own (Space on a button)
-            # never act. During the input delay, swallow Enter in a field too, because a line edit would submit the
-            # answer.
+            # Outside a text field, swallow the key, so that Qt's built-in keys, such as Space on a button, never act.
+            # In a field, swallow Enter while the guard allows only typing, because it would submit the answer.
             return field is None or (verdict is Verdict.TYPE and chord == "Enter")
         if verdict is Verdict.ACT and not is_composing and (chord in REPEATABLE or not event.isAutoRepeat()):
             shortcut()
@@ -252,7 +250,7 @@ class InputFilter(QObject):
         if self._dropping_click:
             self.click_dropped.emit()
         if not is_deliberate and not self._window.isActiveWindow():
-            # Not every window manager focuses a window that is clicked.
+            # Focus the window explicitly, because some window managers do not focus a window on a click.
             self._window.activateWindow()
         if self._dropping_click and _is_drag_handle(target) and event.button() == Qt.MouseButton.LeftButton:
             # Still let the click start a drag, so that a window that covers the person's work can be moved at once.
@@ -274,7 +272,8 @@ class InputFilter(QObject):
     def _uncovered(self, cover: QWidget, area: QRegion) -> None:
         if cover is self._window or not isValid(self._window) or not self._window.isVisible():
             return
-        # Ignore a window that did not overlap ours. If positions are unknown, as on Wayland, assume that it did.
+        # Ignore the event if the uncovered area misses our window. On Wayland positions are unknown, so never ignore
+        # it.
         if self._platform.can_place_windows and not area.intersects(self._window.geometry()):
             return
         if guarding.is_menu(cover) and self._text_field:
@@ -311,9 +310,7 @@ class InputFilter(QObject):
             self.changed.emit()
 
     def _mute_input_method(self, field: QWidget | None) -> None:
-        """Turn off a field's input method (IME), which would otherwise consume stray keys before
-        the guard sees them.
-        """
+        """Turn off this field's input method (IME), which would consume stray keys before the guard sees them."""
         if field is self._muted:
             return
         if self._muted is not None and isValid(self._muted):

@@ -44,7 +44,7 @@ class UndoBar(MessageBar):
         self._answer = _answer_of(tr, entry)
         words = tr("Undo")
         now = QuietButton(icons.check, tr("Send now"), lambda: send(entry), tr("Send now"))
-        # Put this button under the input guard, so that double-clicking the dialog's button does not also press it.
+        # Have the input guard protect this button, so that a double click on the dialog's button cannot also press it.
         now.decisive = True
         self._row.addWidget(now)
         self._row.addWidget(QuietButton(icons.undo, words, undo, f"{words} ({system.CTRL_NAME}+Z)", Color.BLUE_TEXT))
@@ -62,9 +62,7 @@ class UndoBar(MessageBar):
 
 
 def _answer_of(tr: Translate, entry: Entry) -> str:
-    """Describe the answer that can be undone, followed by its topic. It uses the history's text, which omits
-    secrets.
-    """
+    """Return a short description of the answer and its topic. It uses the history's wording, which omits secrets."""
     assert entry.held
     submission = entry.held.submission
     record = entry.record(entry.tool.outcome_of(entry.draft.request, submission.response), submission, submission.at)

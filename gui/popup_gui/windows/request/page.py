@@ -1,4 +1,4 @@
-"""The base of whatever fills the middle of the request window."""
+"""The base class of the pages that fill the middle of the request window."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -29,8 +29,9 @@ class PageActions:
 
 
 class Page(QWidget):
-    """The central content of the request window, rebuilt each time that it is shown. A request's page can appear alone,
-    but all other pages appear only next to the waiting list.
+    """The central content of the request window, rebuilt each time that it is shown.
+
+    A request's page can appear alone. Every other page appears only next to the waiting list.
     """
 
     def __init__(self, translate: Translate) -> None:

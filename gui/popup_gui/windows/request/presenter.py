@@ -36,7 +36,7 @@ class Presenter:
         is_on_screen = self.is_on_screen
         if is_on_screen and self._input.has_focus:
             return
-        # Treat the first request after the GUI starts as new, even if it was waiting for its broker to reconnect.
+        # Treat the first request that this GUI shows as new, even if it was restored from before a restart.
         is_new = is_new or not self._has_presented
         had_focus = entry.had_focus and not self._has_presented
         is_expected = had_focus or (is_new and entry.payload.asker.in_terminal)
@@ -89,7 +89,7 @@ class Presenter:
             self._window.setWindowState(Qt.WindowState.WindowNoState)
             self._input.appeared()
         elif self.may_be_out_of_sight:
-            # Show the window anew, because every desktop puts a new window on the current workspace.
+            # Hide the window first, because every desktop puts a newly shown window on the current workspace.
             self._window.hide()
             self._input.appeared()
         self._show_activates(with_focus)

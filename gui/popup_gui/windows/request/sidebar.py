@@ -1,4 +1,4 @@
-"""Opens and collapses the sidebar in a request window, and remembers how the person left it."""
+"""Opens and collapses the assistant's sidebar in the request window, and saves its width and whether it is open."""
 
 from collections.abc import Callable
 from typing import Protocol
@@ -51,7 +51,7 @@ class Sidebar(QObject):
             remember_width=lambda width: context.window_state.remember_sidebar(width=width),
         )
         context.preferences.changed.connect(self._follow_settings)
-        # Queued, so that the request has been rebuilt in the new language first.
+        # Use a queued connection, so that the page is rebuilt first. The sidebar takes its language from the page.
         context.preferences.look_changed.connect(self._rebuild, Qt.ConnectionType.QueuedConnection)
 
     @property

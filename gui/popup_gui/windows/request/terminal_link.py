@@ -66,7 +66,7 @@ def check_if_in_front(origin: Origin, owner: QObject, report: Callable[[bool], o
 
 
 class TerminalWatch(QObject):
-    """Polls once a second for requests that are hidden because their agent's terminal is the active window."""
+    """Keeps a request hidden while its agent's terminal is the active window, by checking once a second."""
 
     # Emitted when a hidden request may now be shown.
     released = Signal()

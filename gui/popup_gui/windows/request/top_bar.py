@@ -31,7 +31,7 @@ class TopBar(DragBar):
         self._header = Label("", font(11), Color.SECONDARY, inset=0)
         self._topic = Label("", font(14, BOLD), inset=0)
         self._topic.setMinimumWidth(px(48))
-        # Give the titles only the space that the pills leave, so that a long title never truncates the agent's name.
+        # Let the two titles shrink first, so that a long title never truncates the agent's name beside it.
         for title in (self._header, self._topic):
             title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.topic = ""
@@ -40,7 +40,7 @@ class TopBar(DragBar):
         self._others = PillButton(actions.open_list)
         set_tip(self._others, f"{tr('The list')} ({system.CTRL_NAME}+L)")
         self._quiet = PillButton(actions.end_do_not_disturb, icons.moon, Color.PURPLE)
-        # Show the machine in its own pill, so that an agent cannot fake it through a name that it chooses.
+        # Show a paired machine's name in a badge of its own, which an agent cannot imitate through its own name.
         self._machine = Pill(Color.PURPLE_TEXT, Color.PURPLE)
         self._machine.setMaximumWidth(px(140))
         self._countdown = Pill(Color.ORANGE_TEXT, Color.ORANGE)
@@ -60,8 +60,9 @@ class TopBar(DragBar):
         self._row = row(self._menu, 5, Growing(titles), 8, pills, 6, aside, self._maximise, close, on=self)
 
     def show_others(self, waiting: int, unread: int, list_is_open: bool) -> None:
-        """Show how many other entries are waiting or unread. While the waiting list is open, hide this count and the
-        menu, because the list's own top bar shows both.
+        """Show how many other entries are waiting or unread.
+
+        While the waiting list is open, hide this count and the menu, because the list's own top bar shows both.
         """
         tr = self._tr
         words = tr("{count} more").format(count=waiting) if waiting else tr("{count} unread").format(count=unread)

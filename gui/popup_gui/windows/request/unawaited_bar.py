@@ -38,7 +38,7 @@ class UnawaitedBar(QWidget):
         else:
             why = tr("The agent stopped waiting. What you wrote is kept here, and is used if it asks again.")
         if entry.words_from_elsewhere:
-            # Quote the answer given in another view here, because the dialog shows only the window's own draft.
+            # Quote the answer that was given on another device, because the dialog shows only what was typed here.
             words, is_cut = beginning(entry.words_from_elsewhere, 300, 4)
             why += f"\n\n{words}…" if is_cut else f"\n\n{words}"
         self._copy = Button(tr("Copy answer"), self.copy, Look.PRIMARY)
@@ -49,7 +49,7 @@ class UnawaitedBar(QWidget):
         shortcuts.set_live(True)
         heading = Label(self.accessibleName(), font(13, BOLD), Color.ORANGE_TEXT, icons.warning)
         explanation = Text(tr, font(12), Color.SECONDARY).set_plain(why)
-        # Copy sits where the dialog's main button was, so that a click meant for that button does no harm.
+        # Put the Copy button where the dialog's main button was, so that a click meant for that button does no harm.
         body = column(heading, explanation, row(4, shortcuts, away, self._copy), margins=(20, 10, 12, 8))
         column(Hairline(), body, on=self)
 

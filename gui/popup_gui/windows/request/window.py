@@ -181,7 +181,7 @@ class RequestWindow(RequestFrame):
             self.refresh()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        # Logging out also closes windows, and that must not count as cancelling the request.
+        # Let the window close at logout without cancelling the request, because the person did not decline it.
         application = QGuiApplication.instance()
         if isinstance(application, QGuiApplication) and application.isSavingSession():
             return
@@ -244,7 +244,7 @@ class RequestWindow(RequestFrame):
     # Methods that choose which entry to show.
 
     def _shows_departure(self) -> bool:
-        """Whether the request on screen ended without the person's answer, and the explanation is being shown."""
+        """If the request on screen has ended without the person's answer, show why. Return True while that is shown."""
         view = self._view
         if view is None or view.host.has_left:
             return view is not None and self._departure.isActive()
@@ -355,7 +355,7 @@ class RequestWindow(RequestFrame):
 
     def _raise_terminal(self, subject: Subject, done: Callable[[str | None], object] = lambda _: None) -> None:
         origin = self.context.hub.origin(subject)
-        # A key that is still down would repeat into the terminal, where Esc stops the agent.
+        # Wait until all keys are up, because a held key would repeat into the terminal, where Esc stops the agent.
         self._input.once_keys_are_up(partial(go_to_terminal, origin, self.translate, self, done))
 
     def _went_to_terminal(self, subject: Subject, problem: str | None) -> None:

@@ -18,7 +18,7 @@ from popup_gui.widgets.shortcut_bar import Hint
 
 
 def place_comments(draft: ReviewDraft, comments: Sequence[LineComment]) -> list[LineComment]:
-    """Add the comments to the review, and return those whose lines have since changed. Slow for a large diff."""
+    """Add the comments to the review, and return those left out because their lines changed. This can be slow."""
     adrift = []
     for comment in comments:
         try:

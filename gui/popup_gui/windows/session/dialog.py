@@ -1,6 +1,6 @@
-"""What the person can do on a session's page: reply, review the changes, stop the turn, and rename the session.
+"""The dialog on a session's page, where the person replies, reviews changes, stops the turn or renames the session.
 
-This is the only code in the window that gives a session an order, and each order follows a key or a click.
+No other code in the window sends commands to a session, and each command needs a key or a click from the person.
 """
 
 from functools import partial
@@ -55,7 +55,7 @@ class SessionDialog(Dialog[_Doings]):
     kind = "session"
 
     replied = Signal()
-    # Emitted when the action of Enter changes, so that the input guard restarts its delay before sending.
+    # Emitted when Enter gets a new meaning. The input guard then ignores Enter for a moment.
     rearmed = Signal()
     # Emitted with a message to show in the window's message bar.
     told = Signal(str)
@@ -71,7 +71,8 @@ class SessionDialog(Dialog[_Doings]):
         # A snapshot of the reply from when the person asked for the diff. None when no diff is being fetched.
         self._reply_when_asked: Reply | None = None
         self._changes_news = ""
-        # The diff that the person last saw. Once the reply is sent, it becomes the baseline for the next review.
+        # The diff that the person last saw. It is saved when the reply is sent, so the next review can show what is
+        # new.
         self._reviewed: ReviewDraft | None = None
         self.setAcceptDrops(True)
         self._name = LineField(tr, tr("Name"), "", lambda _: None, tr("A name for this session"))
@@ -259,7 +260,7 @@ class SessionDialog(Dialog[_Doings]):
         self.rearmed.emit()
         self.follow()
 
-    # Reviewing the session's changes.
+    # Methods for reviewing the session's file changes.
 
     def _ask_for_changes(self) -> None:
         tr = self.context.tr

@@ -94,7 +94,7 @@ class ReplyBox(QWidget):
         files.attachments = self._session.draft.files
 
         def changed() -> None:
-            # A pasted picture is written on a worker, which may finish after its reply has been sent.
+            # Check that this bar is still in use, because a pasted picture may finish saving after the reply is sent.
             if isValid(self) and files is self._files:
                 self._edit(files=files.attachments)
 

@@ -87,9 +87,9 @@ class AssistantForm(QWidget):
             return False
         self._address.set_faulty(False)
         self._show_key()
-        # The key is stored after the address, because it belongs to the service at that address.
+        # Store the API key only after the address, because the key is saved for the service at that address.
         if key := self._key.editor.text().strip():
-            # Unlike clear(), this also empties the field's undo history.
+            # Use setText() and not clear(), which would leave the API key in the field's undo history.
             self._key.editor.setText("")
             self._store_key(key)
         return True
@@ -139,7 +139,7 @@ class AssistantForm(QWidget):
 
     def _show_key(self) -> None:
         try:
-            # Load with NO_SERVICE, so that loading does not tie a key to this address, which may not be saved yet.
+            # Pass NO_SERVICE, because `load` would assign any key without a service to this possibly unsaved address.
             is_stored = self._settings.service in service_keys.load(service_keys.NO_SERVICE)
         except (OSError, ValueError):
             is_stored = False
@@ -151,7 +151,7 @@ class AssistantForm(QWidget):
         _empty(self._verdict)
         self._verdict.addWidget(Text(self._tr, font(12), ink).set_plain(text))
 
-    # The assistant's MCP servers.
+    # Methods that edit the list of the assistant's MCP servers.
 
     def _show_servers(self) -> None:
         tr = self._tr

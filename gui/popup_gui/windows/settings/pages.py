@@ -20,7 +20,7 @@ from popup_protocol.storage.settings import web_address
 Control = Callable[[Any, Callable[[Any], None]], QWidget]
 Cards = Sequence[Callable[[], QWidget]]
 
-# The system stores this setting, so it is not in the settings file.
+# The name of the start-at-login setting. The operating system stores it, so it is not a field of `Settings`.
 START_AT_LOGIN = "start_at_login"
 
 

@@ -21,7 +21,7 @@ class DesktopToasts(QObject):
     def __init__(self, parent: QObject, notices: Notices) -> None:
         super().__init__(parent)
         self._notices = notices
-        # The id of each notification. Only the worker uses this, so an update always sees the id that it must replace.
+        # The desktop's id for each toast's notification, so that an update can replace it. Only the worker uses this.
         self._ids: dict[Hashable, int] = {}
 
     def show(self, key: Hashable, notice: Notice, asker: str, entry: Entry | None) -> None:

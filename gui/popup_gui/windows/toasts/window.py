@@ -39,7 +39,7 @@ class Toast:
     # The agent that the toast is about. None for a message about popup-mcp itself.
     origin: Origin | None = None
     on_click: Callable[[], object] = lambda: None
-    # True if the person asked for this toast. It is then shown even in Do Not Disturb mode.
+    # True if the toast must be shown even in Do Not Disturb mode, such as one that reports a refused reply.
     asked_for: bool = False
     # The notice's inbox entry. None for a message from the GUI itself.
     entry: Entry | None = None
@@ -78,7 +78,7 @@ class _Row(QWidget):
 
     def _time_is_up(self) -> None:
         if not self.underMouse():
-            # A toast counts as seen if there was any input while it was up, or if the system gives no idle time.
+            # Count the toast as seen if the person used the computer while it was shown, or if that is unknown.
             self._done((system.platform().idle_seconds() or 0) * 1000 < self._timer.interval())
 
 

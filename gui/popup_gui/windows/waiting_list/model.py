@@ -24,8 +24,9 @@ _NO_PARENT = QModelIndex()
 
 
 class Row(NamedTuple):
-    """A row of the waiting list. It holds a session with its requests, or a single request or notice. A row that holds
-    nothing is the button that shows or hides the ended sessions.
+    """A row of the waiting list: a session with its requests, a single request, or a notice.
+
+    A row with no session and no entries is the button that shows or hides the ended sessions.
     """
 
     section: Section | Literal["notices"]
@@ -42,7 +43,7 @@ class Row(NamedTuple):
 
 
 class RowFace(NamedTuple):
-    """What a row shows."""
+    """The texts, icon and colours that a row of the waiting list shows."""
 
     title: str
     # The meaning of the icon, for screen readers.
@@ -61,14 +62,15 @@ class WaitingModel(QAbstractListModel):
         self.translate = tr
         self._hub = hub
         self.rows: list[Row] = []
-        # The heading above the first row of each section.
+        # Maps the index of each section's first row to the section's heading.
         self.headings: dict[int, str] = {}
         self.shows_ended = False
         self._ended: list[Session] = []
 
     def show_rows(self, items: Sequence[Item], drafts: Sequence[Entry], kept: Subject | None) -> None:
-        """Rebuild the rows. `drafts` are requests whose agents have stopped waiting. The row for `kept` stays visible
-        even if its session has ended.
+        """Rebuild the rows.
+
+        `drafts` are requests whose agents have stopped waiting. `kept` stays listed even if it is an ended session.
         """
         tr, rows = self.translate, [Row(item.section, item.session, item.requests) for item in items]
         self._ended = [row.session for row in rows if row.section == "ended" and row.session]

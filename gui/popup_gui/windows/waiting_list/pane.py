@@ -71,9 +71,7 @@ class ListPane(SidePane):
 
     @property
     def subject(self) -> Subject | None:
-        """Return the request, session or notice under the list's cursor. If the cursor's row was removed, this comes
-        from the row that replaced it.
-        """
+        """The request, session or notice in the row that the list's cursor is on."""
         return self._view.row.subject if self._view.row else None
 
     def show_rows(self, items: Sequence[Item], queue: Sequence[Entry], shown: Subject | None) -> None:
@@ -82,8 +80,7 @@ class ListPane(SidePane):
         row, place, scrolled = view.row, view.currentIndex().row(), view.verticalScrollBar().value()
         model.show_rows(items, [entry for entry in queue if not entry.awaited], shown)
         if view.row is None:
-            # Keep the cursor on the request on screen, even if it moves from its session's row to a draft row of its
-            # own.
+            # Put the cursor back after the rows were reset. Prefer the request on screen, which may have changed rows.
             wanted = [shown if row.holds(shown) else None, row.session, row.subject] if row else []
             places = [found for subject in wanted if (found := model.place_of(subject)) is not None]
             if row and row in model.rows and shown:

@@ -1,4 +1,4 @@
-"""Draws the list. The first row of each section is taller, and carries the section's heading."""
+"""Draws the waiting list. The first row of each section is taller, because it includes the section's heading."""
 
 from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtGui import QPainter
