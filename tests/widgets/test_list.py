@@ -48,7 +48,7 @@ def notify(stage, topic, message="done"):
 
 
 def unread(stage):
-    return [entry.topic for entry in stage.window.context.unread.entries]
+    return [entry.topic for entry in stage.hub.unread.entries]
 
 
 def test_the_list_has_the_oldest_request_first_and_is_worked_by_keys(stage):
@@ -122,7 +122,7 @@ def test_a_notice_makes_way_for_a_request_unless_the_person_went_to_it(stage):
     def answer():
         stage.press("1", "Enter")
         stage.wait_until_live()
-        assert stage.window.shown in stage.window.context.unread.entries
+        assert stage.window.shown in stage.hub.unread.entries
 
     post(stage, "One")
     post(stage, "Two")
@@ -152,7 +152,7 @@ def test_a_notice_that_once_made_way_stays_when_the_person_goes_into_it(stage):
     stage.wait_until_live()
     stage.press("Enter")
     stage.confirm(topic="Third")
-    assert stage.window.shown is stage.window.context.unread.entries[0]
+    assert stage.window.shown is stage.hub.unread.entries[0]
 
 
 def test_a_notice_keeps_the_keyboard_if_requests_may_not_take_the_focus(stage):
@@ -161,7 +161,7 @@ def test_a_notice_keeps_the_keyboard_if_requests_may_not_take_the_focus(stage):
     stage.preferences.change(take_focus=False)
     stage.press("Ctrl+L", "Enter", "1", "Enter")
     stage.confirm(topic="Second")
-    assert stage.window.shown is stage.window.context.unread.entries[0]
+    assert stage.window.shown is stage.hub.unread.entries[0]
 
 
 def test_after_an_answer_a_waiting_request_comes_before_the_notices(stage):
