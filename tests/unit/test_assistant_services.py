@@ -3,10 +3,12 @@
 import asyncio
 import json
 import re
+import sys
+from unittest.mock import Mock
 
 import pytest
 
-from popup_broker.assistant import context
+from popup_broker.assistant import context, servers
 from popup_broker.assistant.completion import Completion
 from popup_broker.assistant.servers import _function_name
 from popup_broker.assistant.service import Service
@@ -14,7 +16,7 @@ from popup_broker.assistant.trial import try_out
 from popup_broker.assistant.trouble import Trouble
 from popup_protocol.storage import settings
 from popup_protocol.storage.conversation import Question, Reply, Session
-from popup_protocol.storage.settings import AssistantSettings
+from popup_protocol.storage.settings import AssistantServer, AssistantSettings
 from tests.harness.chat import ScriptedChat
 from tests.harness.services import SHAPES
 
@@ -187,3 +189,19 @@ def test_ollama_is_taken_to_have_its_small_context_until_the_settings_say_otherw
     assert (ollama.tokens_in_context, AssistantSettings().tokens_in_context) == (4096, 32_000)
     settings.save({"assistant": ollama.model_copy(update={"context_tokens": 32_000})})
     assert settings.load().settings.assistant.tokens_in_context == 32_000
+
+
+@pytest.mark.parametrize(("code", "limit", "hangs"), [("input(); input()", 0.2, True), ("", 60, False)])
+def test_a_server_that_hangs_or_exits_while_starting_is_given_up(monkeypatch, code, limit, hangs):
+    monkeypatch.setattr(servers, "_START_SECONDS", limit)
+    quiet = f"import os; os.close(2); {code}"
+    server = servers.Server("odd", AssistantServer(command=sys.executable, args=("-c", quiet)), Mock(new_mark=str))
+
+    async def start():
+        try:
+            return await server.ready()
+        finally:
+            await server.close()
+
+    assert asyncio.run(start()) is None
+    assert server.problem and ("did not answer" in server.problem) == hangs

@@ -20,16 +20,7 @@ from popup_broker.assistant.threads import in_thread
 from popup_broker.assistant.trial import try_out
 from popup_broker.assistant.trouble import Trouble
 from popup_protocol.storage import paths, settings
-from popup_protocol.storage.conversation import (
-    CallState,
-    Item,
-    Problem,
-    Reply,
-    Risk,
-    Session,
-    ToolCall,
-    new_id,
-)
+from popup_protocol.storage.conversation import CallState, Item, Problem, Reply, Risk, Session, ToolCall, new_id
 from popup_protocol.storage.service_keys import StoredKey
 from popup_protocol.storage.settings import AssistantSettings
 from popup_protocol.text.visible import encodable
@@ -41,6 +32,7 @@ MOST_STEPS = 12
 # The share of the model's context that the prompt may fill. The rest is left for the reply.
 _PROMPT_SHARE = 0.8
 _PROGRESS_SECONDS = 0.05
+_STOPPED = "The call was stopped before it gave a result."
 
 Emit = Callable[[Event], None]
 # Waits until the person allows or skips a tool call that needs consent.
@@ -59,7 +51,7 @@ class Agent:
         self._connected: tuple[AssistantSettings, StoredKey, Service] | None = None
 
     async def ask(self, ask: Ask) -> Problem | None:
-        """Answer a question. Return the problem that ended it early, or None. Cancel the task to stop it."""
+        """Answer a question, and return None or the problem that cut the answer short. To stop, cancel the task."""
         try:
             configured, service = await self._connect()
             if len(ask.text) > MOST_QUESTION_CHARACTERS:
@@ -164,7 +156,7 @@ class _Turn:
         raise Trouble("steps", f"The limit is {MOST_STEPS}.")
 
     async def _respond(self) -> list[ToolCall]:
-        """Run one step of the model, record its reply, and return the calls that it wants."""
+        """Get one response from the model, record its text, and return the tool calls that it asks for."""
         agent, pieces = self._agent, list[str]()
         streamed = Reply(turn=self._ask.id, step=new_id())
 
@@ -205,12 +197,12 @@ class _Turn:
             except Trouble as trouble:
                 if trouble.cause != "too-long":
                     raise
-                # The model's context is smaller than configured, so retry with a shorter prompt. `messages` raises once
-                # the prompt cannot be shortened any further.
+                # The model's context is smaller than configured, so retry with a shorter prompt. The loop ends when
+                # `prompt.messages` cannot shorten the prompt any further and raises Trouble.
                 self._room = (context.size_of(messages) + context.size_of(tools)) * 2 // 3
 
     def _scene(self, most_characters: int) -> Scene:
-        """Describe for the model what the user is looking at. A large request is stored and summarised."""
+        """Describe the user's screen for the model. If the request is too long, store it and give only its start."""
         scene = self._ask.scene
         request = scene.request
         if len(request) > most_characters:
@@ -242,7 +234,8 @@ class _Run:
             self._arguments = json.loads(shown)
         names = {"tool": tool.described.name, "server": tool.server.name} if tool else {}
         self._card = wanted.model_copy(update={"arguments": shown, **names})
-        # Save the call as "stopped" right away, so that calls keep their order and a crash leaves a record.
+        # Save the call now, marked "stopped" until its result replaces that record. This keeps parallel calls in order,
+        # and leaves a record if the process crashes.
         agent.session.append(self._card.model_copy(update={"state": "stopped", "result": _STOPPED}))
 
     async def run(self, checks: list[Check]) -> None:
@@ -267,7 +260,7 @@ class _Run:
         self._finish(state, outcome, began)
 
     def _scope(self) -> dict[str, str]:
-        """Return the `Scope` fields for a built-in tool.
+        """Return the context that a built-in tool gets beside its arguments, such as the project folder.
 
         For `read-result`, include the stored text, because it may exist only in this process's memory.
         """
@@ -281,11 +274,11 @@ class _Run:
         self._show(state="asking", risk=risk)
         return await self._agent.confirm(self._card)
 
-    def _progress(self, done: float, total: float | None, message: str | None) -> None:
+    async def _progress(self, progress: float, total: float | None, message: str | None) -> None:
         if not self._card.is_over and time.monotonic() - self._progress_at > _PROGRESS_SECONDS:
             self._progress_at = time.monotonic()
-            text = self._agent.secrets.hide(encodable(message or ("" if total else f"{done:g}")))
-            self._show(progress=min(1, max(0, done / total)) if total else None, progress_text=text[:200])
+            text = self._agent.secrets.hide(encodable(message or ("" if total else f"{progress:g}")))
+            self._show(progress=min(1, max(0, progress / total)) if total else None, progress_text=text[:200])
 
     def _show(self, **changes: Any) -> None:
         self._card = self._card.model_copy(update=changes)
@@ -296,6 +289,3 @@ class _Run:
         found = {"result": outcome.text, "stored": outcome.stored, "counts": outcome.counts, "fault": outcome.fault}
         self._card = self._card.model_copy(update={"state": state, "seconds": seconds, **found})
         self._agent.record(self._card)
-
-
-_STOPPED = "The call was stopped before it gave a result."

@@ -22,8 +22,8 @@ from popup_protocol.wire.assistant import Scene
 
 LARGE_RESULT_CHARACTERS = 6000
 _PREVIEW_CHARACTERS = 1500
-# Do not mask secrets shorter than this. They also occur inside ordinary words, where a reader could guess the masked
-# part and so learn the secret.
+# Do not mask secrets shorter than this. Such a secret also occurs inside ordinary words, where a reader could guess the
+# masked letters and so learn the secret.
 _SHORTEST_SECRET = 6
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH", re.I)
 _PASSWORD_IN_URL = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
@@ -38,7 +38,7 @@ class Call:
 
 
 class Refusal(Exception):
-    """Stops a call before it runs. The model is told the message."""
+    """Raised by a check to keep a tool call from running. The model gets the message as the call's result."""
 
     def __init__(self, message: str, state: CallState = "failed", fault: CallFault | None = None) -> None:
         super().__init__(message)
@@ -78,7 +78,7 @@ class ValidArguments(Check):
 
 
 class Confirmation(Check):
-    """Asks the user before a call that may write, or that reads outside a project's git repository."""
+    """Asks for the user's consent if a tool call may write, or would read a folder outside a git repository."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
@@ -88,8 +88,8 @@ class Confirmation(Check):
         if not call.tool.server.is_builtin:
             risk = _risk_of(call.tool)
         elif TOOLS[call.tool.described.name].reads_project:
-            # Share one task among all tool calls of a question, so that git runs only once and the calls are shown in
-            # their original order.
+            # Check the folder in one task that all of a question's tool calls await. Git then runs only once, and the
+            # calls continue in their original order.
             self._risk_of_reading = self._risk_of_reading or asyncio.create_task(asyncio.to_thread(self._weigh_reading))
             risk = await self._risk_of_reading
         else:

@@ -38,7 +38,7 @@ class WantedCall:
 
 
 class Completion:
-    """One response of the model. `on_text` is given each piece of the reply, without the model's thinking."""
+    """One response of the model. `on_text` is called with each piece of text, except the model's thinking."""
 
     def __init__(self, on_text: Callable[[str], None]) -> None:
         self.calls: list[WantedCall] = []
@@ -53,13 +53,13 @@ class Completion:
     @property
     def text(self) -> str:
         text = "".join(self._shown) + self._thinking.unfinished_tag
-        # Some chat templates open the <think> tag in the prompt, so that the reply has only the closing one.
+        # Also drop thinking that has only a closing </think> tag. Some chat templates put the opening tag in the prompt.
         thinking, closing, reply = text.partition("</think>\n")
         return reply.lstrip() if closing and "<think>" not in thinking and thinking.count("```") % 2 == 0 else text
 
     @property
     def own_fields(self) -> Json:
-        """The service-specific fields to send back later. Includes the raw `content` if it differs from the reply."""
+        """The service's extra fields, to be sent back to it, and the raw `content` if that differs from `text`."""
         if any(block.get("type") != "text" for block in self._blocks):
             return self._own_fields | {"content": self._blocks}
         written = "".join(block.get("text", "") for block in self._blocks)
@@ -88,7 +88,7 @@ class Completion:
             raise Trouble("empty")
 
     def items(self, turn: str, step: str, service: str) -> tuple[Reply | None, list[ToolCall]]:
-        """Convert the response to a reply and tool calls. The first item stores the service-specific fields."""
+        """Return the response as a reply and tool calls to store. Whichever comes first also holds `own_fields`."""
         common: Json = {"turn": turn, "step": step, "service": service}
         first: Json = {"step_fields": _storable(self.own_fields)}
         reply = Reply(**common, **first, text=self.text, is_whole=True) if self._shown or self.text else None
@@ -187,7 +187,7 @@ class _ThinkingFilter:
 
     @property
     def unfinished_tag(self) -> str:
-        """Text that looked like the start of a tag. It belongs to the reply if the stream ends here."""
+        """Text held back because it may start a <think> tag. If the stream ends now, it is part of the reply."""
         return "" if self._has_reply_begun or self._closing_tag else self._pending
 
     def pass_on(self, piece: str) -> str:

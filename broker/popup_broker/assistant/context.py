@@ -46,7 +46,7 @@ def definition(name: str, description: str, schema: Json) -> Json:
 
 
 def _without_large_bounds(schema: Any) -> Any:
-    """Drop large `maxLength` and `maxItems` values, which break llama.cpp. Calls are still checked against them."""
+    """Drop large `maxLength` and `maxItems` limits, which break llama.cpp. Our own validation still enforces them."""
     if isinstance(schema, list):
         return [_without_large_bounds(item) for item in schema]
     if not isinstance(schema, dict):
@@ -57,7 +57,7 @@ def _without_large_bounds(schema: Any) -> Any:
 
 @dataclass(frozen=True)
 class Prompt:
-    """Builds the messages for one service. `hide` masks secrets in each text, as old items were stored unmasked."""
+    """Builds the messages for one service. Texts pass through `hide`, because stored ones may hold unmasked secrets."""
 
     service: str
     hide: Callable[[str], str]
@@ -68,7 +68,8 @@ class Prompt:
         room -= size_of(head) + size_of(tail)
         for result in (message for message in tail if message["role"] == "tool"):
             while room < 0 and len(text := result["content"]) > len(_CUT):
-                # Divide by six, because one character takes up to six bytes in JSON. The loop cuts more if needed.
+                # `-room` is the excess in bytes. A character takes up to six bytes in JSON, so cut a sixth as many
+                # characters, and repeat if that was too few.
                 result["content"] = text[: max(0, len(text) - len(_CUT) + room // 6)] + _CUT
                 room += size_of(text) - size_of(result["content"])
         if room < 0:
@@ -88,7 +89,7 @@ class Prompt:
         return head + tail
 
     def _turn(self, turn: list[Item], now: Question | None) -> list[Json]:
-        """Return the messages for one question and its answer. For a past question, `now` is the current one."""
+        """Return the messages for one question and its answer. If that is an earlier one, pass the newest as `now`."""
         said: list[Json] = []
         if isinstance(question := turn[0], Question):
             is_elsewhere = now is not None and (question.about, question.project) != (now.about, now.project)
@@ -102,11 +103,11 @@ class Prompt:
     def _step(self, items: list[Reply | ToolCall]) -> list[Json]:
         calls = [item for item in items if isinstance(item, ToolCall)]
         text = self.hide("".join(item.text for item in items if isinstance(item, Reply)))
-        # Send null rather than empty text for a step with only tool calls, as OpenAI does. Gateways reject "".
+        # If the response has only tool calls, send null as its content, because some gateways reject an empty string.
         message: Json = {"role": "assistant", "content": text if text.strip() else None}
         if items[0].service != self.service:
-            # If another service produced this step, keep only a final reply and drop tool calls, because the current
-            # service would reject their ids or signatures.
+            # Another service wrote this response. Drop it if it has tool calls, because the current service would
+            # reject their ids or signatures.
             return [] if calls else [message]
         # Send these fields back unmasked, because the service wrote them and a change could break its signature.
         message |= items[0].step_fields or {}

@@ -32,11 +32,11 @@ def read(found: StoredKey) -> str:
     core_dumps.forbid()
     if not found.keychain:
         return found.key
-    from keyring.core import load_keyring  # Imported late, because it is slow and a local server needs no key.
+    from keyring.core import load_keyring  # Imported late, because it is slow and local models need no key.
 
     try:
         key = load_keyring(found.keychain).get_password(paths.APP_NAME, found.account)
-    except Exception as error:  # noqa: BLE001 - Each backend raises its own system's errors.
+    except Exception as error:  # noqa: BLE001 - Each keyring backend has its own exception types.
         raise Trouble("keychain", f"The keychain says: {error}") from None
     if not key:
         raise Trouble("keychain", "The keychain no longer has it. Store it again.")

@@ -55,7 +55,7 @@ class Process:
         if isinstance(order, Ask):
             await self._stop()
             self._turn = self._start(self._answer(order))
-            # Let the task start. Otherwise an immediate Stop would cancel it before it could report its end.
+            # Let the task start, because a task that is cancelled before it starts would never send `Finished`.
             await asyncio.sleep(0)
         elif isinstance(order, Decide):
             if (waiting := self._asking.get(order.call)) and not waiting.done():
@@ -85,7 +85,7 @@ class Process:
             await asyncio.wait([self._turn])
 
     async def _loaded(self) -> "Agent":
-        """Return the agent. Import its slow libraries on a thread, so that Stop works in the meantime."""
+        """Return the agent. Its slow imports run on a thread, so that the Stop button works in the meantime."""
         if self._agent is None:
             module = await in_thread(_import_agent)
             self._agent = self._agent or module.Agent(self._session, self._emit, self._confirm)

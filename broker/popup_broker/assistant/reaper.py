@@ -1,7 +1,7 @@
 """Kills the processes that the assistant's MCP servers leave behind, even if the assistant itself is killed.
 
 Each server's environment has a marker variable, which its children inherit. A small process waits for the
-assistant to end, and then kills every process that has it. On Windows the MCP SDK's job objects do the same.
+assistant to end, and then kills every process with that marker. On Windows the MCP SDK's job objects do this.
 """
 
 import secrets
@@ -38,11 +38,6 @@ class Reaper:
             self._process.communicate()
 
 
-def wait_and_reap(prefix: str) -> None:
-    sys.stdin.buffer.read()
-    reap(prefix)
-
-
 def reap(prefix: str) -> None:
     if sys.platform == "win32" or len(prefix) < 16:
         return
@@ -50,7 +45,7 @@ def reap(prefix: str) -> None:
     born = psutil.Process().create_time()
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
-            # Skip processes older than this one, which cannot be servers. Allow 60 s in case this one started slowly.
+            # A process that began well before the reaper cannot be one of our servers, so skip its environment.
             if process.create_time() > born - 60 and process.environ().get(MARK_VARIABLE, "").startswith(prefix):
                 doomed += [process, *process.children(recursive=True)]
     for process in doomed:

@@ -2,10 +2,11 @@
 
 import asyncio
 import json
+import math
 import re
 import tempfile
 import zlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import IO, Any, NamedTuple, TextIO, cast
 import anyio
 import mcp_types as types
 from mcp import Client, StdioServerParameters, stdio_client
+from mcp.shared.dispatcher import ProgressFnT
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 from mcp.shared.message import SessionMessage
 
@@ -28,8 +30,6 @@ from popup_protocol.text.visible import encodable
 _START_SECONDS = 60
 _CALL_SECONDS = 600
 _MOST_PAGES = 50
-
-Progress = Callable[[float, float | None, str | None], None]
 
 
 @dataclass
@@ -89,18 +89,14 @@ class Server:
                 self.tools = await _all_tools(self._client)
         return self._client
 
-    async def call(self, tool: str, arguments: dict[str, Any], scope: dict[str, str], progress: Progress) -> Outcome:
-        """Call a tool. Cancelling this also cancels it on the server. It is not retried if the server crashes."""
-
-        async def on_progress(progress_made: float, total: float | None, message: str | None) -> None:
-            progress(progress_made, total, message)
-
+    async def call(self, tool: str, arguments: dict[str, Any], scope: dict[str, str], progress: ProgressFnT) -> Outcome:
+        """Call a tool, with no retry if the server crashes. Cancelling the task cancels the call on the server too."""
         if (client := await self.ready()) is None:
             return Outcome.failure("cannot-start", f"The server could not start: {self.problem}")
         # Send the scope in `_meta` rather than in the arguments, so that the model cannot change it.
         meta: Any = {SCOPE: scope} if self.is_builtin else None
         try:
-            result = await client.call_tool(tool, arguments, _CALL_SECONDS, cast(Any, on_progress), meta=meta)
+            result = await client.call_tool(tool, arguments, _CALL_SECONDS, progress, meta=meta)
         except ConnectionClosedError:
             return Outcome.failure(
                 "server-stopped", "The server stopped during the call. It starts again for the next one."
@@ -120,17 +116,17 @@ class Server:
         with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as errors:
             try:
                 mark = "" if self.is_builtin else self._reaper.new_mark()
-                async with anyio.create_task_group() as tasks:
-                    tasks.start_soon(self._connect, _watched(self._parameters(mark), errors, ended), settled)
-                    with anyio.move_on_after(_START_SECONDS):
-                        await _first_of(settled, ended)
-                    if not settled.is_set() and not ended.is_set():
-                        raise TimeoutError(f"it did not answer within {_START_SECONDS} seconds")
-                    await ended.wait()
-                    tasks.cancel_scope.cancel()
+                transport = _watched(self._parameters(mark), errors, ended)
+                with anyio.move_on_after(_START_SECONDS) as start_limit:
+                    async with anyio.create_task_group() as tasks:
+                        tasks.start_soon(self._connect, transport, settled, start_limit)
+                        await ended.wait()
+                        tasks.cancel_scope.cancel()
+                if start_limit.cancelled_caught:
+                    raise TimeoutError(f"it did not answer within {_START_SECONDS} seconds")
                 if not settled.is_set():
                     raise ConnectionError("it exited")
-            except Exception as error:  # noqa: BLE001 - Whatever a server does, the assistant goes on without it.
+            except Exception as error:  # noqa: BLE001 - The assistant must survive any failure of a server.
                 self.problem = _last_line(errors) or _innermost(error)
                 self.tools = []
             finally:
@@ -138,10 +134,11 @@ class Server:
                 settled.set()
         await asyncio.to_thread(reap, mark)
 
-    async def _connect(self, transport: Any, settled: asyncio.Event) -> None:
+    async def _connect(self, transport: Any, settled: asyncio.Event, start_limit: anyio.CancelScope) -> None:
         # Use the legacy handshake, because some servers crash when probed for the newer one.
         async with Client(transport, mode="legacy", message_handler=self._hear, cache=None) as client:
             self.tools = await _all_tools(client)
+            start_limit.deadline = math.inf
             self._client, self.problem = client, ""
             settled.set()
             await anyio.sleep_forever()
@@ -177,7 +174,7 @@ class Servers:
         servers = [self._builtin, *(self._added[name] for name in wanted)]
         for server in servers:
             server.start()
-        # A server that failed before is started again, but not waited for, or it would delay every question.
+        # Do not wait for a server that failed last time, because a broken server would then delay every question.
         await asyncio.gather(*(server.ready() for server in servers if not server.problem))
         tools: dict[str, Offered] = {}
         for server in servers:
@@ -193,7 +190,7 @@ class Servers:
 def _function_name(server: str, tool: str) -> str:
     """Return a tool name that all services accept: a letter, then up to 63 letters, digits, `_` or `-`.
 
-    The server's name is a prefix, so that its tools cannot pose as built-in ones.
+    The name starts with the server's name, so that a server's tool cannot pose as a built-in tool.
     """
     name = f"{server}__{tool}" if server else tool
     if re.fullmatch("[A-Za-z][A-Za-z0-9_-]{0,63}", name):
@@ -220,15 +217,6 @@ async def _watched(parameters: StdioServerParameters, errors: IO[str], ended: as
         with receiver:
             yield receiver, outgoing
         tasks.cancel_scope.cancel()
-
-
-async def _first_of(*events: asyncio.Event) -> None:
-    waits = [asyncio.create_task(event.wait()) for event in events]
-    try:
-        await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for wait in waits:
-            wait.cancel()
 
 
 async def _all_tools(client: Client) -> list[types.Tool]:

@@ -18,8 +18,7 @@ from popup_protocol.version import release
 
 # A local model may need minutes to load and to read a long prompt.
 _TIMEOUT = httpx2.Timeout(300, connect=10)
-# The size limit is high because each streamed token takes a few hundred bytes, and a model may think for 100,000
-# tokens.
+# This limit is high because a streamed token takes a few hundred bytes, and a model may think for 100,000 tokens.
 _MOST_RESPONSE_BYTES = 64 << 20
 _CAUSES: dict[int, Cause] = {401: "key", 403: "key", 404: "not-found", 413: "too-long", 429: "rate-limit"}
 _TOO_LONG = re.compile(
@@ -29,7 +28,6 @@ _TOO_LONG = re.compile(
 )
 _UNWANTED = re.compile("unsupported|not (supported|permitted|allowed)|unknown|unrecognized|unexpected", re.I)
 _STANDARD_FIELDS = {"role", "content", "tool_calls", "tool_call_id"}
-_END_OF_STREAM = object()
 
 
 class _Refusal(Trouble):
@@ -39,7 +37,7 @@ class _Refusal(Trouble):
         self.body = body if isinstance(body, str) else json.dumps(body, ensure_ascii=False)
         code = _find(body, ("code", "status"), int) if status == 200 else status
         usual: Cause = "too-long" if _TOO_LONG.search(self.body) else "service"
-        # OpenRouter's own message is only "Provider returned error". It quotes the provider under `raw`.
+        # Also read `raw`, where OpenRouter puts the real error. Its `message` says only "Provider returned error".
         said = [_find(body, names, str) for names in (("message", "msg", "status_msg", "detail", "error"), ("raw",))]
         words = " ".join(filter(None, said)) or self.body.strip()
         detail = ": ".join(filter(None, ("" if status == 200 else f"HTTP {status}", words)))
@@ -49,7 +47,7 @@ class _Refusal(Trouble):
 class Service:
     def __init__(self, settings: AssistantSettings, key: str) -> None:
         """Raises ValueError or httpx2.InvalidURL for an address that cannot be used."""
-        # Names the model and the service that a step of the conversation came from.
+        # Saved with each response, to record which model and service wrote it.
         self.name = f"{settings.model} at {settings.service}"
         address = httpx2.URL(settings.base_url)
         self._url = address.copy_with(path=f"{address.path.rstrip('/')}/chat/completions")
@@ -83,7 +81,7 @@ class Service:
         named = set(re.findall(r"\w+", complaint))
         unwanted = named & {name for message in messages for name in message} - _STANDARD_FIELDS
         if "reasoning_effort" in named and "reasoning_effort" not in self._options:
-            # OpenAI's models reason by default, but this API accepts tools only with reasoning turned off.
+            # OpenAI's models reason by default, but its chat API accepts tools only with reasoning turned off.
             self._options["reasoning_effort"] = "none"
         elif unwanted and _UNWANTED.search(complaint):
             self._unwanted_fields |= unwanted
@@ -105,11 +103,8 @@ class Service:
             content = encodable(json.dumps(body, ensure_ascii=False))
             async with self._client.stream("POST", self._url, content=content) as response:
                 has_answered = True
-                async with aclosing(_chunks(response)) as chunks:
-                    async for chunk in chunks:
-                        if chunk is _END_OF_STREAM:
-                            return completion
-                        _add(chunk, completion)
+                if await _read(response, completion):
+                    return completion
         except httpx2.ConnectTimeout:
             raise Trouble("unreachable", "The connection timed out.") from None
         except httpx2.TimeoutException:
@@ -131,10 +126,11 @@ def _add(chunk: Any, completion: Completion) -> None:
     completion.add(choice)
 
 
-async def _chunks(response: httpx2.Response) -> AsyncGenerator[Any]:
-    """Yield the JSON of each server-sent event, or of an unstreamed body. Raise _Refusal for anything else.
+async def _read(response: httpx2.Response, completion: Completion) -> bool:
+    """Add a streamed or whole response to `completion`. Return False if a stream ends without its `[DONE]` event.
 
-    The format is detected from the content, because services mislabel it and report errors with status 200.
+    Any other body raises _Refusal. The format is detected from the content, because services mislabel it and report
+    errors with status 200.
     """
     data, other, is_stream = list[str](), list[str](), False
     async with aclosing(_lines(response)) as lines:
@@ -144,18 +140,20 @@ async def _chunks(response: httpx2.Response) -> AsyncGenerator[Any]:
             elif line.strip() and not line.startswith((":", "event:", "id:", "retry:")):
                 other.append(line)
             elif not line.strip() and (event := "\n".join(data).strip()):
+                if event == "[DONE]":
+                    return True
                 data, is_stream = [], True
-                yield _END_OF_STREAM if event == "[DONE]" else _parse(event)
+                _add(_parse(event), completion)
     if is_stream and not other:
-        return
+        return False
     try:
         body = _parse("\n".join(other))
     except ValueError:
         body = "\n".join(other)
     if not (response.is_success and isinstance(body, dict) and body.get("choices")):
         raise _Refusal(response.status_code, body)
-    yield body
-    yield _END_OF_STREAM
+    _add(body, completion)
+    return True
 
 
 async def _lines(response: httpx2.Response) -> AsyncGenerator[str]:

@@ -17,7 +17,7 @@ async def in_thread(function: Callable[[], T]) -> T:
     def run() -> None:
         try:
             future.set_result(function())
-        except Exception as error:  # noqa: BLE001 - It is raised again where the result is awaited.
+        except Exception as error:  # noqa: BLE001 - The awaiting caller gets the exception.
             future.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()

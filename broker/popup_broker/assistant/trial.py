@@ -1,4 +1,4 @@
-"""Implements "Test the connection": the model must make a tool call, and then accept a made-up result."""
+"""The "Test the connection" button. To pass, the model must make a tool call and then accept a made-up result."""
 
 from popup_broker.assistant import context
 from popup_broker.assistant.builtin.tools import TOOLS

@@ -1,4 +1,4 @@
-"""The exception that ends a question early. Its message is for a terminal."""
+"""The exception raised when the assistant cannot finish an answer. Its message is worded for the command line."""
 
 from popup_protocol.storage.conversation import Cause
 from popup_protocol.wire.assistant import cause_words

@@ -15,7 +15,7 @@ from popup_protocol.storage import secret_files
 from popup_protocol.system import core_dumps
 from popup_protocol.wire.messages import Asker, Attachment, DoNotDisturb
 
-# Delay a tool's background preparation (`work_ahead`) by this long, so that the window is drawn first.
+# Delay a tool's background work by this long, so that the work does not compete with drawing the window.
 _WORK_AHEAD_AFTER_SECONDS = 0.5
 
 
@@ -45,7 +45,7 @@ class Call:
 
     @property
     def was_replaced(self) -> bool:
-        """Whether a later call is now waiting for this request instead. Read this before calling `wait`."""
+        """Whether a later call has taken over this request. The value is valid only until `wait` is called."""
         return self.request.waiter is not self._wake
 
     def wait(self, seconds: float = math.inf) -> Answered | None:
@@ -53,7 +53,7 @@ class Call:
         until = time.monotonic() + seconds
         # Wait in short steps, because on Windows Ctrl+C does not interrupt a wait.
         while not self._ready.wait(min(0.5, until - time.monotonic())) and time.monotonic() < until:
-            # Check deadlines here too, because the sync thread is blocked while it waits for a GUI to start.
+            # The sync thread normally applies timeouts, but it cannot while it waits for a GUI to start.
             self._bus.expire()
         outcome = self._bus.collect(self.request, self._wake)
         if isinstance(outcome, Failure):
@@ -94,7 +94,7 @@ class Client:
     ) -> Call:
         """Open a request, and return a `Call` with which to wait for its result.
 
-        A caller that must not block passes `on_ready`, which is called on any thread, and then calls `wait(0)`.
+        To avoid blocking, pass `on_ready`. It is called, on any thread, once `Call.wait(0)` can return the result.
         """
         if tool.is_confidential(request):
             core_dumps.forbid()

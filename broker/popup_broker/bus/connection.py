@@ -1,4 +1,4 @@
-"""One connection to a GUI: its socket, and the monitor that reports its loss."""
+"""One connection to a GUI: a ZeroMQ socket, and a monitor socket that reports when the connection drops."""
 
 import sys
 import time
@@ -12,7 +12,7 @@ _LOSS_EVENTS = zmq.EVENT_DISCONNECTED | zmq.EVENT_CONNECT_RETRIED | zmq.EVENT_HA
 
 
 class Connection:
-    """A connection for one thread. Poll `socket` for replies, and `monitor` for the loss of the connection."""
+    """A connection to a GUI; not thread-safe. Poll `socket` for replies, and `monitor` for a dropped connection."""
 
     def __init__(self, address: Address) -> None:
         self.socket = client_socket(address)

@@ -1,8 +1,8 @@
 """Routes to a local or a paired GUI, and the error that each reports when it cannot be reached."""
 
 import time
+from abc import ABC, abstractmethod
 from collections import Counter
-from typing import Protocol
 
 from popup_broker.bus import launcher
 from popup_broker.bus.ui_bus import NoWindow, UiBus
@@ -11,33 +11,36 @@ from popup_protocol.discovery.seats import Endpoint
 from popup_protocol.kinds.tool import Failure
 
 
-class Route(Protocol):
-    """How to reach one GUI and recover from failures. A method raises Failure to fail every unanswered request."""
+class Route(ABC):
+    """How to reach one GUI and recover from failures. Any method may raise Failure to fail all unanswered requests."""
 
     # How many seconds the GUI may go without replying before `silent` is called.
-    patience: float
+    patience = 30.0
 
+    @abstractmethod
     def find(self, may_start: bool) -> Address | None: ...
 
-    def not_reached_yet(self) -> None:
+    def not_reached_yet(self) -> None:  # noqa: B027
         """Called repeatedly until the GUI's first reply on the current connection."""
 
-    def worked(self) -> None: ...
+    def worked(self) -> None:  # noqa: B027
+        """Called when the connection has carried an answer, or has lasted for a few seconds."""
 
+    @abstractmethod
     def lost(self, key_refused: bool) -> float:
         """Called when the connection drops. Returns the seconds to wait before trying again."""
 
+    @abstractmethod
     def silent(self) -> None: ...
 
 
-class LocalRoute:
+class LocalRoute(Route):
     """The route to this machine's GUI, which is started when it is missing and killed when it hangs."""
 
-    patience = 30.0
-
-    # Give up after losing this many GUI processes, or after losing the connection to one process this many times. These
-    # limits are a fallback for when the GUI cannot save its own count of the crashes that a request caused.
+    # Give up after this many GUI crashes. The GUI normally drops a request that keeps crashing it, but only if it
+    # can save its count of crashes to disk.
     _MOST_GUIS = 12
+    # Give up after losing the connection to one GUI process this many times.
     _MOST_TRIES_PER_GUI = 25
 
     def __init__(self) -> None:
@@ -50,9 +53,6 @@ class LocalRoute:
         except launcher.CannotStart as error:
             raise NoWindow(f"No window can be shown: {error}.") from None
         return self._endpoint.address if self._endpoint else None
-
-    def not_reached_yet(self) -> None:
-        pass
 
     def worked(self) -> None:
         self._losses.clear()
@@ -69,7 +69,7 @@ class LocalRoute:
             raise Failure(f"The popup-mcp window is hung and could not be ended. End process {self._endpoint.pid}.")
 
 
-class PairedRoute:
+class PairedRoute(Route):
     """The route to a paired desktop.
 
     If the tunnel drops, a request that the desktop has already received keeps waiting. Any other request fails soon.
@@ -78,7 +78,6 @@ class PairedRoute:
     _REACH_SECONDS = 6
 
     def __init__(self, address: Address, bus: UiBus) -> None:
-        self.patience = 30.0
         self._address = address
         self._bus = bus
 
@@ -94,9 +93,6 @@ class PairedRoute:
                     f"and open the tunnel: ssh -R {port}:127.0.0.1:{port} THIS_MACHINE"
                 )
                 self._bus.fail(request, Failure(message))
-
-    def worked(self) -> None:
-        pass
 
     def lost(self, key_refused: bool) -> float:
         if key_refused:

@@ -1,4 +1,4 @@
-"""The thread that owns the socket and keeps the GUI in step with the bus.
+"""The thread that owns the socket and sends the GUI syncs: messages that list this broker's open requests.
 
 It is a thread because zmq.asyncio does not work on Windows' default event loop.
 """
@@ -22,8 +22,8 @@ from popup_protocol.wire.messages import Refused, Sync, SyncReply
 
 log = logging.getLogger(__name__)
 
-# When no request is open, keep looking this long for a running GUI, to tell it which answers were delivered. No GUI is
-# started just for that.
+# After the last request ends, look this long for a running GUI, to tell it which answers were delivered. No GUI is
+# started for that purpose.
 _LOOK_SECONDS = 20
 
 
@@ -84,7 +84,8 @@ class SyncThread:
 
     def _fail_all(self, failure: Failure) -> None:
         for request in self._bus.unsettled():
-            # NoWindow falls back to the host's own form. Avoid that if the user may have begun to answer in the window.
+            # A NoWindow error makes the caller ask again in the host's own form. Use a plain Failure instead if the
+            # window has shown the request, because the user may have begun to answer there.
             seen = request.reached_gui and isinstance(failure, NoWindow)
             self._bus.fail(request, Failure(str(failure)) if seen else failure)
         self._drop()
@@ -101,8 +102,8 @@ class SyncThread:
         if (connection := self._connection) and self._bus.sync_due:
             connection.unanswered = self._bus.next_sync()
             if not try_to_send(connection.socket, connection.unanswered):
-                # Schedule the sync again, in case the send queue was merely full. If the GUI refused the connection,
-                # the socket's monitor reports that.
+                # Mark the sync as due again, in case the send queue was merely full. A refused connection is handled
+                # in `_listen`.
                 self._bus.disconnected()
         if not (connection and connection.has_replied):
             self._route.not_reached_yet()
@@ -145,7 +146,7 @@ class SyncThread:
             self._drop()
             self._retry_at = time.monotonic() + self._route.lost(key_was_refused)
         elif connection.unanswered:
-            # Cap the time counted: a poll lasts a second at most, so any excess means that this process was suspended.
+            # Count at most the poll's timeout, because a longer gap means that this process itself was suspended.
             connection.silence += min(time.monotonic() - began, 1.1)
             if connection.silence > self._route.patience:
                 self._drop()
@@ -155,7 +156,7 @@ class SyncThread:
         try:
             reply = decode(connection.socket.recv(zmq.NOBLOCK))
         except zmq.Again:
-            return  # The message was the GUI's probe, or the reply to an outdated sync.
+            return  # ZeroMQ discarded the message: the GUI's check that we are alive, or an outdated reply.
         except BadMessage as error:
             raise Failure(f"The window's reply could not be read ({error}). Run `popup-mcp-gui --quit`.") from None
         if isinstance(reply, Refused) and reply.no_window:

@@ -1,12 +1,12 @@
-"""The broker's open requests. The bus does no I/O, and is given its clock.
+"""The broker's open requests. This module does no I/O and takes its clock as an argument, so tests can simulate it.
 
 The rules:
 - A request is settled once, by the first answer, timeout or failure. Later ones are ignored.
-- A settled request is collected once. Only then is the GUI told that its answer was delivered.
-- A request that no call waits on stays open, and the same call again joins it. But asking again for consent that has
-  already been decided opens a new request. It never reuses an earlier yes.
-- Consent expires ten minutes after the person gave it, even if a call was waiting all along.
-- A cancelled request is simply no longer wanted, so the GUI keeps whatever the person had put into it.
+- A caller collects the outcome once. Only then is the GUI told that the answer was delivered.
+- A request stays open when its caller stops waiting, and an identical call reuses it. The exception is a request for
+  consent that is already answered: asking again opens a new request, so that an earlier yes is never reused.
+- Consent expires ten minutes after the person gave it, even if a caller was waiting all along.
+- A cancelled request is just left out of the next sync. The GUI keeps whatever the person had typed into it.
 """
 
 import itertools
@@ -54,7 +54,7 @@ class Request:
     payload: InteractionPayload
     size: int
     opened_at: float
-    # When the open request times out, or when the outcome of the settled request expires.
+    # While `outcome` is None, the time at which the request times out. Afterwards, the time at which `outcome` expires.
     deadline: float
     # Called, on any thread, when the request is settled or another call takes over the wait.
     waiter: Waiter | None
@@ -79,7 +79,7 @@ class UiBus:
         self._requests: dict[str, Request] = {}
         self._delivered: set[str] = set()
         self._returned: set[str] = set()
-        self._sync_due = False
+        self.sync_due = False
         self._last_sync_at = 0.0
         # The Do Not Disturb state from the GUI's last reply. At most a few seconds old while a request is open.
         self.do_not_disturb: DoNotDisturb | None = None
@@ -95,7 +95,7 @@ class UiBus:
         waiter: Waiter,
         takes_over: bool = False,
     ) -> Request:
-        """Open a request, or reuse an identical one that has no waiter. With `takes_over`, replace its waiter."""
+        """Open a request, or reuse an identical one. One that has a waiter is reused only if `takes_over` is set."""
         with self._lock:
             self.expire()
             for request in self._requests.values():
@@ -118,7 +118,7 @@ class UiBus:
             return request
 
     def resume(self, ticket: str, waiter: Waiter) -> Request:
-        """Wait again on a pending request. This replaces any older wait, which a host may have silently abandoned."""
+        """Wait again on a pending request. Replace any earlier waiter, because a host may drop a call silently."""
         with self._lock:
             self.expire()
             request = next((request for request in self._requests.values() if request.ticket == ticket), None)
@@ -148,7 +148,7 @@ class UiBus:
                 self._forget(request)
 
     def give_back(self, request_id: str) -> None:
-        """Return an answer to the GUI, because the host cancelled the call while the answer was on its way."""
+        """Tell the GUI that an answer was not delivered after all, because the host had just cancelled the call."""
         with self._lock:
             self._returned.add(request_id)
             self._changed()
@@ -176,17 +176,13 @@ class UiBus:
 
     # Methods for the sync thread.
 
-    @property
-    def sync_due(self) -> bool:
-        return self._sync_due
-
     def unsettled(self) -> list[Request]:
         with self._lock:
             return [request for request in self._requests.values() if request.outcome is None]
 
     def next_sync(self) -> Sync:
         with self._lock:
-            self._sync_due = False
+            self.sync_due = False
             self._last_sync_at = self._clock()
             wanted, batch = self._wanted(), self._next_batch()
             return Sync(
@@ -212,11 +208,11 @@ class UiBus:
             for answer in reply.answers:
                 if answered := self._requests.get(answer.id):
                     self._take_answer(answered, answer)
-            self._sync_due |= bool(self._wanted())
+            self.sync_due |= bool(self._wanted())
 
     def disconnected(self) -> None:
         with self._lock:
-            self._sync_due = bool(self._wanted() or self._delivered or self._returned)
+            self.sync_due = bool(self._wanted() or self._delivered or self._returned)
 
     def fail(self, request: Request, failure: Failure) -> None:
         with self._lock:
@@ -247,8 +243,8 @@ class UiBus:
         if not _is_consent(request, answer):
             self._settle(request, answer, ANSWER_KEEPS_SECONDS - stated_age)
             return
-        # The reply may have sat unread while this process was suspended, which makes `stated_age` too low. Add the time
-        # since the sync was sent to get an upper bound.
+        # The consent is older than the GUI stated if its reply sat unread while this process was suspended. Add the
+        # time since the sync was sent, to get an upper bound on the age.
         greatest_age = stated_age + max(0, self._clock() - self._last_sync_at)
         if greatest_age < CONSENT_KEEPS_SECONDS:
             self._settle(request, answer, CONSENT_KEEPS_SECONDS - greatest_age)
@@ -270,7 +266,7 @@ class UiBus:
         self._changed()
 
     def _changed(self) -> None:
-        self._sync_due = True
+        self.sync_due = True
         self.on_change()
 
 
@@ -290,7 +286,7 @@ def _stale_consent() -> Failure:
 
 
 def _size_of(payload: InteractionPayload) -> int:
-    """Return the payload's encoded size. Raise Failure now if it cannot be sent, so that it cannot break a sync."""
+    """Return the payload's encoded size. Raise Failure if it cannot be sent, before it can fail other requests."""
     try:
         size = len(encode(payload))
     except (ValueError, TypeError, OverflowError) as error:

@@ -30,7 +30,7 @@ def branch_of(project: str) -> str:
 
 
 def own_terminal(parent: int | None = None, environment: Mapping[str, str] = os.environ) -> Terminal:
-    """Describe the terminal that this process runs in. A detached process passes its original `parent`."""
+    """Describe the terminal that this process runs in. If the process has detached, pass its former parent's pid."""
     window = environment.get("WINDOWID", "")
     return Terminal(
         pids=tuple(_ancestors(parent or os.getppid())),
@@ -42,9 +42,9 @@ def own_terminal(parent: int | None = None, environment: Mapping[str, str] = os.
 
 @cache
 def all_ancestors() -> list[int]:
-    """Return the pids of this process's ancestors, because a host often starts its MCP server through a launcher.
+    """Return the pids of this process's ancestors. The host is one of them, but often not the direct parent.
 
-    Outside Linux this imports psutil, which is too slow for a short-lived process.
+    Do not call this in a short-lived process, because outside Linux it imports psutil, which is slow.
     """
     if sys.platform == "linux":
         return _ancestors(os.getppid())
@@ -61,7 +61,7 @@ def _first_line(path: Path) -> str:
 
 
 def _ancestors(parent: int) -> list[int]:
-    """Return `parent` and, on Linux, its ancestors. Elsewhere that is slow, so the GUI looks them up."""
+    """Return `parent` and, on Linux, its ancestors. On other systems the lookup is slow, so it is left to the GUI."""
     pids = [parent]
     with suppress(OSError, ValueError, IndexError):
         while sys.platform == "linux" and pids[-1] > 1 and len(pids) < MOST_ANCESTORS:

@@ -77,9 +77,11 @@ def tools(flags: argparse.Namespace) -> int:
 
 
 def reap(flags: argparse.Namespace) -> int:
-    from popup_broker.assistant.reaper import wait_and_reap
+    from popup_broker.assistant.reaper import reap
 
-    wait_and_reap(flags.mark)
+    # The assistant holds the other end of stdin, so this read returns when the assistant ends.
+    sys.stdin.buffer.read()
+    reap(flags.mark)
     return 0
 
 

@@ -1,1 +1,1 @@
-"""The MCP side: tool calls in, results out."""
+"""The MCP server: it lists the tools, and turns each tool call into a request and its result."""

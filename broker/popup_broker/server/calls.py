@@ -36,7 +36,8 @@ from popup_protocol.wire.messages import Asker, InteractionPayload, Sync, SyncRe
 log = logging.getLogger(__name__)
 
 PROGRESS_SECONDS = 15
-# A cancel this soon after a result means that the host never read the result. Some hosts also cancel long afterwards.
+# If a host cancels a call within this time after its result, assume that the host never read the result. Later
+# cancellations are ignored, because some hosts send them for calls that have long finished.
 _CROSSING_SECONDS = 2
 
 Context = ServerRequestContext[Any]
@@ -68,7 +69,7 @@ class Calls:
         for model in (Endpoint, Terminal, Asker, UiHints, InteractionPayload, Sync, SyncReply):
             model.model_rebuild()
         all_ancestors()
-        # Compile the long regular expression that every question's options are matched against.
+        # This call compiles a long regular expression, which the first question would otherwise wait for.
         is_catch_all("")
 
     def host_cancelled(self, call_id: object) -> None:
@@ -80,7 +81,7 @@ class Calls:
         self._client.close()
 
     def _asker(self, host: Host | None, client_name: str, meta: Mapping[str, Any]) -> Asker:
-        """Describe the caller. If its session id is unknown, the GUI finds the session from our ancestors' pids."""
+        """Describe the caller. Include ancestor pids, by which the GUI finds the session if its id is unknown."""
         asker = self._options.asker(host.title if host else client_name)
         session_id = host and (meta.get(host.session_in_meta) or os.environ.get(host.session_variable))
         fields: dict[str, object] = {"sessionId": session_id} if isinstance(session_id, str) else {}
@@ -134,7 +135,7 @@ class Calls:
 
 async def _until_ready(call: Call, ready: asyncio.Event, seconds: float) -> None:
     try:
-        # Enforce the deadline here too, because the sync thread is blocked while it waits for a GUI to start.
+        # Also stop at the request's deadline, which the sync thread misses while it waits for a GUI to start.
         with anyio.move_on_after(min(seconds, call.request.deadline - time.time() + 0.05)):
             await ready.wait()
     except asyncio.CancelledError:

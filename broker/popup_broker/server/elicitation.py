@@ -1,7 +1,6 @@
-"""Asking through the host's own form, when no window can be shown."""
+"""Asks through the host's own form (MCP elicitation) when no window can be shown."""
 
 import json
-import math
 import secrets
 import time
 from dataclasses import dataclass
@@ -37,14 +36,13 @@ class _Asked:
     call: CallToolRequestParams
     request: Request
     why: NoWindow
-    deadline: float
 
 
 class Elicitation:
     """Asks a request in the host's own form, and turns the filled form into the tool's result."""
 
     def __init__(self) -> None:
-        # Forms sent to a stateless host, by state token. A token works once, and only for its original call.
+        # The forms that await an answer over stateless MCP, by their `request_state` token. A token works only once.
         self._out: dict[str, _Asked] = {}
 
     async def ask(
@@ -62,7 +60,7 @@ class Elicitation:
         has_arrays = context.protocol_version >= flat_forms.FIRST_REVISION_WITH_ARRAYS
         shown = form if has_arrays else flat_forms.without_arrays(form)
         schema = {"type": "object", "properties": shown.fields, "required": shown.required}
-        asked = _Asked(call, request, why, request.opened_at + (timeout or math.inf))
+        asked = _Asked(call, request, why)
         if context.protocol_version >= _FIRST_STATELESS_REVISION:
             state = secrets.token_hex(16)
             self._out[state] = asked
@@ -85,8 +83,9 @@ class Elicitation:
         asked = self._out.pop(params.request_state or "", None)
         if asked is None or (asked.call.name, asked.call.arguments) != (params.name, params.arguments):
             raise Failure("This form's answer was already used, or belongs to another call. Ask again.")
-        if time.time() > asked.deadline:
-            raise timed_out(asked.request.payload.timeout_seconds or 0)
+        timeout = asked.request.payload.timeout_seconds
+        if timeout and time.time() > asked.request.opened_at + timeout:
+            raise timed_out(timeout)
         return _finish(asked, (params.input_responses or {}).get("answer"))
 
 

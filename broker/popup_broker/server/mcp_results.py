@@ -28,7 +28,7 @@ def success(
                 room -= len(data)
                 content.append(ImageContent(type="image", data=data, mime_type=attachment.image_type))
     if structure_hides_images and len(content) > 1:
-        # Omit the structured content, or this host would drop the images. The text block has the same result.
+        # Omit the structured content, or this host would drop the images. The text block holds the same JSON.
         return CallToolResult(content=content)
     return CallToolResult(content=content, structured_content=result)
 

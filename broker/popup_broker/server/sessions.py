@@ -1,7 +1,7 @@
-"""Serving a host that tries the newer protocol first, and then falls back to the handshake.
+"""Serves a host that first tries stateless MCP, and then falls back to the `initialize` handshake.
 
 The SDK fixes a connection's protocol at its first request. Copilot CLI opens with `server/discover`, and sends
-`initialize` if the reply is slow, as it is while a busy machine starts Python. The SDK would refuse that.
+`initialize` if the reply is slow, as it is while a busy machine starts Python. The SDK would refuse that `initialize`.
 """
 
 from typing import Any

@@ -40,7 +40,7 @@ def send(alert: Alert) -> Delivery:
 
 
 def _push(alert: Alert, to: Subscription) -> Reply:
-    # Safari displays this Declarative Web Push format itself. In other browsers, the page's service worker does.
+    # Use the Declarative Web Push format. Safari displays it natively, and elsewhere our service worker displays it.
     notification = {"title": alert.title, "body": alert.body, "navigate": alert.link, "tag": "popup-mcp"}
     text = json.dumps({"web_push": 8030, "notification": notification}, ensure_ascii=False).encode()
     return fetch(to.endpoint, push.encrypt(text, to), push.headers_for(to), alert.proxy)
@@ -48,7 +48,7 @@ def _push(alert: Alert, to: Subscription) -> Reply:
 
 def _post(alert: Alert, to: Service) -> Reply:
     address, headers, parts, now = to.address, _JSON, urlsplit(to.address), int(time.time())
-    # Always start with "popup-mcp", so that the user can set it as the keyword of a webhook that requires one.
+    # Some webhooks accept only messages with a keyword that the user sets, so always include "popup-mcp".
     text = f"popup-mcp · {alert.title}\n{alert.link}"
     body: dict[str, Any]
     if to.kind == "ntfy":
@@ -58,7 +58,7 @@ def _post(alert: Alert, to: Service) -> Reply:
         body = {"topic": topic, "title": alert.title, "message": alert.body, "click": alert.link}
         headers = _JSON | ({"Authorization": f"Bearer {to.secret}"} if to.secret else {})
     elif to.kind == "bark":
-        # Find the device key in the path. Bark's sample URLs have text after it; self-hosted ones may have a prefix.
+        # Search the path for the device key, because sample text may follow the key and a prefix may precede it.
         pieces = parts.path.strip("/").split("/")
         at = next((index for index, piece in enumerate(pieces) if re.fullmatch(r"[A-Za-z0-9]{20,}", piece)), 0)
         address = "/".join((service_of(address), *pieces[:at], "push"))

@@ -3,7 +3,6 @@
 import ssl
 import urllib.request
 from collections.abc import Mapping
-from email.message import Message
 from http.client import HTTPException
 from typing import NamedTuple
 from urllib.error import URLError
@@ -19,7 +18,6 @@ _MOST_REPLY_BYTES = 4096
 
 class Reply(NamedTuple):
     status: int
-    headers: Message
     # The start of the body, up to `_MOST_REPLY_BYTES`.
     text: str
 
@@ -39,7 +37,7 @@ def fetch(address: str, body: bytes | None = None, headers: Mapping[str, str] = 
     try:
         request = urllib.request.Request(address, body, {"User-Agent": f"popup-mcp/{release()}", **headers})
         with opener.open(request, timeout=_SECONDS) as reply:
-            return Reply(reply.status, reply.headers, reply.read(_MOST_REPLY_BYTES).decode(errors="replace"))
+            return Reply(reply.status, reply.read(_MOST_REPLY_BYTES).decode(errors="replace"))
     except URLError as error:
         raise (error.reason if isinstance(error.reason, OSError) else error) from None
     except (HTTPException, ValueError) as error:

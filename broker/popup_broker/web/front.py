@@ -22,7 +22,7 @@ _PROXY_SECONDS = 300
 
 
 class Front:
-    """Makes the relay reachable from a phone. Call `listen`, serve on its socket, and run `keep_up` meanwhile."""
+    """Makes the relay reachable from a phone. Call `listen`, and run `keep_up` while serving on the socket."""
 
     def __init__(
         self, kind: FrontKind, url: str, port: int, report: Callable[[Reach], object], chosen_network: str = ""
@@ -104,7 +104,7 @@ class Front:
         self._tell(Reach(cause="other-network", detail=str(local.network)))
 
     async def _follow_proxy(self) -> None:
-        # Check only https:// origins. An http:// one is a port forwarded from another machine, unreachable from here.
+        # Check only an https:// origin. An http:// origin is a forwarded port on another machine, unreachable here.
         is_proxy = self.origin.startswith("https://")
         if is_proxy and self._told is None:
             self._tell(Reach(origin=self.origin, cause="starting"))

@@ -1,4 +1,4 @@
-"""The relay's end of its pipes to the hub."""
+"""The pipes between the relay and the hub, which is the part of the GUI that answers the phone's calls."""
 
 import asyncio
 import itertools

@@ -17,8 +17,8 @@ from popup_protocol.storage.files import write_whole
 from popup_protocol.storage.settings import service_of
 
 _RECORD_BYTES = 4096
-# Apple rejects tokens valid for over a day by its clock, and asks that they be renewed at most hourly. So each token is
-# used for one period of this length, and stays valid for one more.
+# Each VAPID token is used for this long, and stays valid for as long again. Apple rejects a token that is valid for
+# more than a day, and asks that tokens be renewed at most hourly.
 _TOKEN_SECONDS = 6 * 3600
 # How long a service keeps an alert for a phone that is offline.
 _KEEP_SECONDS = 3600

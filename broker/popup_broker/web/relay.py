@@ -26,7 +26,7 @@ _HEADERS_SECONDS = 10
 
 
 class _ImpatientProtocol(H11Protocol):
-    """Closes a connection that sends no complete request in time. uvicorn would keep it open for ever."""
+    """An HTTP protocol that closes a connection if no complete request arrives in time. uvicorn's would wait."""
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -51,7 +51,7 @@ class _ImpatientProtocol(H11Protocol):
 
 
 class _Server(uvicorn.Server):
-    """A uvicorn server with no signal handlers, because those delay the exit until every long poll has ended."""
+    """A uvicorn server with no signal handlers, because uvicorn's would delay the exit until long polls end."""
 
     def capture_signals(self) -> nullcontext[None]:  # type: ignore[override]
         return nullcontext()
@@ -87,7 +87,7 @@ async def _serve(serving: Serving, frames: Iterator[Frame]) -> None:
             keeping_up = asyncio.create_task(front.keep_up())
             jobs += keeping_up, asyncio.create_task(_server(front, hub).serve([listener]))
             done, _ = await asyncio.wait(jobs, return_when=asyncio.FIRST_COMPLETED)
-            # Remove the route to the port before releasing the port, so that no other program gets its traffic.
+            # Stop Tailscale's forwarding before releasing the port, so that no other program gets the phone's traffic.
             keeping_up.cancel()
             with suppress(asyncio.CancelledError):
                 await asyncio.gather(keeping_up, *done)

@@ -62,7 +62,7 @@ class Site:
         self._files = _packed_files()
         self._phones: dict[str, Allowance] = defaultdict(lambda: Allowance(30, 120, 16))
         self._strangers = Allowance(5, 30, 16)
-        # Allow one large upload at a time, because the hub can reassemble only one.
+        # Allow one large upload at a time, because the hub has only one buffer in which to join an upload's pieces.
         self._large_bodies = Allowance(5, 30, 1)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -105,7 +105,7 @@ class Site:
             if headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
                 raise Refusal("bad-call", detail="the body must be application/json")
             most_bytes = MOST_SENDING_BYTES if is_known and name in SENDING_CALLS else MOST_CALL_BYTES
-            # Some proxies send the body in chunks, with no length.
+            # Assume the largest allowed length if none is given, because some proxies send the body in chunks.
             length = int(headers.get("content-length", most_bytes))
             if length > most_bytes:
                 raise Refusal("too-large" if is_known or name not in SENDING_CALLS else "unknown-phone")
@@ -147,7 +147,7 @@ def _response(
     if len(content) <= _PIECE_BYTES:
         return Response(content, status, headers, media_type)
 
-    # Stream a large body, because sending megabytes of pictures in one piece would copy them twice more.
+    # Stream a large body to save memory: sent in one piece, it would be copied twice on its way to the socket.
     async def pieces() -> AsyncIterator[bytes]:
         for start in range(0, len(content), _PIECE_BYTES):
             yield content[start : start + _PIECE_BYTES]
@@ -156,7 +156,7 @@ def _response(
 
 
 def _packed_files() -> dict[str, tuple[bytes, str]]:
-    """Return each page file, gzipped, with its ETag. Read them only once, so an upgrade cannot mix two releases."""
+    """Return each page file, gzipped, with its ETag. Holding them in memory keeps an upgrade from mixing releases."""
     paths = (path for path in Path(__file__).with_name("page").glob("*") if path.suffix in _TYPES)
     files = {path.name: path.read_bytes() for path in paths}
     files["zh.json"] = json.dumps(catalog("zh"), ensure_ascii=False, separators=(",", ":")).encode()

@@ -35,7 +35,7 @@ def fingerprint() -> str:
 
 
 def certify(address: IPv4Address) -> Path:
-    """Return the PEM file of a certificate and key. Reuse a valid one, because a new one makes phones warn again."""
+    """Return the PEM file of a certificate and key. Reuse a valid certificate, as phones warn of each new one."""
     now, names = datetime.now(UTC), x509.SubjectAlternativeName([x509.IPAddress(address)])
     with suppress(FileNotFoundError, ValueError, x509.ExtensionNotFound):
         stored = _stored()

@@ -1,4 +1,4 @@
-"""The assistant's view of a project folder: only files that git lists, and no symlink targets outside it."""
+"""The assistant's view of a project folder: the files that git lists, except symlinks and credential files."""
 
 import os
 import subprocess
@@ -17,7 +17,7 @@ _GIT_SECONDS = 60
 
 
 class Denied(Exception):
-    """A call that a built-in tool refuses. The message tells the model why, and `fault` tells the window."""
+    """A call that a built-in tool refuses. The model gets the message, and the window shows the `fault` code."""
 
     def __init__(self, fault: CallFault, message: str) -> None:
         super().__init__(message)
@@ -33,7 +33,7 @@ class Project:
         if not (Path(folder).is_absolute() and Path(folder).is_dir()):
             raise Denied("no-project", "The asker named no project folder that exists, so there are no files to read.")
         self.root = Path(folder).resolve()
-        # Some hosts start their servers in the root of the file system.
+        # Refuse the file system's root. It is no project, but some hosts start their MCP servers there.
         if self.root == self.root.parent:
             raise Denied(
                 "no-project", f"The asker works in {self.root}, which is not a project, so there are no files to read."
@@ -45,7 +45,7 @@ class Project:
     def inside(self, name: str) -> Path:
         """Resolve a name to its real path. Raise Denied if that is outside the project."""
         path = self.root / name
-        # Check the drive first, because Windows signs in to a network share just to resolve a path on it.
+        # Compare drives before resolving, because Windows sends the user's credentials to a share to resolve its paths.
         if path.drive.lower() != self.root.drive.lower() or not (path := path.resolve()).is_relative_to(self.root):
             raise Denied("outside", f"{name} is outside the project folder.")
         return path
@@ -74,8 +74,8 @@ class Project:
     def is_in_project_repository(self) -> bool:
         """Whether the folder is in a git repository of source code, whose .gitignore says what is private.
 
-        Repositories of configuration do not count: /etc, a hidden folder in the home folder, or one that contains the
-        home folder.
+        A repository does not count if it is likely to hold configuration: if it is /etc, is a hidden folder in the home
+        folder, or contains the home folder.
         """
         try:
             top = Path(_git(self.root, "rev-parse", "--show-toplevel").removesuffix("\n")).resolve()

@@ -15,7 +15,7 @@ _MOST_MATCHES = 2000
 _MOST_DECISIONS = 20
 _LINE_CHARACTERS = 240
 _EXCERPT_CHARACTERS = 600
-# The page size of `read-result`. Keep it below the threshold of `LargeResults`, so that the model gets each page whole.
+# The page size of `read-result`. Keep it below `checks.LARGE_RESULT_CHARACTERS`, above which results are shortened.
 _PART_CHARACTERS = 5000
 # The most file names in one git command, because Windows limits the length of a command line.
 _NAMES_IN_COMMAND = 100
@@ -36,7 +36,7 @@ class Scope(NamedTuple):
 
 
 class Found(NamedTuple):
-    """A built-in tool's result: its text for the model, and the counts that its card shows."""
+    """A built-in tool's result: text for the model, and counts (such as of matches) for the window to show."""
 
     text: str
     counts: dict[str, int]
