@@ -2,7 +2,7 @@
 
 import subprocess
 
-from popup_broker.commands.demo import SAMPLE_CALLS
+from popup_broker.commands.demo import sample_calls
 from tests.harness.waiting import until
 
 DIFF = """```diff
@@ -40,7 +40,7 @@ NEWS = {
 
 
 def everyday(machine, language):
-    desktop, calls = machine.desktop, SAMPLE_CALLS[language]
+    desktop, calls = machine.desktop, sample_calls(language)
     question, confirmation = calls["ask-user-question"], calls["confirm-action"]
     topic, asked, header, first, first_why, second, second_why, reason, note = RETRY[language]
     claude = machine.agent(name="claude-code")

@@ -6,6 +6,7 @@ import io
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stderr
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -13,6 +14,7 @@ from popup_broker.flags import add_window_flags, check_values
 from popup_broker.hooks.command import hook, read_event
 from popup_broker.hosts import NAMES
 from popup_broker.install import ONLY_FOLLOW
+from popup_protocol import UserFacingError
 
 
 def main(argv: Sequence[str], event: bytes | None = None) -> int:
@@ -36,13 +38,13 @@ def main(argv: Sequence[str], event: bytes | None = None) -> int:
         return int(run(options))
     except KeyboardInterrupt:
         return 130
-    except OSError as error:
+    except (UserFacingError, OSError) as error:
         print(f"popup-mcp: {error}", file=sys.stderr)
         return 2
 
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
-    """Parse the arguments. A usage error exits with 2, except in a hook, as some hosts read 2 as "deny"."""
+    """Parse the arguments. A usage error exits with 2, but with 0 in a hook, because some hosts read 2 as "deny"."""
     parser, flags, complaint = _parser(only_hook="hook" in argv[:1]), argparse.Namespace(), io.StringIO()
     try:
         with redirect_stderr(complaint):
@@ -55,14 +57,15 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
         if flags.command == "hook":
             raise SystemExit(0) from None
         print(complaint.getvalue(), end="", file=sys.stderr)
-        # If parsing failed before the command's name, the caller may be a hook or a script. Status 1 is safe for both.
+        # If parsing failed before the command's name, the word "hook" may be the command or a mere value. Exit with 1,
+        # which is neither a hook's "deny" (2) nor a script's "yes" (0).
         is_in_doubt = stop.code and flags.command is None and "hook" in argv
         raise SystemExit(1 if is_in_doubt else stop.code) from None
     return flags
 
 
 def _parser(only_hook: bool = False) -> argparse.ArgumentParser:
-    """Build the parser. `only_hook` skips most commands, because adding them would delay each prompt by 10 ms."""
+    """Build the parser. `only_hook` skips most commands, because adding them would slow each hook by 10 ms."""
     parser = argparse.ArgumentParser(
         prog="popup-mcp",
         description="Lets agents ask you in one shared desktop window. With no command, serves MCP on stdio.",
@@ -76,27 +79,36 @@ def _parser(only_hook: bool = False) -> argparse.ArgumentParser:
         help="return `pending` after N seconds and keep the dialog; 0 never (default: by host)",
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command")
-
-    def command(name: str, run: str, summary: str, asks: bool = False) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=summary, description=summary)
-        added.set_defaults(run=run)
-        if asks:
-            add_window_flags(added, default=argparse.SUPPRESS)
-        return added
-
     if not only_hook:
-        _add_commands(command)
-    hooked = command("hook", "", "for a host's hooks: show the event on stdin, and print the answer", asks=True)
+        _add_commands(partial(_add_command, commands))
+    summary = "for a host's hooks: show the event on stdin, and print the answer"
+    hooked = _add_command(commands, "hook", "", summary, asks=True)
     hooked.add_argument("host", metavar="HOST", help="claude-code, opencode, codex, gemini or copilot")
     hooked.add_argument(ONLY_FOLLOW, action="store_true", help="update the list of agents, and show no prompt")
 
-    # Only hooks, mods and plugins run `link`, so --help does not list it.
-    link = commands.add_parser("link")
-    link.set_defaults(run="link:link")
+    link = _add_command(commands, "link", "link:link")
     link.add_argument("host", choices=NAMES)
     link.add_argument("--pid", type=int)
     link.add_argument("--attached", action="store_true")
     return parser
+
+
+def _add_command(commands: Any, name: str, run: str, summary: str = "", asks: bool = False) -> argparse.ArgumentParser:
+    """Add a command that calls `run`, given as "module:function". With `asks`, it also takes the window's flags.
+
+    Give no summary to a command that only programs run, so that --help does not list it.
+    """
+    texts = {"help": summary, "description": summary} if summary else {}
+    added: argparse.ArgumentParser = commands.add_parser(name, **texts)
+    added.set_defaults(run=run)
+    if asks:
+        add_window_flags(added, default=argparse.SUPPRESS)
+    return added
+
+
+def _subcommands_of(parent: argparse.ArgumentParser) -> Callable[..., argparse.ArgumentParser]:
+    """Return a function that adds a subcommand to `parent`."""
+    return partial(_add_command, parent.add_subparsers(title="commands", metavar="COMMAND", required=True))
 
 
 def _add_commands(command: Callable[..., argparse.ArgumentParser]) -> None:
@@ -166,23 +178,15 @@ def _add_commands(command: Callable[..., argparse.ArgumentParser]) -> None:
     history.add_argument("--json", action="store_true", help="print one object a line")
 
     assistant = command("assistant", "", "ask the assistant about this folder, store its key, or start afresh")
-    actions = assistant.add_subparsers(title="commands", metavar="COMMAND", required=True)
-
-    def action(name: str, **summary: Any) -> argparse.ArgumentParser:
-        added = actions.add_parser(name, **summary)
-        added.set_defaults(run=f"assistant:{name}")
-        return added
-
-    action("ask", help="ask about this folder; exit 0 replied, 2 failed").add_argument(
-        "text", metavar="TEXT", nargs="+"
-    )
-    key = action("key", help="store the service's key, from stdin")
+    action = _subcommands_of(assistant)
+    ask = action("ask", "assistant:ask", "ask about this folder; exit 0 replied, 2 failed")
+    ask.add_argument("text", metavar="TEXT", nargs="+")
+    key = action("key", "assistant:key", "store the service's key, from stdin")
     key.add_argument("--forget", action="store_true", help="remove the stored key")
-    action("clear", help="delete the conversation")
-    # Only the GUI and the assistant run the next three subcommands, so --help does not list them.
-    action("serve")
-    action("tools")
-    action("reap").add_argument("mark")
+    action("clear", "assistant:clear", "delete the conversation")
+    action("serve", "assistant:serve")
+    action("tools", "assistant:tools")
+    action("reap", "assistant:reap").add_argument("mark")
 
     pair = command("pair", "pairing:pair", "make a key with which another machine can ask in this window")
     pair.add_argument("name", metavar="NAME")
@@ -195,14 +199,8 @@ def _add_commands(command: Callable[..., argparse.ArgumentParser]) -> None:
 
 
 def _add_phone_commands(phone: argparse.ArgumentParser) -> None:
-    actions = phone.add_subparsers(title="commands", metavar="COMMAND", required=True)
-
-    def action(name: str, run: str, **summary: Any) -> argparse.ArgumentParser:
-        added = actions.add_parser(name, **summary)
-        added.set_defaults(run=run)
-        return added
-
-    on = action("on", "phone:on", help="serve the page, now and after restarts")
+    action = _subcommands_of(phone)
+    on = action("on", "phone:on", "serve the page, now and after restarts")
     fronts = on.add_mutually_exclusive_group()
     for front, summary in (
         ("tailscale", "to your own devices, through Tailscale"),
@@ -212,12 +210,11 @@ def _add_phone_commands(phone: argparse.ArgumentParser) -> None:
         fronts.add_argument(f"--{front}", dest="front", action="store_const", const=front, help=summary)
     fronts.add_argument("--url", help="the origin that your own HTTPS proxy gives it, or http://localhost:N")
     on.add_argument("--port", type=int, metavar="N", help="the port to listen on")
-    action("off", "phone:off", help="stop serving the page")
-    action("pair", "phone:pair", help="add a phone")
-    listing = action("list", "phone:list_phones", help="list the phones")
+    action("off", "phone:off", "stop serving the page")
+    action("pair", "phone:pair", "add a phone")
+    listing = action("list", "phone:list_phones", "list the phones")
     listing.add_argument("--json", action="store_true", help="print one object a line")
-    action("remove", "phone:remove", help="revoke a phone's key").add_argument("name", metavar="NAME")
-    # Only the GUI runs `relay`, so --help does not list it.
+    action("remove", "phone:remove", "revoke a phone's key").add_argument("name", metavar="NAME")
     action("relay", "phone_relay:relay")
 
 

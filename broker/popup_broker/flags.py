@@ -20,8 +20,8 @@ def add_window_flags(parser: argparse.ArgumentParser, default: Any) -> None:
 def check_values(flags: argparse.Namespace) -> None:
     """Check these flags' values, and turn the numbers into floats. Raises ValueError.
 
-    This runs after parsing, because argparse would stop at a bad value before it saw the command, and the exit status
-    depends on the command.
+    The exit status for a bad value depends on the command. So argparse must not do this check, because it would stop
+    before it had read the command's name.
     """
     if flags.ui_lang not in (None, *_LANGUAGES):
         raise ValueError(f"argument --ui-lang: {flags.ui_lang!r} is not one of {', '.join(_LANGUAGES)}")

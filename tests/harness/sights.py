@@ -12,7 +12,7 @@ from pathlib import Path
 from PIL import Image, ImageDraw
 
 from popup_broker.cli import _parser
-from popup_broker.commands.demo import SAMPLE_CALLS
+from popup_broker.commands.demo import sample_calls
 from tests.harness import host_events as events
 from tests.harness.desktop import Desktop
 from tests.harness.links import ToyHost
@@ -198,7 +198,7 @@ def from_the_manual():
 WINDOW_FLAGS = "--header-text Nightly --ui-timeout-seconds 900 --ui-lang en"
 PATCH = "*** Begin Patch\n*** Update File: charge.py\n@@\n-    log(order)\n+    audit(order)\n*** End Patch\n"
 CHINESE = {"question": "部署到哪里", "options": ["测试环境", "生产环境"]}
-DEMO = SAMPLE_CALLS["en"]["ask-user-question"]
+DEMO = sample_calls("en")["ask-user-question"]
 
 STRICT = command('ask "Deploy where?" staging production --strict')
 EDIT = claude_asks(

@@ -1,5 +1,6 @@
 """The exception raised when the assistant cannot finish an answer. Its message is worded for the command line."""
 
+from popup_protocol import UserFacingError
 from popup_protocol.storage.conversation import Cause
 from popup_protocol.wire.assistant import cause_words
 
@@ -11,7 +12,7 @@ _ADVICE: dict[Cause, str] = {
 }
 
 
-class Trouble(Exception):
+class Trouble(UserFacingError):
     def __init__(self, cause: Cause, detail: str = "") -> None:
         sentence = f"{cause_words(str, cause).removesuffix('.')}."
         super().__init__(" ".join(filter(None, (sentence, _ADVICE.get(cause), detail))))

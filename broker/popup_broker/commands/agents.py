@@ -5,7 +5,7 @@ import json
 import time
 from pathlib import PurePath
 
-from popup_broker.commands import fail
+from popup_protocol import UserFacingError
 from popup_protocol.discovery import pairings
 from popup_protocol.discovery.seats import own_seat
 from popup_protocol.sessions import doors
@@ -19,15 +19,14 @@ _PATIENCE_SECONDS = 2
 
 
 def agents(flags: argparse.Namespace) -> int:
-    try:
-        address = pairings.paired_desktop()
-    except pairings.BadToken as error:
-        return fail(str(error))
+    address = pairings.paired_desktop()
     if address is None and (endpoint := own_seat().running_endpoint()) and endpoint.protocol >= PROTOCOL_VERSION:
         address = endpoint.address
     reply = exchange(address, ListAgents(), _PATIENCE_SECONDS) if address else AgentList(agents=tuple(linked_agents()))
     if not isinstance(reply, AgentList):
-        return fail(f"the window refused: {reply.reason if isinstance(reply, Refused) else 'no reason given'}")
+        raise UserFacingError(
+            f"the window refused: {reply.reason if isinstance(reply, Refused) else 'no reason given'}"
+        )
     if flags.json:
         for agent in reply.agents:
             print(json.dumps(agent.plain(), ensure_ascii=False))
@@ -39,7 +38,7 @@ def agents(flags: argparse.Namespace) -> int:
 
 
 def linked_agents() -> list[Agent]:
-    """Ask each link on this machine for its sessions. Used when no GUI is running."""
+    """List the sessions without a GUI, by asking each link (the process that follows one host) on this machine."""
     replies = filter(None, (doors.call(address_file, "reports") for address_file in doors.all_address_files()))
     reports = [SessionReport.model_validate(fields) for reply in replies for fields in json.loads(reply)]
     return [Agent.of(report) for report in reports]

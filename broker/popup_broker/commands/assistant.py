@@ -6,7 +6,7 @@ import sys
 from collections.abc import Coroutine
 from typing import Any
 
-from popup_broker.commands import fail
+from popup_protocol import UserFacingError
 from popup_protocol.storage import paths
 
 
@@ -16,9 +16,9 @@ def ask(flags: argparse.Namespace) -> int:
     loaded = settings.load()
     if not loaded.settings.assistant.is_on:
         advice = f"Set `base_url` and `model` under [assistant] in {paths.settings_file()}."
-        return fail(f"The assistant is off until a model is configured. {loaded.problem or advice}")
+        raise UserFacingError(f"The assistant is off until a model is configured. {loaded.problem or advice}")
     if not (text := " ".join(flags.text).strip()):
-        return fail("The question is empty.")
+        raise UserFacingError("The question is empty.")
     from popup_broker.assistant.terminal import Terminal
 
     return _run_and_exit(Terminal().ask(text))
@@ -28,7 +28,6 @@ def key(flags: argparse.Namespace) -> int:
     import getpass
 
     from popup_broker.assistant import keys
-    from popup_broker.assistant.trouble import Trouble
     from popup_protocol.storage import settings
 
     if flags.forget:
@@ -37,18 +36,15 @@ def key(flags: argparse.Namespace) -> int:
         return 0
     loaded = settings.load()
     if loaded.problem:
-        return fail(f"A key belongs to the service in the settings, so mend them first. {loaded.problem}")
+        raise UserFacingError(f"A key belongs to the service in the settings, so mend them first. {loaded.problem}")
     service = loaded.settings.assistant.service
     if sys.stdin.isatty():
         text = getpass.getpass(f"The key for {service or 'the service'}: ")
     else:
         text = sys.stdin.buffer.read(2 * keys.MOST_CHARACTERS).decode("utf-8-sig", "replace")
     if not text.strip():
-        return fail("No key came on stdin, so nothing was changed. To remove the key, add --forget.")
-    try:
-        place = keys.store(service, text)
-    except Trouble as trouble:
-        return fail(str(trouble))
+        raise UserFacingError("No key came on stdin, so nothing was changed. To remove the key, add --forget.")
+    place = keys.store(service, text)
     in_file = f"No keychain is available, so the key is in a file that only you can read: {paths.assistant_key_file()}"
     print("The key is in the system's keychain." if place == "keychain" else in_file)
     print(f"It is sent only to {service or 'the first service that you set'}.")

@@ -24,7 +24,7 @@ def advice(environment: Mapping[str, str], manager: str, is_native: bool, hotkey
     if "sway" in desktop or "SWAYSOCK" in environment or (manager == "wlroots wm" and not desktop):
         key = hotkey.key if hotkey.key[1:].isdigit() else hotkey.key.lower()
         binding = f"bindsym {'+'.join(_SWAY_MODIFIERS.get(name, name) for name in hotkey.modifiers)}+{key} exec"
-        # Focus the window explicitly, because sway does not if it is behind a full-screen one or has a no_focus rule.
+        # Add a focus command, because sway does not focus a window that is behind a full-screen one or under no_focus.
         window = _SWAY_WINDOW if is_native else '[class="popup-mcp"]'
         lines = [f"{binding} {summon} && swaymsg {shlex.quote(f'{window} focus')}"]
         return ["Add to ~/.config/sway/config:", *lines, *([f"no_focus {_SWAY_WINDOW}"] if is_native else [])]

@@ -11,73 +11,44 @@ from mcp_types import ElicitRequestFormParams, ElicitResult, Implementation, Tex
 
 from popup_broker.commands.terminal_form import fill_in
 from popup_broker.server.options import IN_TERMINAL_VARIABLE, Options
+from popup_protocol.language import translator
+from popup_protocol.model import Language
 from popup_protocol.system import programs
 
-_ENGLISH: dict[str, Any] = {
-    "ask-user-question": {
-        "topic": "Storage for the order service",
-        "questions": [
+
+def sample_calls(language: Language) -> dict[str, Any]:
+    """Return the arguments of each sample call, by the tool's name."""
+    tr = translator(language)
+    database = {
+        "question": tr("Which database should `orders` use?"),
+        "header": tr("Database"),
+        "options": [
             {
-                "question": "Which database should `orders` use?",
-                "header": "Database",
-                "options": [
-                    {
-                        "label": "PostgreSQL (Recommended)",
-                        "description": "Already runs in staging; handles concurrent writers.",
-                    },
-                    {"label": "SQLite", "description": "No server to run, but one writer at a time."},
-                    {"label": "DynamoDB", "description": "Scales by itself; the reporting queries need rewriting."},
-                ],
+                "label": "PostgreSQL (Recommended)",
+                "description": tr("Already runs in staging; handles concurrent writers."),
             },
-            {
-                "question": "Which features ship first?",
-                "header": "Features",
-                "multiSelect": True,
-                "options": [{"label": "Refunds"}, {"label": "Order history"}, {"label": "Gift cards"}],
-            },
+            {"label": "SQLite", "description": tr("No server to run, but one writer at a time.")},
+            {"label": "DynamoDB", "description": tr("Scales by itself; the reporting queries need rewriting.")},
         ],
-    },
-    "confirm-action": {
-        "topic": "Clean up staging",
-        "title": "Drop the staging database?",
-        "message": "This is only a demo: nothing is deleted either way.",
-        "details": "```sh\ndropdb --force shop_staging\nrm -rf data/__cache__/*.sql\n```",
-        "confirmLabel": "Drop database",
-        "cancelLabel": "Keep it",
-        "danger": True,
-    },
-}
-_CHINESE = {
-    "ask-user-question": {
-        "topic": "订单服务的存储方案",
-        "questions": [
-            {
-                "question": "`orders` 应该使用哪种数据库？",
-                "header": "数据库",
-                "options": [
-                    {"label": "PostgreSQL (Recommended)", "description": "预发布环境已在使用，支持并发写入。"},
-                    {"label": "SQLite", "description": "无需运行服务器，但同一时间只能有一个写入方。"},
-                    {"label": "DynamoDB", "description": "可自动扩容，但报表查询需要重写。"},
-                ],
-            },
-            {
-                "question": "先上线哪些功能？",
-                "header": "功能",
-                "multiSelect": True,
-                "options": [{"label": "退款"}, {"label": "历史订单"}, {"label": "礼品卡"}],
-            },
-        ],
-    },
-    "confirm-action": {
-        **_ENGLISH["confirm-action"],
-        "topic": "清理预发布环境",
-        "title": "删除预发布数据库？",
-        "message": "这只是演示：无论怎么选都不会删除任何内容。",
-        "confirmLabel": "删除数据库",
-        "cancelLabel": "保留",
-    },
-}
-SAMPLE_CALLS: dict[str, dict[str, Any]] = {"en": _ENGLISH, "zh": _CHINESE}
+    }
+    features = {
+        "question": tr("Which features ship first?"),
+        "header": tr("Features"),
+        "multiSelect": True,
+        "options": [{"label": tr("Refunds")}, {"label": tr("Order history")}, {"label": tr("Gift cards")}],
+    }
+    return {
+        "ask-user-question": {"topic": tr("Storage for the order service"), "questions": [database, features]},
+        "confirm-action": {
+            "topic": tr("Clean up staging"),
+            "title": tr("Drop the staging database?"),
+            "message": tr("This is only a demo: nothing is deleted either way."),
+            "details": "```sh\ndropdb --force shop_staging\nrm -rf data/__cache__/*.sql\n```",
+            "confirmLabel": tr("Drop database"),
+            "cancelLabel": tr("Keep it"),
+            "danger": True,
+        },
+    }
 
 
 def demo(flags: argparse.Namespace) -> int:
@@ -89,12 +60,12 @@ async def _demo(flags: argparse.Namespace) -> int:
     for name in ("ui_lang", "ui_timeout_seconds", "header_text"):
         if (value := getattr(flags, name)) is not None:
             arguments.append(f"--{name.replace('_', '-')}={value}")
-    asker = Options.of(flags).asker("")
+    options = Options.of(flags)
     in_terminal = {IN_TERMINAL_VARIABLE: "1"} if sys.stdout.isatty() else {}
     server = StdioServerParameters(command=program, args=arguments, env={**os.environ, **in_terminal})
     client = Client(server, client_info=Implementation(name="Demo", version="1"), elicitation_callback=_ask_here)
     async with client:
-        for tool, call in SAMPLE_CALLS[asker.language or asker.system_language or "en"].items():
+        for tool, call in sample_calls(options.language or options.system_language or "en").items():
             print(f"Calling {tool}…", flush=True)
             result = await client.call_tool(tool, call)
             print(*(block.text for block in result.content if isinstance(block, TextContent)), flush=True)

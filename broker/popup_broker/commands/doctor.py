@@ -38,9 +38,9 @@ class Finding(NamedTuple):
 def doctor(flags: argparse.Namespace) -> int:
     print(f"popup-mcp {release()}")
     failed = False
-    for check in (_window, _files, _settings, _assistant, _phone, _hosts):
+    for check in (_window, _files, _settings, _assistant, phone_findings, _hosts):
         try:
-            findings = list(check())
+            findings = list(map(Finding._make, check()))
         except OSError as error:
             findings = [
                 Finding("FAIL", "Files", str(error), "Make that path yours and writable, or set POPUP_MCP_HOME.")
@@ -50,10 +50,6 @@ def doctor(flags: argparse.Namespace) -> int:
             failed |= level == "FAIL"
     print("No popup can be shown." if failed else "A popup can be shown.")
     return int(failed)
-
-
-def _phone() -> Iterator[Finding]:
-    return map(Finding._make, phone_findings())
 
 
 def _window() -> Iterator[Finding]:
@@ -157,7 +153,7 @@ def _files() -> Iterator[Finding]:
         yield Finding("FAIL", "File permissions", f"{run} is not writable", f"Run: chown -R $USER {run.parent}")
         return
     private = [run, *run.iterdir(), paths.history_file(), paths.drafts_file(), paths.log_folder()]
-    # Skip this on Windows, which has no Unix mode bits. There the user profile's permissions protect the files.
+    # Mode bits mean nothing on Windows, where the permissions of the user's profile folder protect these files.
     exposed = [str(path) for path in private if os.name != "nt" and path.exists() and path.stat().st_mode & 0o077]
     if exposed:
         yield Finding(

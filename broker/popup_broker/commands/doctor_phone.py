@@ -10,7 +10,7 @@ from popup_protocol.storage.phone import Device, load_devices, load_serving
 from popup_protocol.wire.client import exchange
 from popup_protocol.wire.phone import PhoneCommand, PhoneReply
 
-# The fields of a `doctor.Finding`. The level is never FAIL, because popups work without the phone.
+# One line of the report: its level, subject, text and fix. The level is never FAIL, as popups work without a phone.
 Found = tuple[Literal["ok", "note"], str, str, str]
 
 

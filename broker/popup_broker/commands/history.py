@@ -1,4 +1,4 @@
-"""`popup-mcp history`."""
+"""`popup-mcp history`: searches and prints past requests and their answers."""
 
 import argparse
 import os

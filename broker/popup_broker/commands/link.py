@@ -1,4 +1,4 @@
-"""`popup-mcp link`, which a hook, a mod, a plugin or an extension starts. People do not run it."""
+"""`popup-mcp link`: reports one host's sessions to the GUI. The host's hook or plugin starts it, never a person."""
 
 import argparse
 import logging
@@ -22,7 +22,7 @@ def link(flags: argparse.Namespace) -> int:
     host = hosts.load(flags.host, "host").HOST
     follower = hosts.load(flags.host, "follower").FOLLOWER
     if receipt := os.environ.get(TRIAL_VARIABLE):
-        # Search for `doctor`'s test event, because the plugin or extension may send its own events first.
+        # `doctor` is testing the plugin. Save only its test event, skipping any that the plugin sends first.
         if event := next((line for line in sys.stdin.buffer if b"PopupMcpDoctor" in line), b""):
             Path(receipt).write_bytes(event)
         return 0

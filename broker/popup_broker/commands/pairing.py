@@ -1,4 +1,4 @@
-"""`popup-mcp pair`, `unpair` and `connect`."""
+"""`popup-mcp pair`, `unpair` and `connect`, which let agents on another machine ask in this machine's window."""
 
 import argparse
 import json
@@ -6,7 +6,7 @@ import re
 import sys
 
 from popup_broker.bus.launcher import CannotStart, ensure_gui
-from popup_broker.commands import fail
+from popup_protocol import UserFacingError
 from popup_protocol.discovery import pairings
 from popup_protocol.discovery.seats import all_seats
 from popup_protocol.wire.client import exchange
@@ -15,7 +15,7 @@ from popup_protocol.wire.messages import Command
 
 def pair(flags: argparse.Namespace) -> int:
     if not re.fullmatch(r"\w[\w.@ -]{0,39}", flags.name):
-        return fail("NAME must be 1 to 40 letters, digits, spaces, dots, dashes or @, such as build-box.")
+        raise UserFacingError("NAME must be 1 to 40 letters, digits, spaces, dots, dashes or @, such as build-box.")
     address = pairings.pair(flags.name)
     port_here = address.port
     try:
@@ -41,7 +41,9 @@ def pair(flags: argparse.Namespace) -> int:
 
 def unpair(flags: argparse.Namespace) -> int:
     if not pairings.unpair(flags.name):
-        return fail(f"{flags.name!r} is not paired. Paired: {', '.join(pairings.paired_machines()) or 'none'}.")
+        raise UserFacingError(
+            f"{flags.name!r} is not paired. Paired: {', '.join(pairings.paired_machines()) or 'none'}."
+        )
     _check_pairings()
     print(f"Unpaired {flags.name}. Its key no longer works.")
     return 0
@@ -53,13 +55,10 @@ def connect(flags: argparse.Namespace) -> int:
         print("Agents on this machine ask in its own window again.")
         return 0
     if flags.port is not None and not 0 < flags.port < 65536:
-        return fail("--port must be from 1 to 65535.")
+        raise UserFacingError("--port must be from 1 to 65535.")
     if sys.stdin.isatty():
         print("Paste the token from `popup-mcp pair`: ", end="", file=sys.stderr, flush=True)
-    try:
-        address = pairings.from_token(sys.stdin.readline() if sys.stdin.isatty() else sys.stdin.read(), "The input")
-    except pairings.BadToken as error:
-        return fail(str(error))
+    address = pairings.from_token(sys.stdin.readline() if sys.stdin.isatty() else sys.stdin.read(), "The input")
     address = address.model_copy(update={"port": flags.port or address.port})
     pairings.remember_desktop(address)
     print(f"Agents on this machine now ask on the paired desktop, through port {address.port}.")

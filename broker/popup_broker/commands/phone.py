@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import segno
 
 from popup_broker.bus.launcher import CannotStart, ensure_gui
-from popup_broker.commands import fail
+from popup_protocol import UserFacingError
 from popup_protocol.discovery.seats import MAIN_SEAT
 from popup_protocol.reach import network
 from popup_protocol.reach.front import Reach
@@ -33,11 +33,8 @@ _ENDINGS = {
 
 def on(flags: argparse.Namespace) -> int:
     before = stored.load_serving()
-    try:
-        serving = _chosen(flags, before)
-    except ValueError as error:
-        return fail(error)
-    # Do not save if the settings are unchanged, so that a choice made in the window is not marked `by_command`.
+    serving = _chosen(flags, before)
+    # Save only a real change, because the window shows a warning for settings that a command has saved.
     if not before or before.model_copy(update={"by_command": True}) != serving:
         stored.save_serving(serving)
     if not _has_hub():
@@ -46,7 +43,7 @@ def on(flags: argparse.Namespace) -> int:
     _ask(PhoneCommand(action="reload"))
     reach = _settled_reach()
     if not reach.origin:
-        return fail(f"{reach.words(str)}\nIt goes on trying until `popup-mcp phone off`.")
+        raise UserFacingError(f"{reach.words(str)}\nIt goes on trying until `popup-mcp phone off`.")
     if serving.front == "url":
         print(f"The relay listens on 127.0.0.1:{serving.port}, for {serving.url}.")
     print(reach.words(str))
@@ -89,18 +86,18 @@ def remove(flags: argparse.Namespace) -> int:
     elif any(device.name == flags.name for device in devices):
         stored.save_devices(device for device in devices if device.name != flags.name)
     else:
-        return fail(f"no phone is called {flags.name!r}.")
+        raise UserFacingError(f"no phone is called {flags.name!r}.")
     print(f"Removed {flags.name}. Its key no longer works.")
     return 0
 
 
 def pair(flags: argparse.Namespace) -> int:
     if not stored.load_serving():
-        return fail("the phone is off. Run `popup-mcp phone on` first, or open Settings → Phone.")
+        raise UserFacingError("the phone is off. Run `popup-mcp phone on` first, or open Settings → Phone.")
     if not _has_hub():
-        return fail(_START_HEADLESS)
+        raise UserFacingError(_START_HEADLESS)
     if not (reach := _settled_reach()).origin:
-        return fail(reach.words(str))
+        raise UserFacingError(reach.words(str))
     pairing = _ask(PhoneCommand(action="pair")).pairing
     if pairing is None:
         print("Add a phone is open in the window. Go on there.")
@@ -134,29 +131,29 @@ def _admit_on_the_terminal(link: str) -> int:
     if pairing and state == "admitted":
         print(f"Added {pairing.name}.")
         return 0
-    return fail(f"{_ENDINGS[state]} Run `popup-mcp phone pair` again.")
+    raise UserFacingError(f"{_ENDINGS[state]} Run `popup-mcp phone pair` again.")
 
 
 def _chosen(flags: argparse.Namespace, before: Serving | None) -> Serving:
-    """Build the phone's serving settings from the flags. Raise ValueError if they are missing or invalid."""
+    """Return the settings for serving the phone's page. For a flag that is not given, keep the value in `before`."""
     front = "url" if flags.url is not None else flags.front or (before and before.front)
     if not front:
-        raise ValueError("say how a phone reaches this machine: --tailscale, --wifi or --url URL.")
+        raise UserFacingError("say how a phone reaches this machine: --tailscale, --wifi or --url URL.")
     url, port = "", flags.port
     if front == "url":
         try:
             url = stored.origin_of(before.url if before and flags.url is None else flags.url)
         except ValueError as error:
-            raise ValueError(f"--url {error}.") from None
+            raise UserFacingError(f"--url {error}.") from None
         if port is None and url.startswith("http://"):
             port = urlsplit(url).port
     if port is None:
         port = before.port if before else stored.DEFAULT_PORT
     if not 0 < port < 1 << 16:
-        raise ValueError("--port must be from 1 to 65535.")
+        raise UserFacingError("--port must be from 1 to 65535.")
     present = network.present_network() if front == "wifi" else ""
     if front == "wifi" and not present:
-        raise ValueError("this computer is on no local network. Connect it to the Wi-Fi that the phone uses.")
+        raise UserFacingError("this computer is on no local network. Connect it to the Wi-Fi that the phone uses.")
     return Serving.model_validate({"front": front, "url": url, "port": port, "network": present, "by_command": True})
 
 
@@ -167,18 +164,18 @@ def _has_hub() -> bool:
             ensure_gui()
         except CannotStart as error:
             if desktop.has_display(desktop.gui_environment()):
-                raise OSError(f"the window did not start: {error}.") from None
+                raise UserFacingError(f"the window did not start: {error}.") from None
     return MAIN_SEAT.running_endpoint() is not None
 
 
 def _ask(command: PhoneCommand) -> PhoneReply:
-    """Send a command to the GUI and return its reply. Raise OSError if the GUI has exited or refuses."""
+    """Send a command to the GUI and return its reply. Raise UserFacingError if the GUI has exited or refuses."""
     if (endpoint := MAIN_SEAT.running_endpoint()) is None:
-        raise OSError("popup-mcp-gui has ended.")
+        raise UserFacingError("popup-mcp-gui has ended.")
     reply = exchange(endpoint.address, command, 15)
     if isinstance(reply, PhoneReply):
         return reply
-    raise OSError(reply.reason if isinstance(reply, Refused) else "popup-mcp-gui gave no reason.")
+    raise UserFacingError(reply.reason if isinstance(reply, Refused) else "popup-mcp-gui gave no reason.")
 
 
 def _wait_for(condition: Callable[[PhoneReply], bool], seconds: float) -> PhoneReply:
@@ -191,7 +188,7 @@ def _wait_for(condition: Callable[[PhoneReply], bool], seconds: float) -> PhoneR
 def _settled_reach() -> Reach:
     reach = _wait_for(lambda reply: not reply.reach or reply.reach.cause != "starting", _START_SECONDS).reach
     if reach is None:
-        raise OSError("the phone is off. Run `popup-mcp phone on`.")
+        raise UserFacingError("the phone is off. Run `popup-mcp phone on`.")
     return reach
 
 

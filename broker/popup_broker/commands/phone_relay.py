@@ -1,4 +1,4 @@
-"""The relay's entry point. It is separate from phone.py, so that the relay does not load that module's imports."""
+"""`popup-mcp phone relay`, the phone's web server. It is kept out of phone.py, whose imports it does not need."""
 
 import argparse
 

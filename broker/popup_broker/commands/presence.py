@@ -8,8 +8,8 @@ import time
 from contextlib import suppress
 
 from popup_broker.bus import launcher
-from popup_broker.commands import fail
 from popup_broker.commands.agents import linked_agents
+from popup_protocol import UserFacingError
 from popup_protocol.discovery import pairings
 from popup_protocol.discovery.access import Address
 from popup_protocol.discovery.seats import all_seats, own_seat
@@ -23,16 +23,12 @@ _PATIENCE_SECONDS = 2
 _MOST_MINUTES = 7 * 24 * 60
 
 
-class _Trouble(Exception):
-    """A failure of the command. Its message is shown to the user."""
-
-
 def status(flags: argparse.Namespace) -> int:
-    try:
-        desktop = pairings.paired_desktop()
-        counts, is_quiet = _far_status(desktop) if desktop else (_counts(), _is_quiet())
-    except (_Trouble, pairings.BadToken, launcher.CannotStart) as trouble:
-        return _fail(trouble)
+    if desktop := pairings.paired_desktop():
+        if_silent = f"the paired desktop does not reply through port {desktop.port}. Check the tunnel."
+        counts, is_quiet = _ask(desktop, if_silent)
+    else:
+        counts, is_quiet = _counts(), _is_quiet()
     if flags.json:
         print(json.dumps({**counts.plain(), "doNotDisturb": is_quiet}))
     else:
@@ -41,16 +37,13 @@ def status(flags: argparse.Namespace) -> int:
 
 
 def dnd(flags: argparse.Namespace) -> int:
-    try:
-        is_on, minutes = _wish(flags.state)
-        if pairings.paired_desktop():
-            raise _Trouble("this machine asks in a paired desktop's window. Run `popup-mcp dnd` on that desktop")
-        # Replace any GUI with an older protocol first, because it would misread the setting.
-        launcher.running_gui()
-        if problem := settings.load().problem:
-            raise _Trouble(f"the settings file has a problem, so it was left as it is. {problem}")
-    except (_Trouble, pairings.BadToken, launcher.CannotStart) as trouble:
-        return _fail(trouble)
+    is_on, minutes = _parse_state(flags.state)
+    if pairings.paired_desktop():
+        raise UserFacingError("this machine asks in a paired desktop's window. Run `popup-mcp dnd` on that desktop.")
+    # This call replaces a GUI that has an older protocol, because such a GUI would misread the setting.
+    launcher.running_gui()
+    if problem := settings.load().problem:
+        raise UserFacingError(f"the settings file has a problem, so it was left as it is. {problem.rstrip('.')}.")
     until = time.time() + 60 * minutes if minutes else None
     settings.save(settings.do_not_disturb(is_on, until))
     # Tell each GUI to reload now, because the next command may run before it notices the changed file.
@@ -62,13 +55,14 @@ def dnd(flags: argparse.Namespace) -> int:
     return 0
 
 
-def _wish(text: str) -> tuple[bool, float]:
+def _parse_state(text: str) -> tuple[bool, float]:
+    """Return whether to turn Do Not Disturb on, and for how many minutes, where 0 means no limit."""
     if text.lower() in ("on", "off"):
         return text.lower() == "on", 0
     with suppress(ValueError):
         if 0 <= (minutes := float(text)) <= _MOST_MINUTES:
             return minutes > 0, minutes
-    raise _Trouble(f"{text!r} is not on, off, or a number of minutes up to {_MOST_MINUTES}")
+    raise UserFacingError(f"{text!r} is not on, off, or a number of minutes up to {_MOST_MINUTES}.")
 
 
 def _is_quiet() -> bool:
@@ -78,26 +72,20 @@ def _is_quiet() -> bool:
 
 def _counts() -> Counts:
     if endpoint := launcher.running_gui():
-        return _ask(endpoint.address, "the window does not reply. Run `popup-mcp doctor`")[0]
+        return _ask(endpoint.address, "the window does not reply. Run `popup-mcp doctor`.")[0]
     states = [agent.state for agent in linked_agents()]
     unread_rows = len(unread.load(own_seat().unread_folder))
     return Counts(waiting=states.count("waiting"), unread=unread_rows, working=states.count("working"))
 
 
-def _far_status(desktop: Address) -> tuple[Counts, bool]:
-    return _ask(desktop, f"the paired desktop does not reply through port {desktop.port}. Check the tunnel")
-
-
 def _ask(address: Address, if_silent: str) -> tuple[Counts, bool]:
-    """Ask a GUI for its counts, and for whether Do Not Disturb is on."""
+    """Ask a GUI for its counts, and whether Do Not Disturb is on. `if_silent` is the error for a timeout."""
     try:
         reply = exchange(address, Sync(broker=secrets.token_hex(16), wants_counts=True), _PATIENCE_SECONDS)
     except (TimeoutError, BadMessage):
-        raise _Trouble(if_silent) from None
+        raise UserFacingError(if_silent) from None
     if not isinstance(reply, SyncReply) or reply.counts is None:
-        raise _Trouble(f"the window refused: {reply.reason if isinstance(reply, Refused) else 'no reason given'}")
+        raise UserFacingError(
+            f"the window refused: {reply.reason if isinstance(reply, Refused) else 'no reason given.'}"
+        )
     return reply.counts, reply.do_not_disturb is not None
-
-
-def _fail(trouble: Exception) -> int:
-    return fail(f"{str(trouble).rstrip('.')}.")

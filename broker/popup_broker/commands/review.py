@@ -10,11 +10,9 @@ from popup_protocol.kinds.tool import Failure, Result, present
 from popup_protocol.text.visible import visible
 
 
+@shell.reports_failure
 def review(flags: argparse.Namespace) -> int:
-    try:
-        result = shell.ask_and_wait(TOOL, _request(flags), flags)
-    except Failure as failure:
-        return shell.report(failure, flags.json)
+    result = shell.ask_and_wait(TOOL, _request(flags), flags)
     if flags.json:
         shell.print_json(result)
     else:
@@ -29,7 +27,7 @@ def _request(flags: argparse.Namespace) -> Review:
             raise Failure("There is nothing to review. Name a file, or pipe one in: git diff | popup-mcp review")
         content = read_content(sys.stdin.buffer, "stdin")
     elif flags.file.startswith(("/dev/fd/", "/proc/self/fd/", "/dev/stdin")) and Path(flags.file).exists():
-        # Accept a shell's `<(git diff)`. Other pipes are refused, because reading them could block for ever.
+        # Read the pipe that a shell makes for `<(git diff)`. `TOOL.parse` refuses pipes, as they can block for ever.
         with Path(flags.file).open("rb") as pipe:
             content = read_content(pipe, flags.file)
     else:

@@ -2,11 +2,11 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from popup_broker.commands import fail, shell
+from popup_broker.commands import shell
 from popup_broker.server.options import Options
 from popup_protocol.kinds import TOOLS
 from popup_protocol.kinds import confirm as confirm_tool
@@ -19,7 +19,7 @@ from popup_protocol.wire.messages import MAX_ARGUMENT_BYTES
 
 
 class _AskFromScript(AskUserQuestion):
-    """The question tool for scripts. It returns a secret itself, not a file's path, and joins labels by `separator`."""
+    """The question tool for scripts. It returns a secret as text, not in a file, and joins choices by `separator`."""
 
     def __init__(self, separator: str) -> None:
         self._separator = separator
@@ -36,25 +36,29 @@ class _AskFromScript(AskUserQuestion):
         return self._separator.join(reply.parts(question)) if question.options else super().answer_to(question, reply)
 
 
+@shell.reports_failure
 def ask(flags: argparse.Namespace) -> int:
-    def answer(result: Result) -> tuple[int, str | None]:
-        if "answers" not in result:
-            return 1, None
-        return 0, result["answers"][0].removeprefix(f"{encodable(flags.question)} → ")
-
     tool = _AskFromScript("\n" if flags.lines else ", ")
-    return _run(tool, lambda: {"questions": [_question(flags)]}, flags, answer)
+    result = _show(tool, _context(flags) | {"questions": [_question(flags)]}, flags)
+    answer = result.get("answers", [""])[0].removeprefix(f"{encodable(flags.question)} → ")
+    _print(result, answer, flags.json)
+    return 0 if "answers" in result else 1
 
 
+@shell.reports_failure
 def confirm(flags: argparse.Namespace) -> int:
-    asker = Options.of(flags).asker("")
-    title = flags.title or ("是否继续？" if (asker.language or asker.system_language) == "zh" else "Go ahead?")
+    options = Options.of(flags)
+    title = flags.title or ("是否继续？" if (options.language or options.system_language) == "zh" else "Go ahead?")
     arguments = {"title": title, "message": flags.message, "danger": flags.danger}
+    result = _show(confirm_tool.TOOL, arguments | _context(flags), flags)
+    _print(result, "confirmed" if result["confirmed"] else "declined", flags.json)
+    return 0 if result["confirmed"] else 1
 
-    def decision(result: Result) -> tuple[int, str]:
-        return (0, "confirmed") if result["confirmed"] else (1, "declined")
 
-    return _run(confirm_tool.TOOL, lambda: arguments, flags, decision)
+@shell.reports_failure
+def notify(flags: argparse.Namespace) -> int:
+    _show(TOOLS["notify-user"], {"message": flags.message, "level": flags.level, "progress": flags.progress}, flags)
+    return 0
 
 
 def _question(flags: argparse.Namespace) -> dict[str, Any]:
@@ -80,38 +84,21 @@ def _question(flags: argparse.Namespace) -> dict[str, Any]:
     }
 
 
-def notify(flags: argparse.Namespace) -> int:
-    arguments = {"message": flags.message, "level": flags.level, "progress": flags.progress}
-    try:
-        _show(TOOLS["notify-user"], arguments, flags)
-    except Failure as failure:
-        return fail(failure)
-    return 0
-
-
-def _run(
-    tool: AnyTool,
-    arguments: Callable[[], dict[str, Any]],
-    flags: argparse.Namespace,
-    read: Callable[[Result], tuple[int, str | None]],
-) -> int:
-    try:
-        images = [str(Path(name).absolute()) for name in flags.image or ()]
-        shared = present(details=_details(flags), images=images)
-        result = _show(tool, arguments() | shared, flags)
-    except Failure as failure:
-        return shell.report(failure, flags.json)
-    code, answer = read(result)
-    if flags.json:
+def _print(result: Result, answer: str, as_json: bool) -> None:
+    if as_json:
         shell.print_json(result)
-        return code
+        return
     if answer:
         print(answer)
     # Print notes to stderr, so that the user sees them but `$(popup-mcp ask …)` captures only the answer.
     remarks = [result.get("cancelReason"), *result.get("notes", ()), result.get("extraInfo")]
     for line in filter(None, [*remarks, *result.get("attachments", ())]):
         print(line, file=sys.stderr)
-    return code
+
+
+def _context(flags: argparse.Namespace) -> dict[str, Any]:
+    """Return the tool arguments for `--details` and `--image`."""
+    return present(details=_details(flags), images=[str(Path(name).absolute()) for name in flags.image or ()])
 
 
 def _details(flags: argparse.Namespace) -> str | None:

@@ -3,14 +3,17 @@
 import argparse
 import json
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from popup_broker.bus.client import Client
-from popup_broker.commands import fail
 from popup_broker.server.options import Options, project_folder
+from popup_protocol import UserFacingError
 from popup_protocol.kinds.arguments import ToolRequest
 from popup_protocol.kinds.tool import AnyTool, Failure, Result
 from popup_protocol.wire.messages import COMMAND_HOST
+
+_Command = Callable[[argparse.Namespace], int]
 
 
 def topic_of(flags: argparse.Namespace) -> str:
@@ -34,8 +37,15 @@ def print_json(result: Result) -> None:
     print(json.dumps(result, ensure_ascii=False))
 
 
-def report(failure: Failure, as_json: bool) -> int:
-    """Print a failure, and return the exit status for it."""
-    if as_json:
-        print_json(failure.result)
-    return fail(failure)
+def reports_failure(command: _Command) -> _Command:
+    """Decorate a command so that a Failure is printed to stderr, and with `--json` also to stdout as a result."""
+
+    def run(flags: argparse.Namespace) -> int:
+        try:
+            return command(flags)
+        except Failure as failure:
+            if getattr(flags, "json", False):
+                print_json(failure.result)
+            raise UserFacingError(failure) from None
+
+    return run

@@ -27,7 +27,8 @@ class Config(NamedTuple):
     timeout: Timeout | None = None
     # The host's tool call timeout in seconds, if it cannot be configured.
     fixed_limit: int | None = None
-    # The host's syntax for an environment variable, such as "$NAME", or "names" if it takes a list of names to forward.
+    # How an entry passes one of the host's environment variables to the server: a pattern such as "$NAME", or "names"
+    # if the entry lists the variables' names.
     forwards: str | None = None
     # Whether `command` is a list of the program and its arguments, with the variables in `environment`.
     command_is_list: bool = False
@@ -35,7 +36,7 @@ class Config(NamedTuple):
     extras: Mapping[str, object] = {}
     # If one of these programs is on the PATH, the host is present even before its folder exists.
     programs: tuple[str, ...] = ()
-    # If one of these paths exists, the host has been used. Defaults to the config file's folder.
+    # Paths that exist once the host has been run. If none are given, the config file's folder is checked.
     traces: tuple[Path, ...] = ()
     # The names of the files beside `path` that the host merges, in the order in which it reads them.
     merged_files: tuple[str, ...] = ()

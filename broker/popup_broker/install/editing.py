@@ -1,7 +1,7 @@
-"""Editing another program's JSON or TOML file so that nothing else in it changes, and undoing the edit to the byte.
+"""Edits values in another program's JSON or TOML file without changing the rest, and can undo the edit exactly.
 
-To install, call `put` and `remove` and then `save`. To uninstall, call `undo`, `remove` whatever of ours is left, and
-`save`. Nothing is written before `save`, so `saved_text` and `text` give a dry run its diff.
+To install, call `put` and `remove` and then `save`. To uninstall, call `undo`, then `remove` for anything that is left,
+and then `save`. Nothing is written before `save`, so a dry run can just compare `saved_text` with `text`.
 """
 
 import json
@@ -73,7 +73,7 @@ class HostFile:
         self.text, self._undone = self._original, True
 
     def forget_undo_if(self, is_unwanted: Callable[["HostFile"], bool]) -> None:
-        """Make `save` discard the undo record if the original text satisfies `is_unwanted`. The text is unchanged."""
+        """Make `save` discard the undo record if `is_unwanted` holds for the file as an undo would restore it."""
         present, self.text = self.text, self._original
         try:
             self._undone = is_unwanted(self)
@@ -83,7 +83,7 @@ class HostFile:
     def save(self) -> None:
         if self.changed:
             self._write()
-        # Ignore a failure to save the undo record. Uninstalling works without it, but may leave white space.
+        # Ignore a failure to save the undo record. Without it, uninstalling merely leaves some white space.
         with suppress(OSError):
             remove_leftovers(self.path)
             if self._undone:

@@ -124,7 +124,7 @@ def _wanted(config: Config, old: Mapping[str, Any]) -> dict[str, Any]:
         names = [*(desktop.FORWARDED if desktop.USES_DISPLAY_VARIABLES else ()), TOKEN_VARIABLE]
         entry["env_vars"] = list(dict.fromkeys([*old.get("env_vars", ()), *names]))
     elif config.forwards and desktop.USES_DISPLAY_VARIABLES and config.launch != "flatpak":
-        # Refer to the variables by name, because their values change with each login.
+        # Write references such as "$DISPLAY" instead of the present values, which change with each login.
         variables |= {name: config.forwards.replace("NAME", name) for name in desktop.FORWARDED}
     field = "environment" if config.command_is_list else "env"
     if variables := variables | dict(_launch_fields(old).get("env") or {}) | dict(old.get(field) or {}):
@@ -152,7 +152,7 @@ def _short_form(folder: Path) -> Path:
 
 
 def _differences(place: Place, old: object, new: object) -> Iterator[tuple[Place, object]]:
-    """Yield the place and new value of each changed field, so that comments around other fields are kept."""
+    """Yield the key path and new value of each changed field. Writing only those keeps the user's comments."""
     if isinstance(old, dict) and isinstance(new, dict):
         for name, value in new.items():
             yield from _differences((*place, name), old.get(name), value)

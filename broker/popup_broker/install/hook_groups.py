@@ -1,4 +1,4 @@
-"""Hooks in a file that also holds the person's own, laid out as `hooks.EVENT[group].hooks[position]`."""
+"""Installs hooks in a host's file that the user's own hooks share. Its layout is `hooks.EVENT[group].hooks[index]`."""
 
 from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
@@ -56,7 +56,7 @@ class HookGroups(Part):
         wanted = {hooked.event: hooked for hooked in self.events()}
         self._remove_except(file, wanted)
         for event, hooked in wanted.items():
-            # Update an existing hook in place, because Codex ties its trust to the hook's position.
+            # Update an existing hook in place, because Codex remembers by position which hooks the user has approved.
             if places := [place for place in self.places(file) if place[1] == event]:
                 for place in places:
                     self._update(file, place, hooked)

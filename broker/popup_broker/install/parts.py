@@ -1,4 +1,4 @@
-"""The things that `install --prompts` puts into a host's files. A host's `setup` function lists them."""
+"""The hooks, plugins and settings that `install --prompts` puts into a host's files. Each is called a part."""
 
 import json
 import re
@@ -48,7 +48,7 @@ class Part(ABC):
 
     @abstractmethod
     def is_installed(self, file: HostFile) -> bool:
-        """Whether the file has the part, even if that is out of date."""
+        """Whether the file has the part, even in an outdated form."""
 
     def routes_prompts(self, file: HostFile) -> bool:
         """Whether an earlier `install` made the host send its prompts here. Only a setup's first part is asked."""
@@ -62,7 +62,7 @@ class Part(ABC):
         return None
 
     def trial(self, file: HostFile) -> str:
-        """Run the part as its host would, through `running.trial`, for `doctor`. Returns what went wrong, or ""."""
+        """Run the part with a test event, as its host would, for `doctor`. Return what went wrong, or ""."""
         return ""
 
     def trial_fix(self) -> str:
@@ -70,7 +70,7 @@ class Part(ABC):
         return "Correct that hook's command in the file."
 
     def problem(self, file: HostFile) -> Problem | None:
-        """Return any problem, beyond `why_skipped` and `trial`, that stops the host from using this part."""
+        """Return any other reason that the host would not use this part. `doctor` calls this last."""
         return None
 
 
@@ -144,8 +144,8 @@ class OwnFile(Part):
 class Script(OwnFile):
     """JavaScript that runs inside a host, such as a plugin. It is a copy of `source`, a file in the host's package.
 
-    The source's line `const HOOK = …;` is filled in with the hook's `command`, as a list, and the `environment`
-    variables to add for it.
+    In the copy, the line `const HOOK = …;` holds the command that runs popup-mcp's hook, and that command's
+    environment variables.
     """
 
     def __init__(self, path: Path, host: str, source: Path) -> None:

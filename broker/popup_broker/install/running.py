@@ -15,15 +15,16 @@ from popup_protocol.text.visible import one_line
 _PATIENCE_SECONDS = 20
 # Non-ASCII text in the test event, to detect a shell that corrupts UTF-8.
 _TRIAL_TEXT = "popup-mcp doctor: 试"
-# The test event is also passed in this variable, because a mod cannot read its host's stdin.
+# The test event is also passed in this variable, because a Claude Code plugin cannot read stdin.
 _EVENT_VARIABLE = "POPUP_MCP_TRIAL_EVENT"
 _TRIAL_EVENT = {"hook_event_name": "PopupMcpDoctor", "session_id": "popup-mcp-doctor", "text": _TRIAL_TEXT}
 
 
 def version_of(program: str | None, own_line: str) -> str | None:
-    """The version that a host prints, or None. `own_line` is the host's wording, with `{}` in place of the version.
+    """Run `program --version`, and return the host's version number, or None.
 
-    The program may be a wrapper, such as a version manager, which prints other versions too.
+    `own_line` is the line that the host prints, with `{}` in place of the number. It is needed because the program may
+    be a wrapper, such as a version manager, which prints other versions too.
     """
     try:
         said = _run([program, "--version"], b"", {}).stdout.decode(errors="replace") if program else ""

@@ -1,4 +1,4 @@
-"""Edits TOML with the same three operations as jsonc.py."""
+"""Parses TOML text, and sets or removes one value in it while keeping the comments and the layout."""
 
 import re
 import tomllib

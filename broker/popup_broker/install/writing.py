@@ -59,12 +59,12 @@ def _replace(path: Path, data: bytes) -> None:
 
 
 def _write_unnamed(new: Path, model: Path, data: bytes) -> bool:
-    """Write a file with O_TMPFILE, so that a kill leaves no partial file. Return False if that is unsupported."""
+    """Write `new` through O_TMPFILE, so that it appears only when complete. Return False if that is unsupported."""
     if sys.platform == "linux":
         with suppress(OSError), os.fdopen(os.open(new.parent, os.O_TMPFILE | os.O_WRONLY, 0o600), "wb") as file:
             alias = Path(f"/proc/self/fd/{file.fileno()}")
             _fill(file, alias, model, data)
-            # Pass `src_dir_fd`, because only then does Python follow the symlink in /proc.
+            # Give the file its name. Python's `os.link` follows the symlink in /proc only if `src_dir_fd` is passed.
             os.link(alias, new, src_dir_fd=file.fileno())
             return True
     return False

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from popup_protocol import UserFacingError
 from popup_protocol.discovery import access
 from popup_protocol.discovery.access import Address, Key, KeyPair
 from popup_protocol.model import Model
@@ -15,7 +16,7 @@ from popup_protocol.storage.paths import TOKEN_VARIABLE, desktop_token_file
 _TOKEN_PREFIX = "popup1_"
 
 
-class BadToken(ValueError):
+class BadToken(UserFacingError, ValueError):
     """A pairing token is cut off or damaged."""
 
 
