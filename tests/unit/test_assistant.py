@@ -11,8 +11,8 @@ from keyring.backend import KeyringBackend
 
 from popup_broker.assistant import context, keys
 from popup_broker.assistant.builtin import tools
-from popup_broker.assistant.builtin.project import Denied, Project
-from popup_broker.assistant.trouble import Trouble
+from popup_broker.assistant.builtin.project import Project
+from popup_broker.assistant.trouble import Denied, Trouble
 from popup_protocol.storage import history, paths, service_keys, settings
 from popup_protocol.storage.conversation import Problem, Question, Reply, Session, ToolCall
 

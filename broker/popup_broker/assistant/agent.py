@@ -12,13 +12,13 @@ from typing import Any
 import httpx2
 
 from popup_broker.assistant import context, keys
-from popup_broker.assistant.checks import Call, Check, Refusal, Secrets, chain, summary
+from popup_broker.assistant.checks import Call, Check, Secrets, chain, summary
 from popup_broker.assistant.completion import Completion
 from popup_broker.assistant.servers import Offered, Outcome, Servers
 from popup_broker.assistant.service import Service, not_json
 from popup_broker.assistant.threads import in_thread
 from popup_broker.assistant.trial import try_out
-from popup_broker.assistant.trouble import Trouble
+from popup_broker.assistant.trouble import Denied, Trouble
 from popup_protocol.storage import paths, settings
 from popup_protocol.storage.conversation import CallState, Item, Problem, Reply, Risk, Session, ToolCall, new_id
 from popup_protocol.storage.service_keys import StoredKey
@@ -250,8 +250,9 @@ class _Run:
             began = time.monotonic()
             outcome = await self._tool.server.call(self._card.tool, self._arguments, self._scope(), self._progress)
             state: CallState = "failed" if outcome.is_error else "done"
-        except Refusal as refusal:
-            state, outcome = refusal.state, Outcome(str(refusal), is_error=True, fault=refusal.fault)
+        except Denied as denied:
+            state = "failed" if denied.fault else "skipped"
+            outcome = Outcome(str(denied), is_error=True, fault=denied.fault)
         except asyncio.CancelledError:
             self._finish("stopped", Outcome(_STOPPED), began)
             raise

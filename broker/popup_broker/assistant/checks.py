@@ -11,12 +11,13 @@ import jsonschema
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
-from popup_broker.assistant.builtin.project import Denied, Project
+from popup_broker.assistant.builtin.project import Project
 from popup_broker.assistant.builtin.tools import TOOLS
 from popup_broker.assistant.servers import Offered, Outcome
+from popup_broker.assistant.trouble import Denied
 from popup_protocol.privacy import MASK, mask
 from popup_protocol.storage import paths
-from popup_protocol.storage.conversation import CallFault, CallState, Risk, Session, new_id
+from popup_protocol.storage.conversation import Risk, Session, new_id
 from popup_protocol.storage.settings import AssistantSettings
 from popup_protocol.wire.assistant import Scene
 
@@ -37,18 +38,9 @@ class Call:
     confirm: Callable[[Risk], Awaitable[bool]]
 
 
-class Refusal(Exception):
-    """Raised by a check to keep a tool call from running. The model gets the message as the call's result."""
-
-    def __init__(self, message: str, state: CallState = "failed", fault: CallFault | None = None) -> None:
-        super().__init__(message)
-        self.state = state
-        self.fault = fault
-
-
 class Check:
     async def before(self, call: Call) -> None:
-        """Raise Refusal to keep the call from running."""
+        """Raise Denied to keep the call from running."""
 
     def after(self, call: Call, outcome: Outcome) -> None:
         """Modify the outcome before it is shown, saved or sent to the model. Also runs for failed calls."""
@@ -57,9 +49,7 @@ class Check:
 class ValidArguments(Check):
     async def before(self, call: Call) -> None:
         if not isinstance(call.arguments, dict):
-            raise Refusal(
-                "Invalid arguments: they must be one JSON object. Correct them and call again.", fault="arguments"
-            )
+            raise Denied("arguments", "Invalid arguments: they must be one JSON object. Correct them and call again.")
         schema = call.tool.described.input_schema
         validator = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
         try:
@@ -67,14 +57,10 @@ class ValidArguments(Check):
             # Pass an empty registry, so that the validator never fetches a `$ref` from the network.
             fault = jsonschema.exceptions.best_match(validator(schema, registry=Registry()).iter_errors(call.arguments))
         except (jsonschema.SchemaError, Unresolvable, RecursionError, re.error):
-            raise Refusal(
-                "This tool's schema is not valid, so its arguments cannot be checked.", fault="schema"
-            ) from None
+            raise Denied("schema", "This tool's schema is not valid, so its arguments cannot be checked.") from None
         if fault:
             where = f"{fault.json_path.removeprefix('$.')}: " if fault.path else ""
-            raise Refusal(
-                f"Invalid arguments: {where}{fault.message[:500]}. Correct them and call again.", fault="arguments"
-            )
+            raise Denied("arguments", f"Invalid arguments: {where}{fault.message[:500]}. Correct them and call again.")
 
 
 class Confirmation(Check):
@@ -95,7 +81,7 @@ class Confirmation(Check):
         else:
             risk = "none"
         if risk != "none" and not await call.confirm(risk):
-            raise Refusal("The person did not allow this call, so it did not run. Do not repeat it.", "skipped")
+            raise Denied(None, "The person did not allow this call, so it did not run. Do not repeat it.")
 
     def _weigh_reading(self) -> Risk:
         try:

@@ -53,7 +53,7 @@ class Completion:
     @property
     def text(self) -> str:
         text = "".join(self._shown) + self._thinking.unfinished_tag
-        # Also drop thinking that has only a closing </think> tag. Some chat templates put the opening tag in the prompt.
+        # Also drop thinking that has only a closing tag, because some chat templates put <think> in the prompt.
         thinking, closing, reply = text.partition("</think>\n")
         return reply.lstrip() if closing and "<think>" not in thinking and thinking.count("```") % 2 == 0 else text
 

@@ -156,7 +156,7 @@ class SyncThread:
         try:
             reply = decode(connection.socket.recv(zmq.NOBLOCK))
         except zmq.Again:
-            return  # ZeroMQ discarded the message: the GUI's check that we are alive, or an outdated reply.
+            return  # ZeroMQ discarded the message: the GUI's test of the connection, or an outdated reply.
         except BadMessage as error:
             raise Failure(f"The window's reply could not be read ({error}). Run `popup-mcp-gui --quit`.") from None
         if isinstance(reply, Refused) and reply.no_window:

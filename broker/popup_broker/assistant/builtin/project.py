@@ -7,21 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from popup_broker.assistant.trouble import Denied
 from popup_protocol.privacy import is_credential_file
 from popup_protocol.storage import paths
-from popup_protocol.storage.conversation import CallFault
 from popup_protocol.system import programs
 
 MOST_FILE_BYTES = 8 << 20
 _GIT_SECONDS = 60
-
-
-class Denied(Exception):
-    """A call that a built-in tool refuses. The model gets the message, and the window shows the `fault` code."""
-
-    def __init__(self, fault: CallFault, message: str) -> None:
-        super().__init__(message)
-        self.fault = fault
 
 
 class Project:

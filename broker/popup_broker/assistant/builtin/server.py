@@ -9,8 +9,8 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from popup_broker.assistant.builtin import SCOPE
-from popup_broker.assistant.builtin.project import Denied
 from popup_broker.assistant.builtin.tools import TOOLS, Scope
+from popup_broker.assistant.trouble import Denied
 from popup_protocol.text.visible import encodable
 
 _PROGRESS_SECONDS = 0.1

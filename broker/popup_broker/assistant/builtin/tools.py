@@ -6,7 +6,8 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from popup_broker.assistant.builtin.project import Denied, Project, text_of
+from popup_broker.assistant.builtin.project import Project, text_of
+from popup_broker.assistant.trouble import Denied
 from popup_protocol.privacy import is_credential_file, mask
 from popup_protocol.storage import history_search
 from popup_protocol.storage.conversation import RESULT_ID
