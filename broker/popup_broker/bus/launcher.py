@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from popup_protocol import UserFacingError
 from popup_protocol.discovery import access
 from popup_protocol.discovery.seats import MAIN_SEAT, Endpoint, Seat, all_seats, own_seat
 from popup_protocol.storage import paths
@@ -24,7 +25,7 @@ _PAUSE_SECONDS = 2
 _MOST_TYPING_SECONDS = 30
 
 
-class CannotStart(Exception):
+class CannotStart(UserFacingError):
     """No GUI could be started. The message gives the cause and the fix."""
 
 
@@ -43,7 +44,7 @@ def ensure_gui() -> Endpoint:
         if endpoint and endpoint.protocol < PROTOCOL_VERSION:
             # Wait for a pause, because keys typed while the window is being replaced would go to another program.
             _wait_for(_typing_has_paused, _MOST_TYPING_SECONDS)
-        # Hold the lock while replacing the GUI too, so that an older broker cannot restart the old one.
+        # Stop the outdated GUI under the same lock, so that a broker of an older release cannot start it again.
         with access.lock("spawn"):
             seat = own_seat()
             endpoint = seat.running_endpoint()
@@ -96,7 +97,7 @@ def _typing_has_paused() -> bool:
 
 
 def _retire(seat: Seat, endpoint: Endpoint) -> bool:
-    """Ask a GUI to exit, and return whether it did. Unless its protocol is older, it refuses while it has requests."""
+    """Ask a GUI to exit, and return whether it did. One with the current protocol refuses while it has requests."""
     command = Command(name="retire" if endpoint.protocol < PROTOCOL_VERSION else "retire-if-idle")
     try:
         agreed = isinstance(exchange(endpoint.address, command), Done)
@@ -114,7 +115,7 @@ def _start(seat: Seat) -> Endpoint:
     _wait_for(has_listened_or_left, _START_SECONDS)
     if not seat.gui_is_running():
         seat.retract()
-        # Create the keys before starting the GUI, because on a full disk the GUI could not even log the error.
+        # Create the key files here, so that a full disk is reported. The GUI would be unable even to log that error.
         access.identity()
         pid = _spawn(errors)
         if _wait_for(lambda: seat.published_endpoint() is not None or not programs.is_alive(pid), _START_SECONDS):
@@ -137,7 +138,7 @@ def _spawn(errors: Path) -> int:
     if namespaces.is_sandboxed():
         environment[desktop.SANDBOXED_VARIABLE] = "1"
     with open(errors, "wb", opener=owner_only) as stderr:
-        # With `--detach`, the child starts the GUI and exits, so a host that kills our process tree spares the GUI.
+        # With `--detach`, our child starts the GUI and exits. The GUI then survives if the host kills our process tree.
         started = subprocess.run(
             [*programs.gui_command(), "--detach", *mode],
             stdin=subprocess.DEVNULL,
@@ -155,7 +156,7 @@ def _spawn(errors: Path) -> int:
 
 def _has_headless_phone() -> bool:
     """Whether a phone was paired with a GUI that has no window, so that the user can answer without a display."""
-    from popup_protocol.storage import phone  # Imported late, because it would cost each link 2 MiB.
+    from popup_protocol.storage import phone  # Imported late, because it takes 2 MiB and is rarely needed.
 
     serving = phone.load_serving()
     return any(not device.in_window and device.is_accepted(serving, False) for device in phone.load_devices())

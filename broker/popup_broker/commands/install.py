@@ -18,6 +18,7 @@ from popup_broker.install.check import Verdict, check_entry, check_leave, check_
 from popup_broker.install.config import Config, present
 from popup_broker.install.editing import HostFile, Unusable
 from popup_broker.install.parts import Part, Problem, Setup, syntax_problem
+from popup_protocol import UserFacingError
 from popup_protocol.language import Translate, translator
 from popup_protocol.system import programs, terminal
 
@@ -34,8 +35,7 @@ class Change(NamedTuple):
 
 
 def install(flags: argparse.Namespace) -> int:
-    if (hosts := _hosts_named(flags.hosts)) is None:
-        return 2
+    hosts = _hosts_named(flags.hosts)
     are_named, tr = bool(flags.hosts), translator(language_of(flags))
     changes = [
         Change(host.title, path, partial(entry.add, config=config), partial(syntax_problem, syntax=config.syntax))
@@ -73,15 +73,13 @@ def install(flags: argparse.Namespace) -> int:
 
 
 def uninstall(flags: argparse.Namespace) -> int:
-    if (hosts := _hosts_named(flags.hosts)) is None:
-        return 2
-    tr = translator(language_of(flags))
+    hosts, tr = _hosts_named(flags.hosts), translator(language_of(flags))
     entries = [
         Change(host.title, path, partial(entry.remove, config=config))
         for host, config, path in _entry_files(hosts, bool(flags.hosts))
     ]
     entries += [_removal(_leave_title(host, tr), part, True) for host, part in _leaves(hosts) if may_be_installed(part)]
-    # An undo reverts all of our edits to a file, so do not use it on a file that also holds our MCP server entry.
+    # An undo reverts all of our edits to a file. So do not remove hooks that way if the file also has our server entry.
     shared = {change.path for change in entries}
     changes = [
         _removal(_prompts_title(host, tr), part, undoes=part.path not in shared)
@@ -106,13 +104,12 @@ def verdicts() -> Iterator[tuple[str, Verdict]]:
             yield _prompts_title(host, str), check_prompts(host.name, setup)
 
 
-def _hosts_named(words: Sequence[str]) -> Sequence[Host] | None:
-    """Return the named hosts, or all hosts if none is named. For an unknown name, print an error and return None."""
+def _hosts_named(words: Sequence[str]) -> Sequence[Host]:
+    """Return the named hosts, or all hosts if none is named."""
     try:
         return [load(word.lower(), "host").HOST for word in words] or HOSTS
     except KeyError as error:
-        print(f"popup-mcp: no host is called {error}. Choose from: {', '.join(NAMES)}.", file=sys.stderr)
-        return None
+        raise UserFacingError(f"no host is called {error}. Choose from: {', '.join(NAMES)}.") from None
 
 
 def _configs(hosts: Sequence[Host], even_if_absent: bool) -> list[tuple[Host, Config]]:
@@ -151,7 +148,7 @@ def _wants_prompts_of(hosts: Sequence[Host], tr: Translate) -> bool:
         return False
     print(tr("Found {hosts}.").format(hosts=", ".join(host.title for host in hosts)))
     question = tr("Add hooks, so that the window lists your agents and shows their prompts?")
-    # Enter means yes, so one that was pressed while the packages were being installed must not count.
+    # Enter alone means yes, so discard any Enter that was pressed before the question appeared.
     terminal.discard_typed_ahead()
     try:
         return input(f"{question} [Y/n] ").strip().lower() in ("", "y", "yes")

@@ -23,7 +23,7 @@ from popup_protocol.wire.client import exchange
 from popup_protocol.wire.messages import Asker, Command, Message
 from popup_protocol.wire.phone import PhoneCommand
 
-# How long a pretend agent works, so that the user has time to see it working and to see a reply arrive.
+# How long a pretend agent works after a reply. It is long enough for the user to see the agent's state change.
 _WORK_SECONDS = 1.5
 _LOOK_SECONDS = 0.3
 _FILES = ("src/Chart.tsx", "src/Legend.tsx", "src/Tooltip.tsx", "src/theme.ts")

@@ -41,7 +41,7 @@ class HookGroups(Part):
         self.host, self._events = host, events
 
     def events(self) -> Sequence[Hooked]:
-        """Return the events to hook. The first one is the host's prompt."""
+        """Return the events that need a hook. The first must be the event that the host sends when it shows a prompt."""
         return self._events
 
     def launch_fields(self, flags: Sequence[str]) -> dict[str, object]:
@@ -75,7 +75,8 @@ class HookGroups(Part):
         return bool(self.places(file))
 
     def routes_prompts(self, file: HostFile) -> bool:
-        # A command that the person wrote, or hooks from which they took out the prompt's, are no consent to the rest.
+        # Require the prompt's own hook as `install` wrote it. If the user wrote or removed that hook, they have not
+        # agreed to have hooks added.
         own = {place[1] for place in self.places(file) if self._flags_at(file, place) is not None}
         return bool(own) and self.events()[0].event in own
 

@@ -51,7 +51,7 @@ class Part(ABC):
         """Whether the file has the part, even in an outdated form."""
 
     def routes_prompts(self, file: HostFile) -> bool:
-        """Whether an earlier `install` made the host send its prompts here. Only a setup's first part is asked."""
+        """Whether an earlier `install` sent the host's prompts to the window. Called only on a setup's first part."""
         return self.is_installed(file)
 
     def tidy(self) -> None:  # noqa: B027

@@ -47,10 +47,10 @@ async def serve(listener: socket.socket, is_public: bool, report: Callable[[Reac
 
 
 def _ports_to_try(chosen: int) -> list[int]:
-    """Return the chosen HTTPS port, and then the others unless a paired phone depends on the address."""
+    """Return the HTTPS ports to try, the chosen one first. With a phone paired, the port must not change."""
     if any(device.address == "tailscale" for device in phone.load_devices()):
         return [chosen]
-    # Tailscale refuses a port that has a route, but would take the tailnet's traffic away from an ordinary server.
+    # Skip ports on which another server listens, because Tailscale would silently take over that server's traffic.
     listening = set()
     with suppress(psutil.Error, OSError):  # macOS shows the sockets only to root.
         servers = (each.laddr for each in psutil.net_connections("tcp") if each.status == psutil.CONN_LISTEN)
