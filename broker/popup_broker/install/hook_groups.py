@@ -41,7 +41,7 @@ class HookGroups(Part):
         self.host, self._events = host, events
 
     def events(self) -> Sequence[Hooked]:
-        """Return the events that need a hook. The first must be the event that the host sends when it shows a prompt."""
+        """Return the events that need a hook. The first must be the event for the host's prompts."""
         return self._events
 
     def launch_fields(self, flags: Sequence[str]) -> dict[str, object]:
