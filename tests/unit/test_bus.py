@@ -1,12 +1,15 @@
 import json
+from unittest.mock import Mock
 
 import pytest
 
+from popup_broker.bus import client
 from popup_broker.hosts.table import default_max_wait
 from popup_broker.server.screening import UNREADABLE, screened
+from popup_protocol.kinds import TOOLS
 from popup_protocol.kinds.tool import Failure
 from popup_protocol.wire.codec import encode
-from popup_protocol.wire.messages import MAX_FRAME_BYTES
+from popup_protocol.wire.messages import MAX_FRAME_BYTES, Asker
 from tests.harness.memory import CONFIRMATION, QUESTION
 
 
@@ -152,3 +155,18 @@ def test_json_nested_beyond_every_parser_keeps_its_id_and_gets_its_cause():
     message = json.loads(screened(line))
     assert (message["id"], "nested" in message["params"]["_meta"][UNREADABLE]) == (7, True)
     assert screened("{broken\n") == "{broken\n"
+
+
+@pytest.mark.parametrize("is_cancelled", [False, True])
+def test_background_work_runs_only_for_a_request_that_is_still_open(monkeypatch, is_cancelled):
+    tool, work, timer = TOOLS["confirm-action"], Mock(), Mock()
+    monkeypatch.setattr(type(tool), "work_ahead", lambda *_: work)
+    monkeypatch.setattr(client, "SyncThread", Mock())
+    monkeypatch.setattr(client.threading, "Timer", timer)
+    with client.Client() as asking:
+        call = asking.ask(tool, tool.parse({"topic": "T", "title": "T", "message": "M"}), Asker())
+        if is_cancelled:
+            call.cancel()
+        _, when_due = timer.call_args.args
+        when_due()
+    assert work.called != is_cancelled

@@ -98,13 +98,15 @@ class Client:
         """
         if tool.is_confidential(request):
             core_dumps.forbid()
-        if work := tool.work_ahead(request):
-            timer = threading.Timer(_WORK_AHEAD_AFTER_SECONDS, work)
-            timer.daemon = True
-            timer.start()
         if self._sync_thread is None:
             self._sync_thread = SyncThread(self._bus)
-        return Call(self._bus, lambda wake: self._bus.open(tool, request, asker, timeout, wake, takes_over), on_ready)
+        call = Call(self._bus, lambda wake: self._bus.open(tool, request, asker, timeout, wake, takes_over), on_ready)
+        if work := tool.work_ahead(request):
+            # Skip the work if the request has ended by then, because it would only slow the next call.
+            timer = threading.Timer(_WORK_AHEAD_AFTER_SECONDS, lambda: call.request in self._bus.unsettled() and work())
+            timer.daemon = True
+            timer.start()
+        return call
 
     @property
     def do_not_disturb(self) -> DoNotDisturb | None:
