@@ -200,6 +200,7 @@ def test_uninstalling_leaves_no_lock_and_no_empty_folder(home):
         (home / folder).mkdir(parents=True)
     before = set(home.rglob("*"))
     main(["install", "--prompts"])
+    main(["status"])
     assert (main(["uninstall"]), quit_gui(), set(home.rglob("*"))) == (0, 0, before)
 
 

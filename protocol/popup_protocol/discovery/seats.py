@@ -64,16 +64,20 @@ class Seat:
     def agents_folder(self) -> Path:
         return paths.data_folder() / (f"agents-{self.name}" if self.name else "agents")
 
+    @property
+    def _folder(self) -> Path:
+        return paths.run_folder() / (self.name and f"seat-{self.name}")
+
     def file(self, name: str) -> Path:
-        return private_folder(paths.run_folder() / (self.name and f"seat-{self.name}")) / name
+        """Return the path of a file to write, after creating its folder. Merely looking for a GUI creates nothing."""
+        return private_folder(self._folder) / name
 
     def lock(self) -> Lock:
         """The lock that the seat's one GUI holds for as long as it runs."""
         return Lock(self.file("gui.lock"))
 
     def gui_is_running(self) -> bool:
-        # Trying the lock would create its file and folder, even for a command that only uninstalls.
-        if not paths.run_folder().exists():
+        if not (self._folder / "gui.lock").exists():
             return False
         lock = self.lock()
         is_free = lock.acquire()
@@ -81,7 +85,7 @@ class Seat:
         return not is_free
 
     def published_endpoint(self) -> Endpoint | None:
-        return access.read(Endpoint, self.file("endpoint.json")) or next(map(_read_marker, self._markers()), None)
+        return access.read(Endpoint, self._folder / "endpoint.json") or next(map(_read_marker, self._markers()), None)
 
     def running_endpoint(self) -> Endpoint | None:
         endpoint = self.published_endpoint()
@@ -99,7 +103,7 @@ class Seat:
             delete(path)
 
     def _markers(self) -> list[Path]:
-        return list(self.file("").glob(f"{_MARKER}_*"))
+        return list(self._folder.glob(f"{_MARKER}_*"))
 
 
 MAIN_SEAT = Seat()
