@@ -1,6 +1,7 @@
 """What a broker finds out about its asker."""
 
 import os
+from argparse import Namespace
 
 import pytest
 
@@ -30,9 +31,10 @@ def test_the_terminal_is_described_only_if_the_parents_can_be_trusted(monkeypatc
     monkeypatch.setenv("TMUX", "/tmp/a,b/default,41,0")
     monkeypatch.setenv("TMUX_PANE", "%7")
     monkeypatch.setenv("WINDOWID", "not a number")
-    asker = Options().asker("Codex")
+    options = Options(Namespace(ui_lang=None, ui_timeout_seconds=None, header_text=None, max_wait_seconds=None))
+    asker = options.asker("Codex")
     terminal = asker.terminal
     assert asker.host == "Codex"
     assert (terminal.tmux, terminal.pane, terminal.window) == ("/tmp/a,b/default", "%7", None)
     assert terminal.pids[:1] == tuple({os.getppid()} - {0, 1})
-    assert Options().asker("Codex", knows_terminal=False).terminal is None
+    assert options.asker("Codex", knows_terminal=False).terminal is None

@@ -60,7 +60,7 @@ async def _demo(flags: argparse.Namespace) -> int:
     for name in ("ui_lang", "ui_timeout_seconds", "header_text"):
         if (value := getattr(flags, name)) is not None:
             arguments.append(f"--{name.replace('_', '-')}={value}")
-    options = Options.of(flags)
+    options = Options(flags)
     in_terminal = {IN_TERMINAL_VARIABLE: "1"} if sys.stdout.isatty() else {}
     server = StdioServerParameters(command=program, args=arguments, env={**os.environ, **in_terminal})
     client = Client(server, client_info=Implementation(name="Demo", version="1"), elicitation_callback=_ask_here)

@@ -47,7 +47,7 @@ def ask(flags: argparse.Namespace) -> int:
 
 @shell.reports_failure
 def confirm(flags: argparse.Namespace) -> int:
-    options = Options.of(flags)
+    options = Options(flags)
     title = flags.title or ("是否继续？" if (options.language or options.system_language) == "zh" else "Go ahead?")
     arguments = {"title": title, "message": flags.message, "danger": flags.danger}
     result = _show(confirm_tool.TOOL, arguments | _context(flags), flags)

@@ -21,7 +21,7 @@ from popup_protocol.version import release
 
 
 def serve(flags: argparse.Namespace) -> NoReturn:
-    calls = Calls(Options.of(flags))
+    calls = Calls(Options(flags))
 
     def leave(*_: object) -> NoReturn:
         calls.close()

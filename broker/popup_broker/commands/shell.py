@@ -22,7 +22,7 @@ def topic_of(flags: argparse.Namespace) -> str:
 
 def ask_and_wait(tool: AnyTool, request: ToolRequest, flags: argparse.Namespace) -> Result:
     """Show a request and wait for its result. Raises Failure."""
-    options = Options.of(flags)
+    options = Options(flags)
     in_terminal = any(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
     with Client() as client:
         answered = client.ask(

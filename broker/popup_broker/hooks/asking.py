@@ -30,7 +30,7 @@ def ask(host: Host, flags: Namespace, session: Session, prompt: Prompt, marker: 
     """Show the prompt, and return the user's answer, or None if the prompt was not answered in the window."""
     # Disable logging, because it would print warnings to stderr, and some hosts display a hook's output.
     logging.disable()
-    host_is_gone, options = HostWatch(), Options.of(flags)
+    host_is_gone, options = HostWatch(), Options(flags)
     # Some hosts hide their own prompt while the hook runs. For those, return early if the user cannot see the window.
     is_only_in_window = not prompt.is_in_terminal
     if is_only_in_window and _is_far_from_window(session):
