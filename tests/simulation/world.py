@@ -32,7 +32,9 @@ def simulate(seed):
     """Returns counts of what happened. Any failure names the seed."""
     try:
         with TemporaryDirectory() as folder, patch.dict(os.environ, POPUP_MCP_HOME=folder):
-            return World(seed, Path(folder)).run()
+            world = World(seed, Path(folder))
+            with patch("popup_protocol.storage.history.append", world.records.append):
+                return world.run()
     except Exception as error:
         raise Violation(f"{error}\nReplay it with: python -m scripts.simulate --seed {seed}") from error
 
@@ -62,6 +64,8 @@ class World:
         self.hub = self.inbox = self.page = None
         # What the GUI's other threads have yet to hand back.
         self._slow_work = []
+        # Stands in for the history file, which would slow the run.
+        self.records = []
         self._settings = FixedSettings(self.clock, undo_seconds=self._person.undo_seconds)
 
     def run(self):
@@ -135,9 +139,9 @@ class World:
         self.gui_is_up = True
 
     def _check_record(self, entry, outcome, submission):
-        # Wording every record would slow the run, and only these can hold a secret.
-        words = entry.record(outcome, submission, 0).answer if entry.topic == "secret" else ""
-        self.ledger.check_record((entry.sender.broker, entry.payload.id), outcome, words)
+        # The hub has just written the entry's record, because its own callback was connected first.
+        record = self.records.pop()
+        self.ledger.check_record((entry.sender.broker, entry.payload.id), record.outcome, record.answer)
 
     def _pack(self, files, done):
         self._slow_work.append(partial(done, tuple(Attachment(name=file.name, data=b"") for file in files)))
