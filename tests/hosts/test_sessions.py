@@ -274,7 +274,8 @@ def test_copilots_plan_is_sent_back_and_then_approved_in_the_window(machine):
         machine.desktop.press("2", "Return")
         machine.answer("Sand it", "1", "Return")
         machine.answer("Make one", "1", "Return")
-        desk.shows("finished", message="All done.")
+        turn = desk.shows("finished", message="All done.", instruction="Plan it")["turn"]
+        assert stays(lambda: desk.sessions()[-1]["turn"] == turn, 5)
         assert model.was_sent("Sanding comes first") and made(machine) == {"one"}
 
 

@@ -17,7 +17,8 @@ from popup_protocol.wire.messages import Asker
 LINK_GRACE_SECONDS = 3
 # How long to delay saying that a session waits in its terminal. A link's report and a hook's request come from
 # different processes, so the report can say "waiting" just before the request arrives or just after it is answered.
-TRANSIT_SECONDS = 3
+# A busy machine needs several seconds to start the hook.
+TRANSIT_SECONDS = 8
 KEEP_ENDED_SECONDS = 86400
 # The most sessions to keep per machine. At this limit the oldest ended session is dropped, or, if none has ended, the
 # new session is ignored.

@@ -47,7 +47,7 @@ class Message(QWidget):
             self._said.set_markdown(said, keeps_place=has_grown).setVisible(bool(said))
             self._error.set_plain(error).setVisible(bool(error))
         self._activity.setText(doing(tr, report))
-        self._activity.setVisible(report.state == "working" and request is None)
+        self._activity.setVisible(report.state in ("working", "waiting") and not (request or session.waits_in_terminal))
         if request:
             self.prompt_card.show_words("Ctrl Tab", tr("Answer its request"), [_quiet(one_line(request.topic))])
         else:
