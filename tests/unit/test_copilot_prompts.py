@@ -47,9 +47,12 @@ def test_a_plan_is_approved_without_autopilot_or_sent_back(tmp_path):
     assert not refusal["approved"] and "Test first" in refusal["feedback"]
 
 
-def test_an_edit_is_compared_with_the_file(tmp_path):
+@pytest.mark.parametrize(("intention", "effect"), [("Edit file", "changed"), ("Create file", "replaced")])
+def test_an_edit_is_compared_with_the_file(tmp_path, intention, effect):
     (tmp_path / "a.py").write_text("x = 1\n")
-    shown = prompt_for(tmp_path, {"kind": "write", "fileName": "a.py", "diff": "", "newFileContents": "x = 2\n"})
+    prompt = {"kind": "write", "intention": intention, "fileName": "a.py", "diff": "", "newFileContents": "x = 2\n"}
+    shown = prompt_for(tmp_path, prompt)
+    assert shown.arguments["files"][0]["effect"] == effect
     assert shown.arguments["diff"].endswith("-x = 1\n+x = 2\n")
 
 

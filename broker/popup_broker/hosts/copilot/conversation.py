@@ -102,7 +102,7 @@ class Conversation:
             case "user.message" if is_main:
                 self._is_agent_idle = turn.is_chore = False
                 is_persons = facts.get("source", "user") == "user" and not facts.get("isAutopilotContinuation")
-                self.session.begin_turn(facts["content"] if is_persons else None)
+                self.session.begin_turn(facts["content"] if is_persons and facts["content"] else None)
             case "assistant.turn_start" if is_main:
                 turn.prompts.pop(_NOTIFIED, None)
                 if self._is_agent_idle:

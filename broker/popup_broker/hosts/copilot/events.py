@@ -54,7 +54,9 @@ def _permission(prompt: Event, request: Event, folder: str) -> build.Asked:
             return build.command(setting, command, rest, text_of(given, "intention"), workdir)
         case "write", {"fileName": str(name), "newFileContents": str(content)} if _is_one_written_file(given):
             rest = requests.without(given, "fileName", "diff", "intention", "newFileContents", "fileEdits")
-            return build.files(setting, [partial(changes.write, Path(folder, name), content)], rest)
+            return build.files(
+                setting, [partial(_written, Path(folder, name), content, prompt.get("intention") == "Edit file")], rest
+            )
         case "path", {"paths": [_, *_] as paths}:
             call = {name: request[name] for name in ("fullCommandText", "fileName") if name in request}
             return build.simple(setting, "folder", "\n".join(paths), requests.without(given, "paths") | call)
@@ -66,6 +68,13 @@ def _permission(prompt: Event, request: Event, folder: str) -> build.Asked:
         case "mcp", {"serverName": str(server), "toolName": str(tool), "args": dict(arguments)}:
             return build.tool(setting, f"mcp__{server}__{tool.removeprefix(f'{server}-')}", arguments)
     return build.tool(setting, prompt["kind"], given)
+
+
+def _written(path: Path, content: str, is_edit: bool) -> changes.Change:
+    """Return the change to a file. Copilot sends the whole new text even for an edit, which is not a replacement."""
+    change = changes.write(path, content)
+    is_plain_edit = is_edit and change.effect == "replaced" and not change.hides_old_content
+    return change._replace(effect="changed") if is_plain_edit else change
 
 
 def _workdir(request: Event, folder: str) -> str:
