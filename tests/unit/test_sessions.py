@@ -91,6 +91,7 @@ def test_a_resumed_session_shows_the_turn_at_which_its_host_closed(gui, link, is
         assert (report.state, report.closing_turn.message) == (
             ("failed", "First the README.") if is_cut_off else ("finished", "Shall I write the docs next?")
         )
+        assert (news(str, resumed.listed()) == "Its host closed during this turn") == is_cut_off
     assert len(recorded()) == 1
 
 

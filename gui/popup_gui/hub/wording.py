@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 from popup_gui.hub.agenda import Item, counts_of
 from popup_gui.hub.sessions.session import Session
-from popup_gui.hub.sessions.table import Sessions
+from popup_gui.hub.sessions.table import CUT_OFF, Sessions
 from popup_protocol.language import Translate
-from popup_protocol.sessions.report import SessionReport
+from popup_protocol.sessions.report import EndedTurn, SessionReport
 from popup_protocol.sessions.wording import activity_words
 from popup_protocol.text import inline
 from popup_protocol.text.visible import one_line
@@ -65,6 +65,10 @@ def doing(tr: Translate, report: SessionReport) -> str:
     return tr("{activity}, for {time}").format(activity=words, time=span(tr, seconds)) if is_lasting else words
 
 
+def error(tr: Translate, turn: EndedTurn) -> str:
+    return tr("Its host closed during this turn") if turn.id == CUT_OFF else turn.error
+
+
 def news(tr: Translate, session: Session) -> str:
     """Return the status text for a session's row in the list."""
     report, turn = session.report, session.report.closing_turn
@@ -76,7 +80,7 @@ def news(tr: Translate, session: Session) -> str:
         case "working":
             return doing(tr, report)
         case "failed":
-            return (turn and turn.error) or tr("Stopped with an error")
+            return (turn and error(tr, turn)) or tr("Stopped with an error")
         case "stopped":
             return tr("Stopped by you")
     return glimpse(turn.message) if turn else ""

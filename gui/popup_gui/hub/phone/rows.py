@@ -107,7 +107,7 @@ class Rows:
         section = next(item.section for item in self._hub.agenda() if item.session is session)
         row = self._session_row(session, tr) | {
             "section": section,
-            "error": export.words(turn.error) if turn else "",
+            "error": export.words(wording.error(tr, turn)) if turn else "",
             "changes": changes and changes.plain(),
             "turn": turn_of(session),
             "canReply": obstacle is None,

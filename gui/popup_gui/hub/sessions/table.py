@@ -20,6 +20,8 @@ LINK_GRACE_SECONDS = 3
 # A busy machine needs several seconds to start the hook.
 TRANSIT_SECONDS = 8
 KEEP_ENDED_SECONDS = 86400
+# The id of a turn during which the host closed.
+CUT_OFF = "cut-off"
 # The most sessions to keep per machine. At this limit the oldest ended session is dropped, or, if none has ended, the
 # new session is ignored.
 MOST_SESSIONS = 500
@@ -277,7 +279,7 @@ def _continued(before: SessionReport, report: SessionReport) -> SessionReport:
     turn, is_idle = before.last_turn, report.state == "finished"
     if is_idle and before.state == "ended" and before.instruction and not before.closing_turn:
         words = {"instruction": before.instruction, "message": before.said}
-        turn = EndedTurn.model_validate({"id": "cut-off", "ending": "failed", "ended_at": before.since, **words})
+        turn = EndedTurn.model_validate({"id": CUT_OFF, "ending": "failed", "ended_at": before.since, **words})
     return report.model_copy(update={"last_turn": turn, "state": turn.ending if turn and is_idle else report.state})
 
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QWidget
 
 from popup_gui import system
+from popup_gui.hub import wording
 from popup_gui.hub.entry import Entry
 from popup_gui.hub.sessions.session import Session
-from popup_gui.hub.wording import doing
 from popup_gui.look import icons
 from popup_gui.look.theme import font
 from popup_gui.look.tokens import GUTTER, Color
@@ -38,7 +38,7 @@ class Message(QWidget):
     def follow(self, session: Session, request: Entry | None, changes_news: str) -> None:
         """Update the view. `request` is the session's oldest open request. `changes_news` explains a missing diff."""
         tr, report, turn = self._tr, session.report, session.report.closing_turn
-        said, error = (report.said, "") if turn is None else (turn.message, turn.error)
+        said, error = (report.said, "") if turn is None else (turn.message, wording.error(tr, turn))
         if not (report.is_busy or said or error):
             said = tr("There is no message.")
         if (said, error) != self._shown:
@@ -46,7 +46,7 @@ class Message(QWidget):
             self._shown = said, error
             self._said.set_markdown(said, keeps_place=has_grown).setVisible(bool(said))
             self._error.set_plain(error).setVisible(bool(error))
-        self._activity.setText(doing(tr, report))
+        self._activity.setText(wording.doing(tr, report))
         self._activity.setVisible(report.state in ("working", "waiting") and not (request or session.waits_in_terminal))
         if request:
             self.prompt_card.show_words("Ctrl Tab", tr("Answer its request"), [_quiet(one_line(request.topic))])
