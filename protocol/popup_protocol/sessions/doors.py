@@ -1,7 +1,6 @@
 """A link's door is the loopback port on which it receives its host's events. It never accepts orders for the agent.
 
-Each link writes its door's address to a file named after its host's process. The door uses minimal HTTP, because
-that is the only protocol that Claude Code lets a mod use.
+Each link writes its door's address to a file named after its host's process. The door speaks minimal HTTP.
 """
 
 from pathlib import Path
