@@ -13,6 +13,7 @@ from popup_gui.hub.sessions.table import KEEP_ENDED_SECONDS, LINK_GRACE_SECONDS,
 from popup_gui.hub.unread import MOST_ROWS
 from popup_gui.hub.wording import news
 from popup_protocol.kinds import TOOLS
+from popup_protocol.sessions.report import ChangeCounts
 from popup_protocol.storage import history, paths, settings
 from popup_protocol.wire.messages import Asker, Counts, InteractionPayload, Terminal, UiResponse
 from tests.harness.links import MemoryLink
@@ -79,6 +80,8 @@ def test_a_resumed_session_shows_the_turn_at_which_its_host_closed(gui, link, is
     if is_cut_off:
         link.session().begin_turn("Write the docs")
         link.session().update(said="First the README.")
+    changed = link.session().report.last_turn.model_copy(update={"changes": ChangeCounts(files=1, added=1, removed=0)})
+    link.session().update(last_turn=changed)
     link.talk()
     link.disconnect()
     gui.tick(LINK_GRACE_SECONDS)
@@ -92,6 +95,7 @@ def test_a_resumed_session_shows_the_turn_at_which_its_host_closed(gui, link, is
             ("failed", "First the README.") if is_cut_off else ("finished", "Shall I write the docs next?")
         )
         assert (news(str, resumed.listed()) == "Its host closed during this turn") == is_cut_off
+        assert report.last_turn.changes is None
     assert len(recorded()) == 1
 
 

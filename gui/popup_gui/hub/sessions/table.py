@@ -280,6 +280,9 @@ def _continued(before: SessionReport, report: SessionReport) -> SessionReport:
     if is_idle and before.state == "ended" and before.instruction and not before.closing_turn:
         words = {"instruction": before.instruction, "message": before.said}
         turn = EndedTurn.model_validate({"id": CUT_OFF, "ending": "failed", "ended_at": before.since, **words})
+    elif turn and before.state == "ended":
+        # The new link compares the project with a new snapshot, so it cannot show these changes.
+        turn = turn.model_copy(update={"changes": None})
     return report.model_copy(update={"last_turn": turn, "state": turn.ending if turn and is_idle else report.state})
 
 
