@@ -215,7 +215,9 @@ def test_replies_and_stop(machine, route):
         answer.set()
         desk.shows("finished", 0, instruction="Think hard", message="All done.")
         desk.reply("Unseen", 0)
-        desk.shows("finished", 0, fate="not-shown" if host == "opencode" else "no-route", draft="Unseen\n\nNever sent")
+        # Copilot CLI ends the old session's extension some seconds after `/new`.
+        fate = desk.shows("finished", 0, draft="Unseen\n\nNever sent")["fate"]
+        assert fate == "not-shown" or (host, fate) == ("copilot", "no-route")
         assert not model.was_sent("Unseen")
         assert re.search("ok .*own prompts.*arrived", machine.run("popup-mcp", "doctor").stdout)
 
