@@ -211,6 +211,18 @@ def test_stop_ends_its_turns_command_and_names_an_older_one(daemon, link):
     assert daemon.asked("thread/backgroundTerminals/terminate") == [{"threadId": "s", "processId": "2"}]
 
 
+def test_a_command_that_outlives_its_turn_keeps_the_session_working_until_stop_ends_it(daemon, link):
+    daemon.results["thread/backgroundTerminals/list"] = {"data": [{"itemId": "c", "processId": "1", "command": "vite"}]}
+    daemon.begin()
+    daemon.end("completed")
+    link.becomes("s", "working", activity=("lingering", "vite"))
+    assert link.fate(link.stop("s")) == ("done", None)
+    assert daemon.calls("thread/backgroundTerminals/terminate") == [{"threadId": "s", "processId": "1"}]
+    daemon.results["thread/backgroundTerminals/list"] = {"data": []}
+    link.becomes("s", "finished")
+    assert not daemon.calls("turn/interrupt")
+
+
 def test_a_prompt_is_shown_once_and_withdrawn_by_an_answer_in_the_terminal(daemon, link, monkeypatch, home):
     hooks, start = [], subprocess.Popen
     waits = [sys.executable, "-S", "-c", "import time; time.sleep(60)"]

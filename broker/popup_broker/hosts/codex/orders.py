@@ -45,8 +45,13 @@ class Orders:
             self._queue.take_back(thread.id, "interrupted")
 
     def stop(self, family: Sequence[Thread], order_id: str) -> None:
-        """Interrupt a session's turn and those of its subagents, and end the commands that those turns started."""
-        threads = [thread for thread in family if thread.is_active]
+        """Interrupt a session's turn and those of its subagents, and end the commands that those turns started.
+
+        Between turns, end the commands that earlier turns left running.
+        """
+        session = self._board.sessions.get(family[0].root_id) if family else None
+        is_lingering = session is not None and session.report.is_lingering
+        threads = [thread for thread in family if thread.is_active or (is_lingering and not thread.is_subagent)]
         outcomes: list[tuple[str, list[str]]] = []
 
         def settle(outcome: tuple[str, list[str]]) -> None:
@@ -62,12 +67,16 @@ class Orders:
         if not threads:
             self._board.settle(order_id, "refused", "no-turn")
         for thread in threads:
-            self._loop.in_thread(partial(self._interrupt, thread.id, thread.turn_id, dict(thread.running)), settle)
+            turn_id = thread.turn_id if thread.is_active else None
+            self._loop.in_thread(partial(self._interrupt, thread.id, turn_id, dict(thread.running)), settle)
 
-    def _interrupt(self, thread_id: str, turn_id: str, started: dict[str, Event]) -> tuple[str, list[str]]:
-        """Interrupt a turn and end the commands that it `started`. Return any error and the commands that still run."""
+    def _interrupt(self, thread_id: str, turn_id: str | None, started: dict[str, Event]) -> tuple[str, list[str]]:
+        """Interrupt a turn and end the commands that it `started`, or with no turn end every command.
+
+        Return any error and the commands that still run.
+        """
         ask = partial(self._daemon.call_and_wait, threadId=thread_id)
-        if error := ask("turn/interrupt", turnId=turn_id).error:
+        if turn_id is not None and (error := ask("turn/interrupt", turnId=turn_id).error):
             return error, []
         listed = ask("thread/backgroundTerminals/list")
         if listed.error:
@@ -75,7 +84,7 @@ class Orders:
         survivors = []
         for command in listed.result["data"]:
             # Leave a command from an earlier turn running, because it may be a server that the user still needs.
-            is_older = command["itemId"] not in started
+            is_older = turn_id is not None and command["itemId"] not in started
             if is_older or ask("thread/backgroundTerminals/terminate", processId=command["processId"]).error:
                 survivors.append(command["command"])
         return "", survivors

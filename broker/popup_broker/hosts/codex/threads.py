@@ -11,6 +11,7 @@ from functools import partial
 from popup_broker.hosts.codex import items
 from popup_broker.hosts.codex.daemon import Daemon
 from popup_broker.hosts.codex.items import Thread
+from popup_broker.hosts.codex.lingering import Lingering
 from popup_broker.hosts.codex.orders import Orders
 from popup_broker.hosts.codex.prompts import Prompts
 from popup_broker.hosts.codex.queued import Queue
@@ -41,6 +42,7 @@ class Threads:
         self._prompted: set[str] = set()
         self._terminals = Terminals(loop, find_clients, self._terminal_changed)
         self._orders = Orders(board, loop, daemon, queue)
+        self._lingering = Lingering(loop, daemon)
         self.prompts = Prompts(loop, daemon, board.defaults["pid"], self._send_note)
 
     def discover(self, prompted: set[str]) -> None:
@@ -343,6 +345,7 @@ class Threads:
             session.work("background", ", ".join(filter(None, (thread.title for thread in busy))))
         else:
             self._report_end(root)
+            self._lingering.follow(root, session)
 
 
 def _activity(thread: Thread) -> Doing | None:
