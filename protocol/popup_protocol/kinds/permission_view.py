@@ -22,7 +22,7 @@ _LONG_HEREDOC_LINES = 6
 # A command with more long here-documents than this is shown as a single block.
 _MOST_HEREDOCS_APART = 3
 _LONG_COMMAND_CHARACTERS = 400
-# The window's top bar may truncate a longer topic, so a purpose that serves as such a topic is also shown in the body.
+# The longest title that always fits in the window's top bar. A longer one is repeated in the dialog.
 _MOST_WHOLE_TOPIC_CHARACTERS = 36
 _MCP_TOOL = re.compile(r"\Amcp__(.+?)__(.+)\Z")
 

@@ -50,7 +50,7 @@ class Block:
     level: int = 0
     # The lists and quotes that contain this block, outermost first: "l" for a list and "q" for a quote.
     within: str = ""
-    # For the first block of a list item: "•", the number or sign as it was written, "[ ]" or "[x]".
+    # The text shown before the first block of a list item, such as "•", "+", "2." or "[x]".
     marker: str = ""
     # The programming language of a code block.
     language: str = ""

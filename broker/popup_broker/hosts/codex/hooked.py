@@ -37,8 +37,9 @@ class _Hooked:
     is_turn_over: bool = False
     # When the hook of the latest tool event started.
     acted_at: float = 0
-    # The tool call that awaits the user's answer, and a check of whether its command has started since.
+    # The tool call that awaits the user's answer.
     asked: Doing | None = None
+    # Returns whether that call's command has begun to run.
     has_started: Callable[[], bool] = lambda: False
     ended_calls: set[str] = field(default_factory=set)
     # Maps each subagent to whether it is still working.

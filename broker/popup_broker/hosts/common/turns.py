@@ -12,18 +12,8 @@ Doing = tuple[Verb, str]
 # Maps each verb to the names of its tools, and to the arguments that may hold the subject. Both are space-separated.
 Tools = dict[Verb, tuple[str, str]]
 
-# The tool names that are in common use among hosts.
-_USUAL_TOOLS: Tools = {
-    "running": ("bash powershell run_shell_command", "command"),
-    "editing": ("edit write create replace write_file", "filePath file_path path"),
-    "reading": ("read view read_file list list_directory", "filePath file_path path dir_path"),
-    "searching": ("glob grep rg grep_search websearch web_search google_web_search", "pattern query"),
-    "fetching": ("webfetch web_fetch", "url prompt"),
-    "delegating": ("task invoke_agent", "description agent_name"),
-}
 
-
-def doing_of(tool: str, arguments: object, known: Tools = _USUAL_TOOLS) -> Doing:
+def doing_of(tool: str, arguments: object, known: Tools) -> Doing:
     for verb, (tools, fields) in known.items():
         if tool in tools.split() and isinstance(arguments, dict) and (subject := first_text(arguments, fields)):
             # PureWindowsPath splits at both `/` and `\`, so it handles paths from any system.

@@ -4,7 +4,7 @@ import re
 
 from popup_broker.hosts.common.events import Event, text_of
 from popup_broker.hosts.common.tails import REWOUND, Tail
-from popup_broker.hosts.common.turns import Turn, doing_of, first_text, progress_of
+from popup_broker.hosts.common.turns import Tools, Turn, doing_of, first_text, progress_of
 from popup_broker.hosts.copilot.host import folder
 from popup_broker.link.board import LiveSession
 from popup_broker.link.loop import Loop
@@ -16,6 +16,14 @@ _SHELL_GOES_ON = re.compile(r"<command started in background with shellId: ([^\s
 _SHELL_ENDED = re.compile(r"shellId: ([^\s>]+) (?:completed|exited|stopped)")
 # The placeholder id for a prompt that is known only from a notification hook.
 _NOTIFIED = "notified"
+_TOOLS: Tools = {
+    "running": ("bash powershell", "command"),
+    "editing": ("edit create", "path"),
+    "reading": ("view", "path"),
+    "searching": ("glob grep rg web_search", "pattern query"),
+    "fetching": ("web_fetch", "url"),
+    "delegating": ("task", "description"),
+}
 
 
 class Conversation:
@@ -146,7 +154,7 @@ class Conversation:
             case "tool.execution_start" if facts["toolName"] in _ASKING_TOOLS:
                 turn.prompts[call] = first_text(facts.get("arguments") or {}, "message question summary")
             case "tool.execution_start":
-                turn.calls[call] = doing_of(facts["toolName"], facts.get("arguments"))
+                turn.calls[call] = doing_of(facts["toolName"], facts.get("arguments"), _TOOLS)
             case "tool.execution_complete":
                 turn.prompts.pop(call, None)
                 _, subject = turn.calls.pop(call, (None, ""))

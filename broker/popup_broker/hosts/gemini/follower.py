@@ -10,12 +10,20 @@ from pathlib import Path
 from popup_broker.hosts.common.events import call_name, text_of
 from popup_broker.hosts.common.processes import has_flag, watch_for_child
 from popup_broker.hosts.common.tails import Tail, time_of
-from popup_broker.hosts.common.turns import Turn, doing_of, first_text, progress_of
+from popup_broker.hosts.common.turns import Tools, Turn, doing_of, first_text, progress_of
 from popup_broker.link.board import LiveSession
 from popup_broker.link.follower import Event, Follower
 from popup_broker.link.loop import Loop
 
 _NO_ANSWER = "[no response text]"
+_TOOLS: Tools = {
+    "running": ("run_shell_command", "command"),
+    "editing": ("replace write_file", "file_path"),
+    "reading": ("read_file list_directory", "file_path dir_path"),
+    "searching": ("glob grep_search google_web_search", "pattern query"),
+    "fetching": ("web_fetch", "url prompt"),
+    "delegating": ("invoke_agent", "agent_name"),
+}
 
 
 class _GeminiFollower(Follower):
@@ -73,7 +81,7 @@ class _Conversation:
             case "BeforeTool":
                 # Any earlier prompt has been answered, because Gemini CLI asks about one call at a time.
                 turn.prompts.clear()
-                turn.calls[call] = doing_of(event["tool_name"], event["tool_input"])
+                turn.calls[call] = doing_of(event["tool_name"], event["tool_input"], _TOOLS)
                 if event["tool_name"] == "write_todos":
                     session.update(progress=progress_of(event["tool_input"]["todos"]))
                 turn.show()

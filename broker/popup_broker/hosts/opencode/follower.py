@@ -9,12 +9,20 @@ from functools import partial
 
 from popup_broker.hosts.common.events import text_of
 from popup_broker.hosts.common.scripts import RECEIPT, ScriptFollower
-from popup_broker.hosts.common.turns import Turn, doing_of, first_text, progress_of
+from popup_broker.hosts.common.turns import Tools, Turn, doing_of, first_text, progress_of
 from popup_broker.link.board import LiveSession
 from popup_broker.link.follower import Event
 
 # When a background subagent ends, opencode resumes its parent agent within this time.
 _WAKING_SECONDS = 0.5
+_TOOLS: Tools = {
+    "running": ("bash", "command"),
+    "editing": ("edit write", "filePath"),
+    "reading": ("read list", "filePath path"),
+    "searching": ("glob grep websearch", "pattern query"),
+    "fetching": ("webfetch", "url"),
+    "delegating": ("task", "description"),
+}
 
 
 @dataclass
@@ -183,7 +191,7 @@ def _on_error(turn: Turn, error: Event) -> None:
 def _on_call(talk: _Conversation, agent: str, part: Event) -> None:
     calls, name = talk.turn.calls, part["id"]
     if part["state"]["status"] == "running" and agent in talk.busy:
-        talk.owners[name], calls[name] = agent, doing_of(part["tool"], part["state"].get("input"))
+        talk.owners[name], calls[name] = agent, doing_of(part["tool"], part["state"].get("input"), _TOOLS)
         _show(talk)
     elif calls.pop(name, None):
         _show(talk)
