@@ -24,7 +24,7 @@ from popup_broker.link.loop import Loop
 from popup_protocol.sessions.report import Ending
 
 _ENDINGS: dict[str, Ending] = {"completed": "finished", "interrupted": "stopped", "failed": "failed"}
-# The delay before asking for a turn again. The daemon reports a new status slightly before it records the turn.
+# The delay before fetching a turn again. The daemon reports a new status slightly before it records the turn.
 _AGAIN_SECONDS = 0.1
 _MOST_TRIES = 8
 # When the link starts, report a turn that has already ended only if it ended within this time.
