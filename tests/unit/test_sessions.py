@@ -49,8 +49,9 @@ def recorded():
 
 def ask(gui, machine="", **asker):
     broker, tool = Broker(gui, machine), TOOLS["confirm-action"]
-    broker.bus.open(tool, tool.parse(CONFIRMATION), Asker(**asker), None, lambda: None)
+    request = broker.bus.open(tool, tool.parse(CONFIRMATION), Asker(**asker), None, lambda: None)
     broker.talk()
+    return broker, request
 
 
 def test_a_turns_end_is_unread_until_looked_at_and_is_recorded_once_through_a_restart(gui, link):
@@ -73,6 +74,13 @@ def test_a_prompt_is_said_to_be_in_the_terminal_only_when_no_request_or_answer_c
         (entry,) = gui.hub.inbox.open_entries()
         gui.hub.respond(entry.uid, entry.revision, response, (), "window")
         assert news(str, link.listed()) == words
+    link.session().wait("ls")
+    link.talk()
+    broker, request = ask(gui, session_id="s")
+    gui.tick(TRANSIT_SECONDS)
+    broker.cancel(request)
+    broker.talk()
+    assert (list(gui.hub.inbox.open_entries()), news(str, link.listed())) == ([], "ls")
 
 
 @pytest.mark.parametrize("is_cut_off", [False, True])

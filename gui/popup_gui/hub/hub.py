@@ -102,11 +102,12 @@ class Hub:
         chronicle = Chronicle(settings, clocks.wall)
         inbox.indexed.connect(self.reviews.attach)
         inbox.responded.connect(self.reviews.remember_answer)
-        inbox.responded.connect(self._responded)
+        inbox.responded.connect(self._note_closed)
         inbox.queue_changed.connect(self._queue_changed)
         inbox.draft_changed.connect(lambda: self._after(_SAVE_DRAFTS_SECONDS, inbox.save_drafts))
         inbox.posted.connect(self.notices.post)
         inbox.ended.connect(chronicle.request_ended)
+        inbox.ended.connect(lambda entry, outcome, _: self._note_closed(entry) if outcome == "withdrawn" else None)
         inbox.ended.connect(lambda *_: self._after(_TIDY_DELAY_SECONDS, self._tidy))
         inbox.forgotten.connect(self._delete_attachments)
         self.sessions.turn_ended.connect(chronicle.turn_ended)
@@ -211,9 +212,9 @@ class Hub:
         self.sessions.note_held_answers((entry.sender.machine, entry.payload.asker) for entry in self.inbox.held)
         self.changed()
 
-    def _responded(self, entry: Entry) -> None:
-        is_answer = entry.response is not None and entry.response.status == "ok"
-        self.sessions.note_response(entry.sender.machine, entry.payload.asker, is_answer)
+    def _note_closed(self, entry: Entry) -> None:
+        is_settled = entry.response is None or entry.response.status == "ok"
+        self.sessions.note_closed_request(entry.sender.machine, entry.payload.asker, is_settled)
 
     def _follow_settings(self) -> None:
         self.exchange.tell_everyone()

@@ -114,10 +114,10 @@ class Sessions:
         for session in self._sessions.values():
             session.has_held_answer = session in answered
 
-    def note_response(self, machine: str, asker: Asker, is_answer: bool) -> None:
-        """Record a response to a session's request. If it is not an answer, the prompt now waits in the terminal."""
+    def note_closed_request(self, machine: str, asker: Asker, is_settled: bool) -> None:
+        """Record that a request has closed. Unless it was answered or withdrawn, its prompt waits in the terminal."""
         if session := self.session_of(machine, asker):
-            session.in_transit_until = self._steady() + TRANSIT_SECONDS if is_answer else None
+            session.in_transit_until = self._steady() + TRANSIT_SECONDS if is_settled else None
             self._tell_views()
 
     def mark_read(self, session: Session) -> None:
