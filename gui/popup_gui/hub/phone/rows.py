@@ -31,9 +31,10 @@ def digest_of(*facts: object) -> str:
 def request_digest(entry: Entry) -> str:
     """Return a digest that identifies the request as shown.
 
-    Hashing its ids is enough, because a request's content cannot change within one revision.
+    Hashing its ids is enough, because a request's content cannot change within one revision. The sender is included
+    because brokers use the same request ids, and a revision can be used twice if a full disk did not save it.
     """
-    return digest_of(entry.uid, entry.revision, entry.payload.id)
+    return digest_of(entry.uid, entry.revision, *entry.sender, entry.payload.id)
 
 
 def session_id(session: Session) -> str:
