@@ -17,7 +17,7 @@ from popup_protocol.wire.messages import Refused, UiResponse
 from popup_protocol.wire.phone import PhoneCommand
 from popup_protocol.wire.relay import Refusal
 from tests.harness.links import MemoryLink
-from tests.harness.memory import CONFIRMATION, Page
+from tests.harness.memory import CONFIRMATION, Broker, Page
 from tests.harness.phone import Key
 
 SERVING = Serving(front="url", url="https://desk.test")
@@ -241,6 +241,22 @@ def test_an_undone_answer_is_not_revived_by_a_retry_or_an_old_page(gui, broker, 
     assert page.call("answer", **answer)["fate"] == "taken-back"
     assert page.call("answer", **page.answer_to(row, YES)) == {"error": "stale"}
     assert page.call("list")["closed"] == {}
+
+
+def test_an_old_page_cannot_answer_another_agents_twin_after_a_restart_that_lost_a_write(gui, broker, page, tmp_path):
+    first, _ = asked(broker, page)
+    gui.queue[0].draft.write_note("Begun.")
+    broker.cancel(first)
+    broker.talk()
+    [journal] = tmp_path.rglob("drafts.jsonl")
+    saved = journal.read_bytes()
+    _, row = asked(Broker(gui), page)
+    # As on a full disk, the next GUI does not learn that a second agent took the draft over.
+    journal.write_bytes(saved)
+    gui.start()
+    _, twin = asked(Broker(gui), page := Page(gui))
+    assert twin["id"] == row["id"]
+    assert page.call("answer", **page.answer_to(row, YES)) == {"error": "stale"}
 
 
 def test_the_phone_is_told_of_an_answer_that_no_agent_got_and_of_a_withdrawal(broker, page):
