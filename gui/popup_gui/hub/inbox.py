@@ -378,8 +378,9 @@ class Inbox:
         self._entries.detach_from_sender(left)
         if left.submission:
             # Move the old response to a separate hidden entry, because only the original broker may receive it.
-            draft = self._new_draft(left.payload)
-            self._add(replace(left, draft=draft, uid=secrets.token_hex(8), crashes=0, words_from_elsewhere=""))
+            draft, uid = self._new_draft(left.payload), secrets.token_hex(8)
+            self._add(replace(left, draft=draft, uid=uid, crashes=0, words_from_elsewhere=""))
+            self._journal.keep_lines_for(uid, of=left.uid)
         left.sender = new.sender
         left.payload = new.payload
         left.deadline = new.deadline

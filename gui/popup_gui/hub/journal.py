@@ -149,6 +149,14 @@ class Journal:
             except OSError as error:
                 self._fell_behind(error)
 
+    def keep_lines_for(self, copy: str, of: str) -> None:
+        """Call this after copying an entry. If the copy could not be saved, the original's lines must stand in for it.
+
+        Those lines are then wiped when the copy is removed, instead of when the original is.
+        """
+        if self._behind:
+            self._spans[copy] = self._spans.pop(of, [])
+
     def compact(self) -> None:
         """Rewrite the file with at most two lines for each entry."""
         data = bytearray("".join(f"{line}\n" for line in self._foreign).encode())
