@@ -11,7 +11,7 @@ from popup_gui.hub import journal
 from popup_gui.hub.entry import Sender
 from popup_gui.hub.journal_file import JournalFile
 from popup_protocol.wire.messages import Sync
-from tests.harness.memory import CONFIRMATION, QUESTION, Clock, Gui
+from tests.harness.memory import CONFIRMATION, QUESTION, Broker, Clock, Gui
 
 RELEASED = Path(__file__).with_name("released")
 PADDING = "很长的 details " * 2000
@@ -90,3 +90,29 @@ def test_a_request_that_ends_after_a_compaction_is_wiped(gui, broker, tmp_path):
     gui.inbox.sync(Sender("", broker.bus.broker_id), Sync(broker=broker.bus.broker_id, want=("2",)))
     text = (tmp_path / "drafts.jsonl").read_text()
     assert ("Database?" in text, "Deploy?" in text) == (False, True)
+
+
+def test_a_saved_answer_outlasts_a_full_disk_on_which_another_agent_took_its_draft_over(gui, broker, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def answer(option):
+        gui.queue[0].draft.choose(option)
+        gui.inbox.respond(gui.queue[0], gui.queue[0].draft.submission())
+
+    first, other = broker.call(), Broker(gui)
+    broker.talk()
+    answer(1)
+    monkeypatch.setattr(JournalFile, "append", refuse)
+    monkeypatch.setattr(JournalFile, "replace", refuse)
+    broker.disconnect()
+    gui.tick(1)
+    second = other.call()
+    other.talk()
+    answer(0)
+    other.talk()
+    assert other.collect(second).response.value["replies"][0]["chosen"] == [0]
+    other.talk()
+    gui.start()
+    broker.talk()
+    assert broker.collect(first).response.value["replies"][0]["chosen"] == [1]
