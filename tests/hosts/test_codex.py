@@ -239,6 +239,10 @@ def test_the_state_follows_a_session_in_the_daemon(codex, monkeypatch, sent):
             assert "429" in link.becomes(session, "failed").last_turn.error
         codex.next_calls()
         terminal.say("Once more")
+        # Esc leaves the command running.
+        link.becomes(session, "working", activity=("lingering", "sleep 100"))
+        assert link.fate(link.stop(session)) == ("done", None)
+        until(lambda: not codex.processes("sleep", "100"), "the command to end")
         link.becomes(session, "finished", said="All done.")
         terminal.say("/compact")
         until(lambda: len(link.turns) == 4, "the compaction")
