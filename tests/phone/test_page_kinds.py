@@ -228,6 +228,10 @@ def test_an_agents_screen_offers_replies_names_its_neighbour_and_leads_to_its_re
     phone.role("button", "Stop").tap()
     phone.send()
     assert host.next_order()["stop"]
+    changes = page.get_by_role("link", name="Review the changes")
+    expect(changes).to_be_visible()
+    host.do("s", "close")
+    expect(changes).to_be_hidden()
 
 
 def test_comments_on_changes_that_have_moved_on_go_into_the_reply(headless, phone):

@@ -104,7 +104,7 @@ class Rows:
         if turn:
             origin = origin._replace(instruction=turn.instruction, said="")
         obstacle = obstacle_to("reply", session)
-        changes = report.last_turn and report.last_turn.changes
+        changes = report.last_turn.changes if report.last_turn and session.is_live else None
         section = next(item.section for item in self._hub.agenda() if item.session is session)
         row = self._session_row(session, tr) | {
             "section": section,
