@@ -69,7 +69,7 @@ def screens(phone, language):
     finish_turn_with_changes(machine, host, retry, instruction, message)
     host.do("dns", "update", title=dns)
     host.do("dns", "begin_turn", dns)
-    host.do("dns", "end_turn", "failed", "", "Rate limit reached")
+    host.do("dns", "end_turn", "failed", "", "已达到速率限制" if language == "zh" else "Rate limit reached")
     host.do("charts", "update", title=charts)
     host.do("charts", "begin_turn", charts)
     host.do("charts", "work", "editing", "src/Chart.tsx")

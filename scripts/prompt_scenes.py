@@ -28,8 +28,9 @@ def prompts(machine, language):
     force = {"command": "git fetch &&\n  git push --force origin release", "description": "Tidy the release branch"}
     broad = events.RULES | {"rules": [{"toolName": "Bash", "ruleContent": "git push *"}]}
     heredoc = {"command": "cat > notes.md <<'EOF'\n" + "Never run rm -rf on the server.\n" * 8 + "EOF"}
+    migrate = "执行迁移" if language == "zh" else "Run the migration"
     for name, topic, event, keys in (
-        ("permission", "Run the migration", asks("Bash", events.MIGRATION, events.RULES), ["1"]),
+        ("permission", migrate, asks("Bash", events.MIGRATION | {"description": migrate}, events.RULES), ["1"]),
         ("permission-edit", "charge.py", asks("Edit", edit, events.ACCEPT_EDITS), []),
         ("permission-danger", "Tidy the release", asks("Bash", force, broad, events.ACCEPT_EDITS), ["Return"]),
         ("permission-heredoc", "notes.md", asks("Bash", heredoc), ["1"]),
