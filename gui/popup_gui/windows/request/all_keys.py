@@ -61,6 +61,7 @@ def _common_keys(tr: Translate) -> list[Hint]:
         ("Space", tr("choose")),
         (f"{ctrl} Enter", tr("submit")),
         ("Esc", tr("close")),
+        (f"{ctrl} .", tr("stop the turn")),
         ("↑ ↓", tr("move")),
         ("J K", tr("move")),
         ("← →", tr("step")),

@@ -186,7 +186,6 @@ class SessionDialog(Dialog[_Doings]):
             (f"{ctrl} G", tr("terminal")),
             (f"{ctrl} D", tr("review the changes")),
             ("F2", tr("rename")),
-            *[(f"{ctrl} .", tr("stop the turn"))] * (not self._can_stop),
         ]
 
     def _go_to_prompt(self) -> None:
