@@ -346,6 +346,21 @@ def test_two_terminals_in_one_folder_and_one_outside_the_daemon_are_told_apart(c
         until(lambda: [agent["state"] for agent in codex.agents()].count("ended") == 3, "the daemon's session to end")
 
 
+def test_a_turn_that_outlives_its_terminal_brings_its_prompt_back_when_resumed(machine, codex):
+    codex.next_calls(escalated("one"))
+    codex.install()
+    with codex.terminal() as terminal:
+        terminal.say("Go ahead")
+        machine.ready("Make one")
+        kill(terminal.process.children()[0])
+        codex.states_become("ended")
+    assert stays(machine.links, 7)
+    with Terminal(machine, PROGRAM, "resume", "--last"):
+        machine.answer("Make one", "1", "Return")
+        codex.states_become("finished")
+    assert codex.made() == {"one"}
+
+
 def test_sessions_come_back_with_a_killed_daemon(machine, codex):
     codex.install()
     desk = Desk(machine)

@@ -49,6 +49,10 @@ class Follower:
     def close(self) -> None:
         """Called once, when the link ends."""
 
+    def expects_session(self) -> bool:
+        """Whether a session can come back without running a hook, so that the link must stay although it is empty."""
+        return False
+
     def await_successor(self) -> int | None:
         """Return the pid of any process that replaces the host. This may block, because the event loop has ended."""
         return None

@@ -137,7 +137,11 @@ class _Link:
             session.update(branch=branch_of(report.project))
 
     def _end_if_empty(self) -> None:
-        if not self._board.sessions:
+        if self._board.sessions:
+            return
+        if self.follower.expects_session():
+            self._loop.later_once(_EMPTY_SECONDS, self._end_if_empty)
+        else:
             self._loop.stop()
 
     def _host_ended(self) -> None:

@@ -60,6 +60,9 @@ class CodexFollower(Follower):
         # Remove unsent replies from Codex's queue, or they would run when the user resumes the session.
         self._queue.clear(self._program)
 
+    def expects_session(self) -> bool:
+        return self._threads is not None and any(thread.is_active for thread in self._threads.abandoned())
+
     def await_successor(self) -> int | None:
         """If the daemon has died, wait for a new one as long as a Codex terminal is open, and return its pid.
 

@@ -43,6 +43,8 @@ class Client(NamedTuple):
     started_at: float
     typed_at: float
     terminal: Terminal
+    # Whether the process was started with `codex resume`.
+    is_resuming: bool = False
 
 
 class Terminals:
@@ -96,6 +98,15 @@ class Terminals:
             else:
                 # It is unclear which thread lost its terminal. Wait for the daemon to close the abandoned one.
                 self._doubted_until[other] = time.monotonic() + _CLOSING_SECONDS
+
+    def place_resumed(self, thread_id: str, folder: str) -> None:
+        """Assign a terminal to a thread that lost its own, if one in its folder has resumed and shows no other."""
+        folder = os.path.realpath(folder)
+        for client in self._find():
+            if client.is_resuming and client.folder == folder and not self._in(client) and not self.has(thread_id):
+                self._clients[thread_id], self._folders[thread_id] = [client], folder
+                self._watch(client.pid)
+                self._on_change(thread_id, False)
 
     def forget(self, thread_id: str) -> None:
         """Forget a closed thread. Its terminal must now show any other thread that had this terminal as a candidate."""
@@ -178,7 +189,8 @@ def _as_client(process: psutil.Process, daemon_pid: int) -> Client | None:
     if is_helper or is_apart:
         return None
     terminal = own_terminal(process.pid, environment)
-    return Client(process.pid, os.path.realpath(process.cwd()), process.create_time(), typed_at, terminal)
+    folder, is_resuming = os.path.realpath(process.cwd()), "resume" in process.cmdline()
+    return Client(process.pid, folder, process.create_time(), typed_at, terminal, is_resuming)
 
 
 def _shares_our_folder(environment: Mapping[str, str]) -> bool:

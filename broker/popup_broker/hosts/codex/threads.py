@@ -29,6 +29,7 @@ _AGAIN_SECONDS = 0.1
 _MOST_TRIES = 8
 # When the link starts, report a turn that has already ended only if it ended within this time.
 _NEWS_SECONDS = 30
+_RESUME_SECONDS = 2
 
 
 class Threads:
@@ -71,6 +72,10 @@ class Threads:
             self._take_status(thread, params["status"]) if thread else self._read(thread_id, is_new=True)
         elif thread and (session := self._board.sessions.get(thread.root_id)):
             self._take_news(thread, session, message)
+
+    def abandoned(self) -> list[Thread]:
+        """Return the threads that the daemon keeps loaded although their terminal has gone."""
+        return [each for each in self._threads.values() if each.is_abandoned and not self._terminals.has(each.id)]
 
     def reply(self, session: LiveSession, order_id: str, text: str) -> None:
         if self._terminals.surely_shows(session.id):
@@ -139,12 +144,25 @@ class Threads:
 
     def _terminal_changed(self, thread_id: str, has_gone: bool) -> None:
         thread, session = self._threads[thread_id], self._board.sessions.get(thread_id)
-        thread.is_abandoned = has_gone
+        was_abandoned, thread.is_abandoned = thread.is_abandoned, has_gone
+        if has_gone:
+            self._loop.later_once(_RESUME_SECONDS, self._look_for_resumed)
         # Keep listing a thread that is still working after its terminal switched away, because the user may return.
         if session and not has_gone and (session.is_in_turn or self._terminals.has(thread_id)):
             self._list(thread)
+        elif was_abandoned and self._terminals.has(thread_id):
+            self._list(thread)
+            for member in self._family(thread_id):
+                self._subscribe(member)
         else:
             self._unlist(thread)
+
+    def _look_for_resumed(self) -> None:
+        """Poll for `codex resume`, because the daemon announces nothing when a terminal joins a loaded thread."""
+        for thread in reversed(self.abandoned()):
+            self._terminals.place_resumed(thread.id, thread.folder)
+        if self.abandoned():
+            self._loop.later_once(_RESUME_SECONDS, self._look_for_resumed)
 
     def _unlist(self, thread: Thread) -> None:
         self._queue.take_back(thread.id, "ended")
