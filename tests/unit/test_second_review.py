@@ -50,8 +50,9 @@ def signed(found):
         (diff_of(edited(l10=["a"], l25=["line 25", "c"], l40=["b"])), ["+c"]),
         (diff_of(edited(l10=["c"], l40=["b"]), edited(l10=["a"], l40=["b"])), ["-a", "+c"]),
         (diff_of(["top", *edited(l10=["a"], l40=["c"])], ["top", *BASE]), ["-b", "+c"]),
+        (diff_of(["top", *edited(l10=["a", "c"])], ["top", *edited(l10=["a"])]), ["+c"]),
     ],
-    ids=["same", "rewritten", "taken back", "removed", "another hunk", "on top of a commit", "rebased"],
+    ids=["same", "rewritten", "taken back", "removed", "another hunk", "on top of a commit", "rebased", "much later"],
 )
 def test_two_diffs_are_compared_by_their_results(second, changes):
     found = since(diff_of(edited(l10=["a"], l40=["b"])), second)

@@ -100,6 +100,15 @@ def shared_base(old: Version, old_rows: range, new: Version, new_rows: range) ->
     return [first[number] for number in shared] if agree else None
 
 
+def repeats_most(old: Version, old_rows: range, new: Version, new_rows: range) -> bool:
+    """Whether the new version also makes at least half of the old version's changes, as it does after a rebase."""
+    first, second = (
+        {(side.kinds[row], side.text(row)) for row in side.lines_in([rows]) if side.kinds[row] != Kind.CONTEXT}
+        for side, rows in ((old, old_rows), (new, new_rows))
+    )
+    return 2 * len(first & second) >= len(first)
+
+
 def align(old: Version, old_rows: range, new: Version, new_rows: range, has_same_base: bool) -> Steps:
     """Align two versions. With a shared base, compare only overlapping hunks, so that distant lines never match."""
     steps = Steps()

@@ -22,6 +22,7 @@ from popup_protocol.text.alignment import (
     Steps,
     Version,
     align,
+    repeats_most,
     shared_base,
 )
 from popup_protocol.text.anchors import Place
@@ -126,7 +127,10 @@ class _Comparison:
         old_remark, old_rows = _split_remark(self._old.diff, old)
         new_remark, new_rows = _split_remark(self._new.diff, new)
         version, has_same_base = self._base_of(old_remark, old_rows, new_remark, new_rows)
-        steps = align(version, old_rows, self._new, new_rows, has_same_base)
+        # On another base, changes that the newer diff lacks may have been committed rather than undone. Unless it
+        # repeats them, show all of its own changes.
+        is_comparable = has_same_base or self._is_plan or repeats_most(version, old_rows, self._new, new_rows)
+        steps = align(version, old_rows if is_comparable else range(0), self._new, new_rows, has_same_base)
         changes = steps.kinds.translate(_IS_CHANGE)
         has_new_heading = _heading_of(old, old_remark, old_rows) != _heading_of(new, new_remark, new_rows)
         # Treat a binary file without git's hashes as changed, because there is no way to compare it.
