@@ -268,3 +268,9 @@ def test_a_version_past_a_limit_is_not_compared(monkeypatch, limit, order):
     assert earlier.since_last_review(request, versions)
     monkeypatch.setattr(earlier, limit, {"MOST_LINES": small.count("\n"), "MOST_FILES": 1}[limit])
     assert earlier.since_last_review(request, versions) is None
+
+
+def test_a_first_review_is_not_parsed_in_order_to_compare_it():
+    request = TOOL.parse({"topic": "First", "content": diff_of(edited(l10=["a"]))})
+    assert earlier.since_last_review(request, ()) is None
+    assert "diff" not in vars(request)

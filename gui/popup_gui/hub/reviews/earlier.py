@@ -23,9 +23,11 @@ _LEAST_SHARE_IF_NAMED, _LEAST_SHARE = 0.1, 0.4
 def since_last_review(request: Review, versions: Versions) -> Since | None:
     """Return the changes since the newest of `versions` that covers the same work, if any. This is slow."""
     is_plan = request.format != "diff"
-    if request.content.count("\n") > MOST_LINES or (not is_plan and len(request.diff.files) > MOST_FILES):
+    tried = list(islice((one for one in versions if one[0].is_plan == is_plan), _MOST_TRIED))
+    # Test `tried` first, because counting the files parses the whole diff, and the first frame waits for that.
+    if not tried or request.content.count("\n") > MOST_LINES or (not is_plan and len(request.diff.files) > MOST_FILES):
         return None
-    for reviewed, read in islice((one for one in versions if one[0].is_plan == is_plan), _MOST_TRIED):
+    for reviewed, read in tried:
         if (text := read()).count("\n") > MOST_LINES:
             return None
         if is_plan and _is_same_text(request, reviewed, text):
