@@ -158,6 +158,15 @@ def test_a_credential_in_an_agents_markdown_is_masked(place):
     assert masked == mask(masked) == place.replace("§", MASK)
 
 
+@pytest.mark.parametrize(("filler", "window"), [("a line\n", 2000), ("word ", 20_000)])
+def test_a_credential_is_masked_wherever_a_search_window_ends(filler, window):
+    text = f" machine db login me\npassword § and PGPASSWORD=§ and ghp_{RANDOM} "
+    for length in range(window - 120, window + 10):
+        before, after = (filler * window)[:length], filler * 200
+        masked = mask(before + text.replace("§", "Zq9hunter22") + after)
+        assert masked == before + text.replace("§", MASK).replace(f"ghp_{RANDOM}", MASK) + after
+
+
 def test_data_is_masked_by_its_keys_and_its_texts():
     data = {"password": "a b", "steps": [{"run": "PGPASSWORD=x psql"}], "count": 2, "token": None}
     assert mask_data(data) == {**data, "password": MASK, "steps": [{"run": f"PGPASSWORD={MASK} psql"}]}

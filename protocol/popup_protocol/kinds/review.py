@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -34,7 +34,6 @@ Decision = Literal["approved", "changes_requested"]
 _MOST_HISTORY_CHARACTERS = 20_000
 _FORMATS: dict[str, Format] = {"patch": "diff", "diff": "diff", "md": "markdown", "plan": "markdown"}
 _LONGEST_PATH = 1000
-_PIECE_CHARACTERS = 20_000
 # The number of diff rows that can be parsed within a few milliseconds.
 _QUICK_ROWS = 2000
 # Matches a path that starts with a root, `~` or `.` and has an extension, or the name of a Markdown or diff file.
@@ -74,11 +73,10 @@ class Review(ToolRequest):
         return "\n\n".join(filter(None, (self.title, self.path, kept)))
 
     def without_credentials(self) -> str:
-        """Return the whole content with credentials masked. It works in chunks, so that other threads can run."""
+        """Return the whole content with credentials masked."""
         if self.is_credential_file:
             return ""
-        kept = _without_credential_files(self.content, self.diff) if self.format == "diff" else self.content
-        return "".join(map(mask, _pieces(kept)))
+        return mask(_without_credential_files(self.content, self.diff) if self.format == "diff" else self.content)
 
     @property
     def is_credential_file(self) -> bool:
@@ -316,17 +314,6 @@ def _without_credential_files(text: str, diff: Diff) -> str:
                 # Drop the text after the hunk header's last "@@", because Git copies it from the file.
                 lines[diff.lines[row] - 1] = diff.texts[row].rpartition("@@")[0] + "@@"
     return "\n".join(lines)
-
-
-def _pieces(text: str) -> Iterator[str]:
-    """Split the text into chunks that each take a few milliseconds to mask, without splitting a private key."""
-    start = 0
-    while start < len(text):
-        end = start + _PIECE_CHARACTERS
-        if text.rfind("-----BEGIN", start, end) > text.rfind("-----END", start, end):
-            end = max(end, text.find("-----END", end - 10, end + _PIECE_CHARACTERS))
-        ends = (text.find(gap, end, end + _PIECE_CHARACTERS) + 1 for gap in "\n ")
-        yield text[start : (start := next(filter(None, ends), end + _PIECE_CHARACTERS))]
 
 
 def _absolute(path: str) -> Path:

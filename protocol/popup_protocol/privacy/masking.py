@@ -13,6 +13,7 @@ import re
 # `typing` takes several milliseconds to import, which every hook would pay.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
     from typing import Any
 
 MASK = "(secret)"
@@ -110,6 +111,8 @@ _CODE = r"""
 _ABOUT_A_SECRET = r"_(?:FILE|PATH|DIR|URL|URI|NAME|ID|ARN|TYPE|LENGTH|LIMIT|COUNT|TTL|EXPIRY|HEADER|ENABLED|REQUIRED)$"
 _KEY_BLOCK = r"(?s)(-----BEGIN[A-Z0-9 ]{0,30} PRIVATE KEY(?: BLOCK)?-----)((?:(?!-----(?:END|BEGIN)).){0,20000}+)"
 _LONGEST_NAME = 60
+# A long text is searched in windows of this many characters, which end at a line break if there is one.
+_LEAST_WINDOW, _MOST_WINDOW = 2000, 20_000
 
 
 def mask(text: str) -> str:
@@ -119,8 +122,8 @@ def mask(text: str) -> str:
     lowered = text.lower()
     for words, pattern in _PLACES:
         if any(word in lowered for word in words):
-            text = re.sub(pattern, _mask_secret_group, text, flags=re.I | re.X | re.A)
-    return re.sub(_TOKEN, MASK, _mask_assignments(text), flags=re.X | re.A)
+            text = _replace(re.compile(pattern, re.I | re.X | re.A), _mask_secret_group, text)
+    return _replace(re.compile(_TOKEN, re.X | re.A), lambda _: MASK, _mask_assignments(text))
 
 
 def mask_data(value: Any) -> Any:
@@ -132,6 +135,29 @@ def mask_data(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _mask_field(str(key), item) for key, item in value.items()}
     return value
+
+
+def _matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """Yield the pattern's matches. It searches one window at a time, because a search stops all other threads."""
+    start = 0
+    while start < len(text):
+        line_end = text.find("\n", start + _LEAST_WINDOW, start + _MOST_WINDOW)
+        end = start + _MOST_WINDOW if line_end < 0 else line_end
+        # Look a quarter past the window's end, to notice a match that starts inside the window and ends outside it.
+        limit = end + (end - start) // 4
+        while (near := pattern.search(text, start, limit)) and near.start() < end:
+            if found := pattern.match(text, near.start()):
+                yield found
+            start = found.end() if found else near.start() + 1
+        start = max(start, end)
+
+
+def _replace(pattern: re.Pattern[str], replacement: Callable[[re.Match[str]], str], text: str) -> str:
+    pieces, copied_to = list[str](), 0
+    for found in _matches(pattern, text):
+        pieces += [text[copied_to : found.start()], replacement(found)]
+        copied_to = found.end()
+    return "".join([*pieces, text[copied_to:]])
 
 
 def _mask_field(name: str, value: Any) -> Any:
@@ -159,7 +185,7 @@ def _mask_assignments(text: str) -> str:
     """Mask the values in `PGPASSWORD=…`, `"apiKey": "…"` and the like, but not the expressions in source code."""
     value_at = re.compile(_VALUE, re.X).match
     pieces, copied_to = list[str](), 0
-    for found in re.finditer(_ASSIGNED, text, re.X | re.A):
+    for found in _matches(re.compile(_ASSIGNED, re.X | re.A), text):
         if found.start() >= copied_to and _assigns_a_credential(found) and (value := value_at(text, found.end())):
             pieces += [text[copied_to : value.start("secret")], MASK]
             copied_to = value.end("secret")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from threading import Event
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QBoxLayout, QSizePolicy, QWidget
 
@@ -31,6 +31,8 @@ from popup_protocol.text.since import Since
 # Below this width, the outline is hidden.
 _LEAST_WIDTH_WITH_OUTLINE = 640
 _WAIT_FOR_COMPARISON_SECONDS = 0.04
+_MOST_SHORT_CHARACTERS, _MOST_SHORT_LINES = 100_000, 2000
+_AFTER_FIRST_FRAME_MS = 150
 
 
 class Pane(QWidget):
@@ -187,16 +189,25 @@ class Pane(QWidget):
     def _look_back(self) -> Since | None:
         """Return the changes since the last review, or None if there was no such review or the result is not ready.
 
-        A worker thread compares the two texts. Wait briefly for it, so that a quick result is in the first frame.
+        A worker thread compares the two texts. For a short text, wait briefly, so that the result is in the first
+        frame. For a long one, start after that frame, which would be much slower while the worker shares the GIL.
         """
         draft, done = self._draft, Event()
-        if not draft.has_looked_back:
+        if draft.has_looked_back:
+            return draft.since()
 
-            def look() -> None:
-                draft.since()
-                done.set()
+        def look() -> None:
+            draft.since()
+            done.set()
 
+        def start() -> None:
             workers.run(look, lambda _: self._looked_back(), owner=self, lane="comparing")
+
+        content = draft.request.content
+        if len(content) > _MOST_SHORT_CHARACTERS or content.count("\n") > _MOST_SHORT_LINES:
+            QTimer.singleShot(_AFTER_FIRST_FRAME_MS, self, start)
+        else:
+            start()
             done.wait(_WAIT_FOR_COMPARISON_SECONDS)
         return draft.since() if draft.has_looked_back else None
 
