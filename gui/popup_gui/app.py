@@ -77,7 +77,8 @@ class App(QObject):
             echo=echo,
             pack=packing.pack,
             new_draft=draft_for,
-            in_background=partial(workers.run, lane="tidying"),
+            # Start after the current event, which would take twice as long while a worker shares the GIL.
+            in_background=lambda job: QTimer.singleShot(0, self, partial(workers.run, job, lane="tidying")),
         )
         self._phone: Phone | None = None
         self._phone_desk: PhoneDesk | None = None

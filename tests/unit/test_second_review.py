@@ -274,3 +274,14 @@ def test_a_first_review_is_not_parsed_in_order_to_compare_it():
     request = TOOL.parse({"topic": "First", "content": diff_of(edited(l10=["a"]))})
     assert earlier.since_last_review(request, ()) is None
     assert "diff" not in vars(request)
+
+
+@pytest.mark.parametrize("is_parsed", [False, True])
+def test_the_history_masks_a_credential_file_that_goes_on_past_what_it_keeps(is_parsed):
+    content = diff_of(edited(l10=["a"])) + diff_of([f"value {number}" for number in range(5000)], [], ".env")
+    request = TOOL.parse({"topic": "Long", "content": content + diff_of(["late"], [], "prod.env")})
+    assert not is_parsed or len(request.diff.files) == 3
+    kept = request.transcript()
+    assert "+a\n" in kept
+    assert "+(secret)\n" in kept
+    assert "value" not in kept

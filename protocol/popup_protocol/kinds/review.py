@@ -2,9 +2,11 @@
 
 import os
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any, BinaryIO, Literal, get_args
 
@@ -64,7 +66,7 @@ class Review(ToolRequest):
         # Mask a little past the history's limit, because a credential that is cut in two would not be recognised.
         kept = self.content[: _MOST_HISTORY_CHARACTERS + 4000]
         if self.format == "diff":
-            kept = _without_credential_files(kept, parse(kept))
+            kept = _without_credential_files(kept, self.diff if self._is_parsed else parse(kept))
         elif self.is_credential_file:
             kept = MASK
         rest = len(self.content) - _MOST_HISTORY_CHARACTERS
@@ -87,6 +89,10 @@ class Review(ToolRequest):
         """The content parsed as a diff. Parsing is slow, so the window first reads this property on a worker thread."""
         return parse(self.content)
 
+    @property
+    def _is_parsed(self) -> bool:
+        return "diff" in self.__dict__
+
     @cached_property
     def _known_places(self) -> set[tuple[object, ...]]:
         """A cache of validated comment positions, so that sending a comment need not search a large diff again."""
@@ -106,7 +112,7 @@ class Review(ToolRequest):
 
         If the diff is not parsed yet, check its beginning first. That is quick, and early comments are usually there.
         """
-        if "diff" not in self.__dict__:
+        if not self._is_parsed:
             with suppress(ValueError):
                 anchors.check_in_diff(parse(self.content, _QUICK_ROWS), places)
                 return
@@ -302,12 +308,15 @@ def read_content(stream: BinaryIO, name: str) -> str:
 
 
 def _without_credential_files(text: str, diff: Diff) -> str:
-    private = [file for file in diff.files if is_credential_file(file.path) or is_credential_file(file.old_path)]
+    """Mask every line of the files that hold credentials. `text` is the diff's source, or the beginning of it."""
+    row_count = bisect_right(diff.lines, text.count("\n") + 1)
+    files = takewhile(lambda file: file.row < row_count, diff.files)
+    private = [file for file in files if is_credential_file(file.path) or is_credential_file(file.old_path)]
     if not private:
         return text
     lines = text.split("\n")
     for file in private:
-        for row in range(file.row, file.end):
+        for row in range(file.row, min(file.end, row_count)):
             if diff.kinds[row] in CODE:
                 lines[diff.lines[row] - 1] = " +-"[diff.kinds[row]] + MASK
             elif diff.kinds[row] == Kind.HUNK:
