@@ -81,6 +81,16 @@ def test_compacting_keeps_the_latest_draft_and_does_not_encode_a_request_again(g
     assert contents(Gui(tmp_path / "drafts.jsonl", Clock()))[0] == WHOLE[0]
 
 
+@pytest.mark.parametrize("piece", ["\x01", "数据😀", 'a "b"\n'])
+def test_a_long_text_grows_by_only_a_third_in_the_file_and_outlasts_two_restarts(gui, broker, tmp_path, piece):
+    broker.call({"topic": "Long", "content": (content := piece * 100_000)}, kind="request-review")
+    broker.talk()
+    for _ in range(3):
+        assert [entry.draft.request.content for entry in gui.inbox.entries] == [content]
+        assert (tmp_path / "drafts.jsonl").stat().st_size < 1.4 * len(content.encode())
+        gui.start()
+
+
 def test_a_request_that_ends_after_a_compaction_is_wiped(gui, broker, tmp_path):
     broker.call(QUESTION)
     broker.call(CONFIRMATION)

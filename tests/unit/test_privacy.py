@@ -158,7 +158,7 @@ def test_a_credential_in_an_agents_markdown_is_masked(place):
     assert masked == mask(masked) == place.replace("§", MASK)
 
 
-@pytest.mark.parametrize(("filler", "window"), [("a line\n", 2000), ("word ", 20_000)])
+@pytest.mark.parametrize(("filler", "window"), [("a line\n", 2000), ("word ", 3000)])
 def test_a_credential_is_masked_wherever_a_search_window_ends(filler, window):
     text = f" machine db login me\npassword § and PGPASSWORD=§ and ghp_{RANDOM} "
     for length in range(window - 120, window + 10):

@@ -5,11 +5,12 @@ No method raises, because a request must be shown and answered even when the dis
 
 import json
 import logging
+from base64 import b64encode
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import Base64Str, Field, ValidationError
 
 from popup_gui.hub.drafts.attachments import Attached
 from popup_gui.hub.entry import WINDOW, Consent, Entry
@@ -24,6 +25,9 @@ log = logging.getLogger(__name__)
 _VERSION = 3
 # Compact the journal when its size exceeds twice the size of its requests plus this many bytes.
 _SLACK_BYTES = 4 << 20
+# A request's texts of this length are saved in Base64. JSON's escapes can make a text six times larger, and writing
+# that for megabytes would delay keyboard input.
+_LONG_TEXT_CHARACTERS = 1 << 16
 # `default=str` lets bytes be encoded. Losing them is harmless, because they occur only in a request's unknown fields.
 to_json = json.JSONEncoder(separators=(",", ":"), default=str, skipkeys=True).encode
 
@@ -35,6 +39,8 @@ class Saved(Model):
     machine: str
     broker: str
     payload: InteractionPayload
+    # The request's long texts, which are left out of `payload` in the file.
+    texts: dict[str, Base64Str] = Field(default_factory=dict)
     arrived_at: float
     deadline: float | None = None
     awaited: bool = True
@@ -91,7 +97,8 @@ class Journal:
         saved = []
         for uid, fields in entries.items():
             try:
-                saved.append(Saved.model_validate(fields))
+                saved.append(entry := Saved.model_validate(fields))
+                entry.payload.request.update(entry.texts)
                 self._entries[uid] = _Lines(_line(uid, fields | {"version": _VERSION}))
             except ValidationError:
                 log.warning("a damaged entry in the drafts file was dropped")
@@ -125,7 +132,7 @@ class Journal:
             self.change(entry.uid, **fields)
             return
         fields |= entry.sender._asdict()
-        fields |= {"payload": entry.payload.plain(), "arrived_at": entry.arrived_at, "deadline": entry.deadline}
+        fields |= {**_packed(entry.payload), "arrived_at": entry.arrived_at, "deadline": entry.deadline}
         lines = self._entries.setdefault(entry.uid, _Lines())
         lines.first = _line(entry.uid, fields)
         lines.later = {name: value for name, value in lines.later.items() if name not in fields}
@@ -216,6 +223,16 @@ class Journal:
         if not self._behind:
             log.warning("drafts are not being saved: %s", error)
         self._behind = True
+
+
+def _packed(payload: InteractionPayload) -> dict[str, Any]:
+    """Return the journal's fields for a payload. Its long texts go into a field of their own, in Base64."""
+    texts = {
+        name: b64encode(value.encode()).decode()
+        for name, value in payload.request.items()
+        if isinstance(value, str) and len(value) >= _LONG_TEXT_CHARACTERS
+    }
+    return {"payload": payload.plain() | {"request": payload.request | dict.fromkeys(texts, "")}, "texts": texts}
 
 
 def _line(uid: str, fields: dict[str, Any]) -> bytes:

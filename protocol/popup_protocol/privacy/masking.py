@@ -112,7 +112,9 @@ _ABOUT_A_SECRET = r"_(?:FILE|PATH|DIR|URL|URI|NAME|ID|ARN|TYPE|LENGTH|LIMIT|COUN
 _KEY_BLOCK = r"(?s)(-----BEGIN[A-Z0-9 ]{0,30} PRIVATE KEY(?: BLOCK)?-----)((?:(?!-----(?:END|BEGIN)).){0,20000}+)"
 _LONGEST_NAME = 60
 # A long text is searched in windows of this many characters, which end at a line break if there is one.
-_LEAST_WINDOW, _MOST_WINDOW = 2000, 20_000
+_LEAST_WINDOW, _MOST_WINDOW = 2000, 3000
+# How far to look past a window's end for a match that starts inside it. Only a few short patterns span a line break.
+_PAST_LINE_BREAK, _PAST_CUT = 500, 5000
 
 
 def mask(text: str) -> str:
@@ -143,8 +145,7 @@ def _matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
     while start < len(text):
         line_end = text.find("\n", start + _LEAST_WINDOW, start + _MOST_WINDOW)
         end = start + _MOST_WINDOW if line_end < 0 else line_end
-        # Look a quarter past the window's end, to notice a match that starts inside the window and ends outside it.
-        limit = end + (end - start) // 4
+        limit = end + (_PAST_CUT if line_end < 0 else _PAST_LINE_BREAK)
         while (near := pattern.search(text, start, limit)) and near.start() < end:
             if found := pattern.match(text, near.start()):
                 yield found
