@@ -184,9 +184,8 @@ def longest_stalls(machine, agent, report, only=""):
         if only in name:
             report(f"longest stall: {name}", read_through(machine, agent, *request).summary(), goal)
     if only in "screenshots":
-        report(
-            "longest stall: three 4K screenshots, pasted and sent", paste_screenshots(machine, agent).summary(), goal
-        )
+        pasted = paste_screenshots(machine, agent).summary()
+        report("longest stall: three 4K screenshots, pasted and sent", pasted, "≤ 250 ms, ≤ 200 MiB")
     if only in "pruning":
         report("longest stall: pruning 900,000 history entries", prune_history(machine, agent).summary(), goal)
     for name in ("a list", "the most options"):
