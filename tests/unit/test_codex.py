@@ -62,6 +62,8 @@ class StandIn:
 
     def __init__(self):
         self.received, self._connection = [], None
+        # The library closes the connection if one thread sends between the fragments of another's message.
+        self._sending = threading.Lock()
         self.results = {"thread/loaded/list": {"data": ["s"]}, "thread/read": {"thread": thread()}}
 
     def serve(self, connection):
@@ -70,13 +72,15 @@ class StandIn:
             if "id" in message and "method" in message:
                 result = self.results.get(message["method"], {})
                 answer = {"error": {"message": result}} if isinstance(result, str) else {"result": result}
-                connection.send(json.dumps({"id": message["id"], **answer}))
+                with self._sending:
+                    connection.send(json.dumps({"id": message["id"], **answer}))
             self.received.append(message)
 
     def tell(self, method, request_id=None, **params):
         message = {"method": method, "params": {"threadId": "s", **params}}
         text = json.dumps(message if request_id is None else {"id": request_id, **message})
-        self._connection.send([text[:9], text[9:]])
+        with self._sending:
+            self._connection.send([text[:9], text[9:]])
 
     def begin(self, *items):
         self.results["thread/resume"] = {"initialTurnsPage": {"data": [turn("t1", "inProgress", *items)]}}
